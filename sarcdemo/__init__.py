@@ -1,0 +1,1 @@
+"""Compare, benchmark and correct sarcasm detectors."""

@@ -1,0 +1,3 @@
+from sarcdemo.cli.main import main
+
+main()

@@ -1,0 +1,45 @@
+"""The `sarcdemo` command."""
+
+import logging
+import sys
+from importlib import import_module
+
+import typer
+
+from sarcdemo.errors import Cancelled, InputError, SarcdemoError, one_line
+
+# Each module has `register(app)`, and imports what is slow inside its commands.
+COMMAND_MODULES = ("serve", "predict", "label", "evaluate", "train", "annotations", "listings", "jobs", "deploy")
+
+
+def build() -> typer.Typer:
+    app = typer.Typer(
+        help="Compare, benchmark and correct sarcasm detectors.",
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+    )
+    app.callback()(lambda: None)
+    for name in COMMAND_MODULES:
+        try:  # TEMPORARY
+            import_module(f"sarcdemo.cli.{name}").register(app)
+        except ImportError:
+            pass
+    return app
+
+
+def main(arguments: list[str] | None = None) -> None:
+    """Exits with 0, with 1 when the work failed, or with 2 for bad input; one plain line says why."""
+    logging.basicConfig(format="%(message)s", level=logging.WARNING)
+    try:
+        build()(arguments, prog_name="sarcdemo")
+    except Cancelled:
+        _fail("Cancelled. Run the same command again to go on from here.", 1)
+    except (SarcdemoError, OSError) as error:
+        _fail(one_line(error), 2 if isinstance(error, InputError) else 1)
+
+
+def _fail(message: str, status: int) -> None:
+    print(message, file=sys.stderr)
+    sys.exit(status)

@@ -1,0 +1,84 @@
+"""Where shipped files are, and how to write a file so that nobody sees half of it."""
+
+import hashlib
+import os
+import shutil
+import tomllib
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from sarcdemo.errors import InputError, SarcdemoError
+
+Model = TypeVar("Model", bound=BaseModel)
+
+
+def shipped(*parts: str) -> Path:
+    """A path below `checkpoints` or `eval`: inside the package in a wheel, beside it in a checkout."""
+    package = Path(__file__).parent
+    root = package / "shipped" if (package / "shipped").is_dir() else package.parent
+    return root.joinpath(*parts)
+
+
+def sha256_of(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+@contextmanager
+def replacing(target: Path) -> Iterator[Path]:
+    """Yield a path to write a file or a new folder at; it becomes `target` only once it is whole and on disk."""
+    draft = target.with_name(f".{uuid.uuid4().hex[:12]}.part{target.suffix}")
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        yield draft
+        for written in [*draft.rglob("*"), draft] if draft.is_dir() else [draft]:
+            _flush(written)
+        draft.replace(target)
+        _flush(target.parent)
+    except OSError as error:
+        raise SarcdemoError(
+            f"Cannot write {target}: {error.strerror or error}. Check the folder's free space and permissions."
+        ) from error
+    finally:
+        if draft.is_dir():
+            shutil.rmtree(draft, ignore_errors=True)
+        elif draft.exists():
+            draft.unlink()
+
+
+def _flush(path: Path) -> None:
+    if path.is_dir() and os.name == "nt":  # Windows cannot open a folder
+        return
+    descriptor = os.open(path, os.O_RDONLY if path.is_dir() else os.O_RDWR)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+def validated(model: type[Model], values: Any, origin: object) -> Model:
+    """Check `values` against a model; the error names `origin` and the first wrong key."""
+    try:
+        return model.model_validate(values)
+    except ValidationError as error:
+        first = error.errors()[0]
+        key = ".".join(map(str, first["loc"]))
+        reason = "no such key; check its spelling" if first["type"] == "extra_forbidden" else first["msg"]
+        raise InputError(f"{origin}: {key + ': ' if key else ''}{reason.removeprefix('Value error, ')}.") from None
+
+
+def read_toml(path: Path, model: type[Model]) -> Model:
+    try:
+        values = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
+    except UnicodeDecodeError:
+        raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"{path} is not valid TOML: {error}.") from None
+    return validated(model, values, path)

@@ -1,0 +1,61 @@
+"""The home folder, and the settings in `sarcdemo.toml`."""
+
+import os
+from pathlib import Path
+
+from platformdirs import user_data_path
+from pydantic import Field, PositiveFloat
+
+from sarcdemo.errors import InputError
+from sarcdemo.files import read_toml
+from sarcdemo.settings.backup import Backup
+from sarcdemo.settings.llms import Api, Endpoint, Price
+from sarcdemo.settings.section import Section
+from sarcdemo.settings.sharing import Sharing
+
+DEFAULT_DETECTOR = "general"
+SMALL_LLM = "hf/HuggingFaceTB/SmolLM2-135M-Instruct"
+
+
+class Settings(Section):
+    default_detectors: tuple[str, ...] = (DEFAULT_DETECTOR, "headlines", SMALL_LLM)
+    default_picture_detectors: tuple[str, ...] = (DEFAULT_DETECTOR, "cue")
+    memory_budget_gb: PositiveFloat | None = None  # for loaded models; half of the machine's memory if unset
+    aliases: dict[str, str] = Field(default_factory=dict)
+    endpoints: dict[str, Endpoint] = Field(default_factory=dict)
+    prices: dict[str, Price] = Field(default_factory=dict)
+    api: Api = Api()
+    sharing: Sharing = Sharing()
+    backup: Backup = Backup()
+
+
+def home(*parts: str) -> Path:
+    """The folder that holds everything stored, or a folder below it; made if need be."""
+    folder = _home_path().joinpath(*parts)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        reason = None if os.access(folder, os.W_OK) else "Permission denied"
+    except OSError as error:
+        reason = error.strerror
+    if reason:
+        raise InputError(f"Cannot write to {folder}: {reason}. Set SARCDEMO_HOME to a folder that you can write to.")
+    return folder
+
+
+def _home_path() -> Path:
+    return Path(os.environ.get("SARCDEMO_HOME") or user_data_path("sarcdemo")).expanduser().absolute()
+
+
+def settings_file() -> Path | None:
+    """`sarcdemo.toml` in the working folder, or else in the home."""
+    return next((path for folder in (Path.cwd(), _home_path()) if (path := folder / "sarcdemo.toml").is_file()), None)
+
+
+def settings() -> Settings:
+    """Read afresh at each call, so that an edit needs no restart."""
+    path = settings_file()
+    return read_toml(path, Settings) if path else Settings()
+
+
+def on_space() -> bool:
+    return bool(os.environ.get("SPACE_ID"))

@@ -1,0 +1,7 @@
+"""Where annotations are backed up."""
+
+from sarcdemo.settings.section import Section
+
+
+class Backup(Section):
+    pass

@@ -1,0 +1,1 @@
+"""All SQL, the picture store and the backup."""

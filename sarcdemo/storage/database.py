@@ -1,0 +1,63 @@
+"""SQLite connections that lose no write, whatever the number of threads and processes."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from filelock import FileLock
+from sqlite_utils import Database, Migrations
+
+from sarcdemo.errors import SarcdemoError
+from sarcdemo.settings import home
+
+BUSY_SECONDS = 60
+
+
+class Store:
+    """One database file in the home. Its migrations are only ever appended to, never edited."""
+
+    def __init__(self, file_name: str, migrations: Migrations, *, survives_power_loss: bool = True) -> None:
+        self.file_name = file_name
+        self.migrations = migrations
+        self.synchronous = "FULL" if survives_power_loss else "NORMAL"
+
+    @property
+    def path(self) -> Path:
+        return home() / self.file_name
+
+    @contextmanager
+    def reading(self) -> Iterator[Database]:
+        """A connection for this call alone: one shared between threads reports writes that it then drops."""
+        path = self.path
+        try:
+            with closing(sqlite3.connect(path, timeout=BUSY_SECONDS, isolation_level=None)) as connection:
+                db = Database(connection, execute_plugins=False)
+                self._migrate(db, path)
+                db.execute(f"PRAGMA synchronous = {self.synchronous}")
+                yield db
+        except sqlite3.DatabaseError as error:
+            if type(error) not in (sqlite3.OperationalError, sqlite3.DatabaseError):
+                raise  # a broken constraint or query is for the caller to handle
+            raise SarcdemoError(
+                f"Cannot use the database {path}: {error}. Check the disk's free space, or restore the file."
+            ) from error
+
+    @contextmanager
+    def writing(self) -> Iterator[Database]:
+        """One transaction, committed when the block ends. It takes the write lock first, so it may read, then write."""
+        with self.reading() as db:
+            db.execute("BEGIN IMMEDIATE")
+            yield db  # on an error the connection closes, which rolls back
+            db.conn.execute("COMMIT")
+
+    def _migrate(self, db: Database, path: Path) -> None:
+        known = len(self.migrations._migrations)
+        version = db.execute("PRAGMA user_version").fetchone()[0]
+        if version > known:
+            raise SarcdemoError(f"{path} was written by a newer sarcdemo. Upgrade sarcdemo to open it.")
+        if version < known:
+            with FileLock(f"{path}.lock"):
+                db.execute("PRAGMA journal_mode = WAL")
+                self.migrations.apply(db)
+                db.execute(f"PRAGMA user_version = {known}")

@@ -1,0 +1,1 @@
+"""Recipes, and the training that turns one into a checkpoint."""

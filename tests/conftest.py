@@ -1,0 +1,67 @@
+import json
+import os
+from dataclasses import dataclass
+from importlib.util import find_spec
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from sarcdemo.cli.main import main
+
+os.environ |= {
+    "GRADIO_ANALYTICS_ENABLED": "False",
+    "HF_HUB_DISABLE_TELEMETRY": "1",
+    "ORT_DISABLE_TELEMETRY": "1",
+    "TOKENIZERS_PARALLELISM": "false",
+    "OMP_NUM_THREADS": "1",  # the models are tiny, and threads only fight the app and the browser for cores
+}
+
+pytest_plugins = [
+    name
+    for name in (f"tests.support.{each}" for each in ("tiny_models", "tiny_clip", "stub_api", "stub_hub", "browser"))
+    if find_spec(name)  # TEMPORARY
+]
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, max_examples=30, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch, request):
+    """A fresh home and working folder, with no key, and no way to a vendor or to the benchmarks' host."""
+    for name in list(os.environ):
+        kept = name == "SARCDEMO_DATA_MIRROR" and request.node.get_closest_marker("live")
+        if name.startswith(("SARCDEMO_", "OPENAI_", "ANTHROPIC_", "SPACE_", "HF_TOKEN")) and not kept:
+            monkeypatch.delenv(name)
+    if not request.node.get_closest_marker("live"):
+        monkeypatch.setenv("SARCDEMO_DATA_MIRROR", str(tmp_path / "mirror"))
+    folder = tmp_path / "home"
+    folder.mkdir()
+    monkeypatch.setenv("SARCDEMO_HOME", str(folder))
+    monkeypatch.chdir(tmp_path)
+    return folder
+
+
+@dataclass
+class Outcome:
+    status: int
+    out: str
+    err: str
+
+    def json(self):
+        assert self.status == 0, self.err
+        return json.loads(self.out)
+
+
+@pytest.fixture
+def cli(capsys):
+    """Runs the command line in this process."""
+
+    def run(*arguments):
+        with pytest.raises(SystemExit) as stop:
+            main([str(argument) for argument in arguments])
+        return Outcome(stop.value.code or 0, *capsys.readouterr())
+
+    return run
