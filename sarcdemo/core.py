@@ -92,7 +92,7 @@ class Example:
 
 @dataclass(frozen=True)
 class Prediction:
-    """One answer with its evidence. Only `ok` has a label; `score` is P(sarcastic), or None where a model gives none."""
+    """One answer with its evidence. Only `ok` has a label; `score` is P(sarcastic), if the model gives one."""
 
     status: Status
     label: Label | None = None

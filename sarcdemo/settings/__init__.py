@@ -18,6 +18,7 @@ SMALL_LLM = "hf/HuggingFaceTB/SmolLM2-135M-Instruct"
 
 
 class Settings(Section):
+    default_detector: str = DEFAULT_DETECTOR  # for commands and endpoints that name none
     default_detectors: tuple[str, ...] = (DEFAULT_DETECTOR, "headlines", SMALL_LLM)
     default_picture_detectors: tuple[str, ...] = (DEFAULT_DETECTOR, "cue")
     memory_budget_gb: PositiveFloat | None = None  # for loaded models; half of the machine's memory if unset

@@ -1,0 +1,124 @@
+"""Pretrained models, from the Hugging Face Hub or from a folder."""
+
+import logging
+import threading
+import warnings
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from sarcdemo import progress
+from sarcdemo.core import digest
+from sarcdemo.errors import UnavailableError, one_line
+
+SMALL_FILES = ["*.json", "*.txt", "*.model", "*.jinja"]
+# While it loads a model, transformers changes torch's default dtype and initialisers for the whole process.
+LOADING = threading.RLock()
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    name: str
+    path: Path
+    revision: str  # a commit, or for a folder a hash of its files' names, sizes and times
+
+
+def fetch(name: str, revision: str | None = None) -> Snapshot:
+    """The model's files on this machine. The network is used only for what is not in the cache."""
+    if (folder := Path(name).expanduser()).is_dir():
+        files = [(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in sorted(folder.iterdir())]
+        return Snapshot(name, folder, digest(files)[:40])
+    path = _cached(name, revision) or _download(name, revision)
+    return Snapshot(name, path, path.name)
+
+
+def is_cached(name: str, revision: str | None = None) -> bool:
+    return Path(name).expanduser().is_dir() or _cached(name, revision) is not None
+
+
+def _cached(name: str, revision: str | None) -> Path | None:
+    from huggingface_hub import try_to_load_from_cache
+
+    try:
+        config = try_to_load_from_cache(name, "config.json", revision=revision)
+    except ValueError:  # not a repository's name
+        return None
+    return Path(config).parent if isinstance(config, str) and _has_weights(Path(config).parent) else None
+
+
+def _has_weights(folder: Path) -> bool:
+    """Whether every shard is there. The weights are fetched last, so the small files are there too."""
+    for pattern in ("*.safetensors", "pytorch_model*.bin"):
+        if shards := list(folder.glob(pattern)):
+            _, sharded, count = shards[0].stem.rpartition("-of-")
+            return not sharded or len(shards) >= int(count)
+    return False
+
+
+def _download(name: str, revision: str | None) -> Path:
+    from huggingface_hub import errors, snapshot_download
+
+    progress.report(f"Downloading {name}")
+    try:
+        for patterns in (SMALL_FILES, ["model*.safetensors"], ["pytorch_model*.bin"]):
+            folder = Path(snapshot_download(name, revision=revision, allow_patterns=patterns, ignore_patterns="*/*"))
+            if patterns is not SMALL_FILES and _has_weights(folder):
+                return folder
+    except errors.GatedRepoError:
+        raise UnavailableError(
+            f"{name} is gated. Accept its licence at https://huggingface.co/{name}, then run `hf auth login`."
+        ) from None
+    except (errors.RepositoryNotFoundError, errors.RevisionNotFoundError, errors.HFValidationError):
+        raise UnavailableError(
+            f"{name} is neither a folder nor a model on the Hugging Face Hub. Check the name; "
+            "for a private model, run `hf auth login`."
+        ) from None
+    except Exception as error:  # the Hub's client raises many kinds for a network or a disk that fails
+        raise UnavailableError(
+            f"Cannot download {name} ({one_line(error)[:120]}). Check the network and the free disk space."
+        ) from error
+    raise UnavailableError(f"Cannot get the weights of {name}. Check the network, and that it is a transformers model.")
+
+
+def load_tokenizer(snapshot: Snapshot) -> Any:
+    with LOADING:
+        from transformers import AutoTokenizer
+
+        try:
+            return AutoTokenizer.from_pretrained(snapshot.path)
+        except (OSError, ValueError) as error:
+            raise _unreadable(snapshot, one_line(error)) from error
+
+
+def load_pretrained(auto_class: Any, snapshot: Snapshot, *, int8: bool = False, dtype: Any = None, **extra: Any) -> Any:
+    """The model, ready for inference: on the CPU, or with `int8` on the best device, since it cannot move later."""
+    with LOADING:
+        import torch
+        import transformers
+        from safetensors import SafetensorError
+
+        transformers.logging.set_verbosity_error()
+        transformers.logging.disable_progress_bar()
+        if int8:
+            # bitsandbytes warns of a cast at every matrix product.
+            warnings.filterwarnings("ignore", message="MatMul8bitLt")
+            logging.getLogger("bitsandbytes").setLevel(logging.ERROR)
+            extra["quantization_config"] = transformers.BitsAndBytesConfig(load_in_8bit=True)
+            extra["device_map"] = {"": torch.cuda.current_device() if torch.cuda.is_available() else "cpu"}
+        try:
+            model, found = auto_class.from_pretrained(
+                snapshot.path, dtype=dtype or torch.float32, output_loading_info=True, **extra
+            )
+        except (OSError, ValueError, SafetensorError) as error:
+            raise _unreadable(snapshot, one_line(error)) from error
+    # transformers fills a missing weight with random numbers. Nothing here uses a backbone's pooler.
+    if missing := sorted(key for key in found["missing_keys"] if not key.startswith("pooler.")):
+        raise _unreadable(snapshot, f"it has no weight {missing[0]}")
+    return model.eval()
+
+
+def _unreadable(snapshot: Snapshot, reason: str) -> UnavailableError:
+    return UnavailableError(
+        f"Cannot load {snapshot.name} ({reason[:160]}). Check that it is the right kind of model, "
+        f"or fetch the files in {snapshot.path} again."
+    )
