@@ -1,0 +1,1 @@
+"""Detectors to measure the others against."""

@@ -1,0 +1,64 @@
+"""TF-IDF and logistic regression, fitted on the spot to a dataset's training rows."""
+
+import pickle
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+from sarcdemo import progress
+from sarcdemo.core import SARCASTIC, Detector, DetectorInfo, Post, Prediction, digest, label_of, text_key
+from sarcdemo.detectors.memory import MODELS
+from sarcdemo.errors import InputError
+
+NAME = "baseline/tfidf"
+
+
+class Tfidf(Detector):
+    chunk_size = 10_000
+
+    def __init__(self, pool: str) -> None:
+        summary = f"A floor: TF-IDF and logistic regression, fitted to the training rows of {pool}."
+        self.info = DetectorInfo(NAME, summary, trained_on=(pool,))
+        self._pool = pool
+
+    @cached_property
+    def _training_rows(self) -> list[tuple[str, bool]]:
+        from sarcdemo.data import catalog
+
+        rows = [(example.post.text, example.label == SARCASTIC) for example in catalog.load(self._pool).train]
+        if len({sarcastic for _, sarcastic in rows}) < 2:
+            raise InputError(
+                f"{NAME} learns from training rows of both labels, which {self._pool} lacks. "
+                "Give the file a `split` column with some `train` rows, or choose another pool."
+            )
+        return rows
+
+    @cached_property
+    def _fingerprint(self) -> str:
+        return digest({"rule": NAME, "version": 1, "rows": self._training_rows})
+
+    @property
+    def fingerprint(self) -> str:
+        return self._fingerprint
+
+    def answer(self, posts: Sequence[Post]) -> list[Prediction]:
+        model = MODELS.get((NAME, self.fingerprint), self._fit, size=lambda fitted: len(pickle.dumps(fitted)))
+        scores = model.predict_proba([post.text for post in posts])[:, 1].tolist()
+        return [Prediction("ok", label_of(score >= 0.5), score) for score in scores]
+
+    def _fit(self) -> Any:
+        from sklearn.feature_extraction.text import TfidfVectorizer
+        from sklearn.linear_model import LogisticRegression
+        from sklearn.pipeline import make_pipeline, make_union
+
+        progress.report(f"Fitting {NAME} to {self._pool}")
+        features = make_union(
+            TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True),
+            TfidfVectorizer(analyzer="char_wb", ngram_range=(2, 5), sublinear_tf=True),
+        )
+        texts, labels = zip(*self._training_rows, strict=True)
+        return make_pipeline(features, LogisticRegression(class_weight="balanced", max_iter=1000)).fit(texts, labels)
+
+    def count_seen(self, posts: Sequence[Post]) -> int:
+        seen = {text_key(text) for text, _ in self._training_rows}
+        return sum(text_key(post.text) in seen for post in posts)
