@@ -1,0 +1,1 @@
+"""The annotation log, and the tables derived from it."""

@@ -1,0 +1,136 @@
+"""Works out from a post's events all that the queue and the lead's views read, so that those stay quick."""
+
+import json
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from sqlite_utils import Database
+
+from sarcdemo.core import LABELS, NON_SARCASTIC, SARCASTIC, label_of
+from sarcdemo.storage.annotations.events import LABELLING_SOURCES, UNSURE, WRONG_GOLD
+
+STATES = ("agreed", "disputed", "settled", "unlabelled")
+
+
+class _Row(NamedTuple):
+    id: str
+    source: str
+    annotator_id: str
+    label: str
+    kind: str
+    undoes: str
+    said: str
+    note: str
+
+
+@dataclass
+class _Votes:
+    """Each person's standing on one post."""
+
+    labels: dict[str, str] = field(default_factory=dict)  # their latest flag or review
+    blind: dict[str, str] = field(default_factory=dict)
+    met: set[str] = field(default_factory=set)  # who must not be given the post
+    ruling: str = ""
+
+
+def refresh(db: Database, post_key: str) -> None:
+    query = f"SELECT {', '.join(_Row._fields)} FROM events WHERE post_key = ? ORDER BY created_at, seq"
+    rows = [_Row(*row) for row in db.execute(query, [post_key])]
+    known = db.execute("SELECT id FROM posts WHERE post_key = ?", [post_key]).fetchone()
+    if known:
+        db.execute("DELETE FROM votes WHERE post = ?", known)
+        db.execute("DELETE FROM model_errors WHERE post = ?", known)
+    if not rows:
+        db.execute("DELETE FROM leases WHERE post IN (SELECT id FROM posts WHERE post_key = ?)", [post_key])
+        db.execute("DELETE FROM posts WHERE post_key = ?", [post_key])
+        return
+
+    undone = {(row.undoes, row.annotator_id) for row in rows if row.undoes}
+    standing = [row for row in rows if row.source != "undo" and (row.id, row.annotator_id) not in undone]
+    annotations = [row for row in standing if row.source in LABELLING_SOURCES]
+    votes = _count(rows, {row.id for row in standing})
+    label, state = _consensus(votes)
+    said = _latest_verdicts(standing)
+    blind = Counter(votes.blind.values())
+    queued = state != "settled" and any(row.source in ("flag", "enqueue") for row in standing)
+    text, picture = db.execute("SELECT text, picture FROM events WHERE id = ?", [rows[0].id]).fetchone()
+    values = {
+        "id": known[0] if known else None,
+        "post_key": post_key,
+        "priority": _priority(said) if queued else None,
+        "label": label,
+        "state": state,
+        "annotations": len(annotations),
+        "sarcastic": blind[SARCASTIC],
+        "non_sarcastic": blind[NON_SARCASTIC],
+        "unsure": blind[UNSURE],
+        "reviews": len(votes.blind),
+        "tags": f" {' '.join({tag for row in annotations for tag in (row.source, row.kind)})} ",
+        "picture": picture,
+        "folded": "\n".join([text, *(row.note for row in annotations if row.note)]).casefold(),
+    }
+    post = db.execute(f"REPLACE INTO posts ({', '.join(values)}) VALUES (:{', :'.join(values)})", values).lastrowid
+
+    decided = blind[SARCASTIC] + blind[NON_SARCASTIC]
+    for person in votes.met:
+        own = votes.blind.get(person, "")
+        pairs = (blind[own] - 1, decided - 1) if own in LABELS else (0, 0)
+        db.execute(
+            "INSERT INTO votes VALUES (?, ?, ?, ?, ?, ?)", [person, post, votes.labels.get(person, ""), own, *pairs]
+        )
+    if label in LABELS:
+        kinds = [row.kind for row in annotations if row.label == label and row.kind not in ("", WRONG_GOLD)]
+        kind = Counter(kinds).most_common(1)[0][0] if kinds else ""
+        wrong = [(model, kind, post) for model, verdict in said.items() if verdict[0] != label]
+        db.conn.executemany("INSERT INTO model_errors VALUES (?, ?, ?)", wrong)
+
+
+def _count(rows: Iterable[_Row], standing: set[str]) -> _Votes:
+    votes, saw_verdicts = _Votes(), set()
+    for row in rows:
+        person = row.annotator_id
+        if row.source in ("flag", "adjudication"):  # an undo does not make them forget what they saw
+            saw_verdicts.add(person)
+            votes.met.add(person)
+        if row.id not in standing or row.source == "enqueue":
+            continue
+        votes.met.add(person)
+        if row.source == "adjudication":
+            votes.ruling = row.label
+        elif row.source != "skip":
+            votes.labels[person] = row.label
+            if person not in saw_verdicts:
+                votes.blind[person] = row.label
+    return votes
+
+
+def _consensus(votes: _Votes) -> tuple[str, str]:
+    """The label and the state. A ruling wins; else the label with the most people, and a tie is unsure."""
+    if votes.ruling:
+        return votes.ruling, "settled"
+    if not votes.labels:
+        return "", "unlabelled"
+    counts = Counter(votes.labels.values())
+    yes, no = counts[SARCASTIC], counts[NON_SARCASTIC]
+    if yes == no or counts[UNSURE] > max(yes, no):
+        return UNSURE, "disputed"
+    return label_of(yes > no), "disputed" if yes and no else "agreed"
+
+
+def _latest_verdicts(rows: Iterable[_Row]) -> dict[str, Any]:
+    said: dict[str, Any] = {}
+    for row in rows:
+        if row.said:
+            said |= json.loads(row.said)
+    return said
+
+
+def _priority(said: dict[str, Any]) -> float:
+    """Models that disagree come first, the more evenly the sooner; then scores near the middle; then the rest."""
+    if not said:
+        return 0.0
+    share = sum(label == SARCASTIC for label, _, _ in said.values()) / len(said)
+    doubts = [1.0 if unsure else 0.0 if score is None else 1 - abs(2 * score - 1) for _, score, unsure in said.values()]
+    return (2 + 4 * min(share, 1 - share) if 0 < share < 1 else 0) + sum(doubts) / len(doubts)

@@ -1,0 +1,95 @@
+"""What the log holds. An event is never changed; the same record is a row, and a line in a backup."""
+
+import json
+import uuid
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any, Final, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from sarcdemo.core import LABELS, Post, digest
+from sarcdemo.storage import pictures
+
+UNSURE: Final = "unsure"
+ANNOTATION_LABELS = (*LABELS, UNSURE)
+LABELLING_SOURCES = ("flag", "review", "adjudication")
+WRONG_GOLD: Final = "dataset-label-wrong"
+
+Source = Literal["flag", "review", "adjudication", "undo", "skip", "enqueue", "study", "erasure"]
+
+
+def now() -> str:
+    """Fixed width and UTC, so that times sort as text."""
+    return datetime.now(UTC).isoformat(timespec="microseconds")
+
+
+@dataclass(frozen=True)
+class Annotator:
+    """A person. `id` tells people apart and shows in exports, so it must be no secret; `name` is only for display."""
+
+    id: str
+    name: str = ""
+
+    @classmethod
+    def named(cls, name: str) -> "Annotator":
+        """For trusted sources that know only a name, such as an imported file. Never for a name typed on the page."""
+        return cls(f"named-{digest(name)[:20]}", name)
+
+
+class Event(BaseModel):
+    """What does not apply is empty, never null."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    id: str = Field(default_factory=lambda: str(uuid.uuid4()), min_length=1, max_length=200)
+    source: Source
+    created_at: str = Field(default_factory=now)  # empty for an imported record with no time: older than all else
+    annotator_id: str = ""
+    annotator: str = ""
+    text: str = ""
+    picture: str = Field(default="", pattern=f"^({pictures.NAME_PATTERN})?$")
+    label: Literal["sarcastic", "non-sarcastic", "unsure", ""] = ""
+    kind: str = ""
+    note: str = ""
+    wrote_it: bool = False
+    flagged: str = ""  # the model whose verdict was flagged
+    origin: str = ""  # where the post came from, such as a dataset's name
+    undoes: str = ""
+    predictions: list[dict[str, Any]] = Field(default_factory=list)  # Verdict records
+    details: dict[str, Any] = Field(default_factory=dict)  # a study's settings, or an erasure's subject
+
+    @classmethod
+    def about(cls, post: Post, source: Source, by: Annotator | None = None, **fields: Any) -> "Event":
+        person = {"annotator_id": by.id, "annotator": by.name} if by else {}
+        picture = pictures.name_of(post.image) if post.image else ""
+        return cls(source=source, text=post.text, picture=picture, **person, **fields)
+
+    @property
+    def post_key(self) -> str:
+        """Equal to `Post.key`, without reading the picture."""
+        if self.source in ("study", "erasure"):
+            return ""
+        return digest([self.text, self.picture.partition(".")[0] or None])
+
+    def row(self) -> dict[str, Any]:
+        said = {
+            model_name(each["detector"], each.get("mode")): [each["label"], each.get("score"), bool(each.get("unsure"))]
+            for each in self.predictions
+            if each.get("label")
+        }
+        return vars(self) | {
+            "post_key": self.post_key,
+            "said": json.dumps(said) if said else "",
+            "predictions": json.dumps(self.predictions) if self.predictions else "[]",
+            "details": json.dumps(self.details) if self.details else "{}",
+        }
+
+    @classmethod
+    def from_row(cls, row: dict[str, Any]) -> "Event":
+        decoded = {name: json.loads(row[name]) for name in ("predictions", "details")}
+        return cls(**{name: row[name] for name in cls.model_fields} | decoded)
+
+
+def model_name(detector: str, mode: str | None) -> str:
+    return f"{detector} ({mode})" if mode else detector

@@ -1,0 +1,113 @@
+"""Appending to the log, and the one way in which anything leaves it: an erasure."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from sqlite_utils import Database
+
+from sarcdemo.core import Picture, digest
+from sarcdemo.errors import SarcdemoError
+from sarcdemo.storage import pictures
+from sarcdemo.storage.annotations import derived
+from sarcdemo.storage.annotations.events import Event, now
+from sarcdemo.storage.annotations.schema import STORE
+
+_COLUMNS = [*Event.model_fields, "post_key", "said"]
+_INSERT = f"INSERT INTO events ({', '.join(_COLUMNS)}) VALUES (:{', :'.join(_COLUMNS)}) ON CONFLICT (id) DO NOTHING"
+
+
+@dataclass
+class Appended:
+    added: list[str] = field(default_factory=list)  # ids
+    known: int = 0  # were there already
+    erased: int = 0  # were kept out by an earlier erasure
+
+
+def append(events: Iterable[Event], images: Iterable[Picture] = ()) -> Appended:
+    """All or nothing. `images` may be lazy."""
+    with STORE.writing() as db:
+        return append_in(db, events, images)
+
+
+def append_in(db: Database, events: Iterable[Event], images: Iterable[Picture] = ()) -> Appended:
+    outcome, touched = Appended(), dict[str, None]()
+    erasures = dict(db.execute("SELECT subject, until FROM erasures"))
+    for event in events:
+        row = event.row()
+        subjects = (row["post_key"], _person_subject(event.annotator_id)) if erasures else ()
+        if any(subject in erasures and event.created_at <= erasures[subject] for subject in subjects):
+            outcome.erased += 1
+        elif not db.execute(_INSERT, row).rowcount:
+            outcome.known += 1
+        else:
+            outcome.added.append(event.id)
+            db.execute("INSERT OR IGNORE INTO unsent VALUES (?)", [event.id])
+            touched[row["post_key"]] = None
+            if event.source == "erasure":
+                touched |= dict.fromkeys(_apply_erasure(db, event))
+                erasures = dict(db.execute("SELECT subject, until FROM erasures"))
+    for post_key in filter(None, touched):
+        derived.refresh(db, post_key)
+    for image in images:  # under the write lock, so that `scrub` cannot take one for an orphan
+        if db.execute("SELECT 1 FROM events WHERE picture = ? AND picture != ''", [pictures.name_of(image)]).fetchone():
+            pictures.save(image)
+    return outcome
+
+
+def get(event_id: str) -> Event | None:
+    with STORE.reading() as db:
+        return next(map(Event.from_row, db.query("SELECT * FROM events WHERE id = ?", [event_id])), None)
+
+
+def picture_names(db: Database) -> set[str]:
+    return {name for (name,) in db.execute("SELECT DISTINCT picture FROM events WHERE picture != ''")}
+
+
+def erase(*, post_key: str = "", annotator_id: str = "") -> int:
+    """Delete a post's or a person's events, and return how many. What stays is a hash, which keeps them out."""
+    column, value = ("post_key", post_key) if post_key else ("annotator_id", annotator_id)
+    with STORE.writing() as db:
+        query = f"SELECT count(*), max(created_at) FROM events WHERE {column} = ? AND {column} != ''"
+        count, latest = db.execute(query, [value]).fetchone()
+        if count:
+            subject = post_key or _person_subject(annotator_id)
+            until = max(now(), latest)  # another copy's clock may run ahead
+            append_in(db, [Event(source="erasure", created_at=until, details={"subject": subject})])
+    return count
+
+
+def _person_subject(annotator_id: str) -> str:
+    return digest(["person", annotator_id])
+
+
+def _apply_erasure(db: Database, erasure: Event) -> list[str]:
+    subject, until = erasure.details["subject"], erasure.created_at
+    db.execute(
+        "INSERT INTO erasures VALUES (?, ?, 0) ON CONFLICT DO UPDATE SET until = max(until, excluded.until), scrubbed = 0",
+        [subject, until],
+    )
+    people = db.execute("SELECT DISTINCT annotator_id FROM events").fetchall()
+    person = next((each for (each,) in people if _person_subject(each) == subject), None)
+    db.execute("DELETE FROM leases WHERE annotator_id = ?", [person])
+    gone = db.execute(
+        "DELETE FROM events WHERE (post_key = ? OR annotator_id = ?) AND created_at <= ? RETURNING id, post_key",
+        [subject, person, until],
+    ).fetchall()
+    db.conn.executemany("DELETE FROM unsent WHERE event_id = ?", [(event_id,) for event_id, _ in gone])
+    return [post_key for _, post_key in gone]
+
+
+def scrub() -> None:
+    """Finish erasures: deleted rows linger in free pages and in the write-ahead log. Safe to repeat after a crash."""
+    with STORE.reading() as db:
+        pending = db.execute("SELECT subject, until FROM erasures WHERE NOT scrubbed").fetchall()
+    if not pending:
+        return
+    with STORE.writing() as db:
+        pictures.keep_only(picture_names(db))
+    with STORE.reading() as db:
+        db.execute("VACUUM")
+        if db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
+            raise SarcdemoError(f"Another program is reading {STORE.path}, so deleted text may linger. Close it.")
+    with STORE.writing() as db:
+        db.conn.executemany("UPDATE erasures SET scrubbed = 1 WHERE subject = ? AND until = ?", pending)

@@ -1,0 +1,122 @@
+"""Keeps a copy of the annotations outside the home, restores from it, and says how that is going."""
+
+import atexit
+import logging
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from filelock import FileLock
+
+from sarcdemo.errors import SarcdemoError, one_line
+from sarcdemo.settings import settings
+from sarcdemo.storage.annotations import log
+from sarcdemo.storage.annotations.events import now
+from sarcdemo.storage.annotations.schema import STORE
+from sarcdemo.storage.backup.exchange import exchange, send
+from sarcdemo.storage.backup.targets import Target, configured
+
+logger = logging.getLogger(__name__)
+
+_turn = threading.RLock()
+_restored: set[tuple[Path, str]] = set()  # the (database, backup) pairs that this process has tried to restore
+_keeper: tuple[threading.Thread, threading.Event] | None = None
+
+
+@dataclass(frozen=True)
+class Status:
+    target: str | None  # None when no backup is set up
+    last_backup: str | None = None  # ISO time, UTC
+    waiting: int = 0  # events that are not in the backup yet
+    error: str | None = None
+
+
+def status() -> Status:
+    if not (target := configured()):
+        return Status(None)
+    with STORE.reading() as db:
+        state = db.execute("SELECT succeeded_at, error FROM backup_state WHERE target = ?", [target.name]).fetchone()
+        waiting = db.execute("SELECT count(*) FROM unsent").fetchone()[0]
+    succeeded_at, error = state or (None, None)
+    return Status(target.name, succeeded_at, waiting, error)
+
+
+def sync() -> Status:
+    """Restore and back up now. A failure is in the status, and is not raised."""
+    if target := configured():
+        with _turn:
+            _attempt(exchange, target)
+            _restored.add((STORE.path, target.name))
+    return status()
+
+
+def restore() -> None:
+    """Once in each process; a caller that comes meanwhile waits for it."""
+    if (target := configured()) and (STORE.path, target.name) not in _restored:
+        with _turn:
+            if (STORE.path, target.name) not in _restored:
+                sync()
+
+
+@contextmanager
+def covering() -> Iterator[None]:
+    """Goes around every write: restores first, and has the write in a backup folder before the block is left."""
+    restore()
+    yield
+    if (target := configured()) and (target.immediate or _keeper is None):
+        with _turn:
+            if status().waiting:  # or else another thread's file took this write along
+                _attempt(send, target)
+
+
+def start() -> None:
+    """Restore, then keep backing up in the background until `stop` or the end of the process."""
+    global _keeper
+    stop()
+    log.scrub()
+    if configured():
+        sync()
+        stopping = threading.Event()
+        _keeper = threading.Thread(target=_keep, args=[stopping, STORE.path], name="backup", daemon=True), stopping
+        _keeper[0].start()
+        atexit.register(stop)
+
+
+def stop() -> None:
+    """Send what is waiting, and end the background work."""
+    global _keeper
+    if _keeper:
+        (thread, stopping), _keeper = _keeper, None
+        atexit.unregister(stop)
+        stopping.set()
+        thread.join()
+
+
+def _keep(stopping: threading.Event, database: Path) -> None:
+    seconds, last_round = settings().backup.every_seconds, False
+    while not last_round:
+        last_round = stopping.wait(seconds)
+        try:
+            if STORE.path == database and (not last_round or status().waiting):
+                sync()
+        except SarcdemoError as error:  # such as a slip in the settings file, which the next round may find mended
+            logger.warning("The backup could not run: %s", error)
+
+
+def _attempt(step: Callable[[Target], None], target: Target) -> None:
+    before, error = status(), None
+    try:
+        with FileLock(f"{STORE.path}.backup.lock"):
+            step(target)
+    except Exception as failure:  # whatever went wrong there, the annotation is safe here and must be confirmed
+        hint = "" if target.immediate or isinstance(failure, SarcdemoError) else " Check that HF_TOKEN may write to it."
+        error = f"The backup to {target.name} is failing: {one_line(failure).rstrip('.')}.{hint}"
+        if not before.error:
+            logger.warning(error)
+    succeeded_at = before.last_backup if error else now()
+    if step is send:  # only a whole exchange shows that a failure to restore or to erase is over
+        error = error or before.error
+    with STORE.writing() as db:
+        db.execute("REPLACE INTO backup_state VALUES (?, ?, ?)", [target.name, succeeded_at, error])
