@@ -1,0 +1,1 @@
+"""Benchmarks: run a suite, score it, and report it."""

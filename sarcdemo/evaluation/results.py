@@ -1,0 +1,174 @@
+"""What a benchmark run found: all that a table, a plot or a reviewer needs, as JSON. Metrics go from 0 to 1."""
+
+from typing import Any, Literal
+
+from pydantic import BaseModel, Field
+
+from sarcdemo.core import Mode
+from sarcdemo.errors import InputError
+from sarcdemo.evaluation.suite import Suite
+
+FORMAT_VERSION = 1
+METRICS = ("accuracy", "precision", "recall", "f1_sarcastic", "f1_macro", "auc", "coverage")
+
+Metrics = dict[str, float | None]  # by the names in METRICS; None where undefined, such as `auc` without scores
+
+
+class Confusion(BaseModel):
+    """Sarcastic is the positive class. An unanswered row is counted as the wrong label, so in `fn` or `fp`."""
+
+    tn: int
+    fp: int
+    fn: int
+    tp: int
+
+
+class Bin(BaseModel):
+    rows: int
+    mean_score: float
+    share_sarcastic: float
+
+
+class Calibration(BaseModel):
+    ece: float  # expected calibration error over ten equal bins
+    brier: float
+    bins: list[Bin]  # those that hold rows
+
+
+class SeedRun(BaseModel):
+    seed: int
+    fingerprint: str
+    metrics: Metrics
+    checkpoint: str | None = None  # the folder, if the suite trained it
+
+
+class Caution(BaseModel):
+    kind: Literal["collapsed", "floor", "seen", "unanswered", "cut"]
+    message: str
+
+
+class Score(BaseModel):
+    """One system on one dataset. Metrics are means over seeds; counts and curves are those of the first seed."""
+
+    system: str  # the row's name in a table: the same on every dataset, and unique within one
+    detector: str
+    mode: Mode | None = None
+    shots: int | None = None  # in few-shot and cot
+    picture: Literal["seen", "words", "ignored"] | None = None  # what it got of a dataset's pictures
+    trained_on: list[str] = Field(default_factory=list)  # dataset names, for the trained-on by tested-on grid
+    varied: str | None = None  # the recipe key along a curve,
+    value: Any = None  # and its value here
+    dataset: str
+    n: int
+    metrics: Metrics
+    intervals: dict[str, tuple[float, float]]  # 95%, from a bootstrap over rows; lacks undefined metrics
+    spread: dict[str, float] = Field(default_factory=dict)  # standard deviation over seeds; empty for one seed
+    runs: list[SeedRun]
+    confusion: Confusion
+    roc: list[tuple[float, float]] = Field(default_factory=list)  # (false, true) positive rates
+    calibration: Calibration | None = None
+    unanswered: dict[str, int] = Field(default_factory=dict)  # rows by status
+    unparsed_as_news: Metrics | None = None  # headline mode, scored the LoRA paper's way
+    seen_in_training: int | None = None  # test rows; None when its training rows are unknown
+    input_tokens: int = 0  # these three cover all seeds, and answers stored by earlier runs
+    output_tokens: int = 0
+    dollars: float | None = None
+    warnings: list[Caution] = Field(default_factory=list)
+
+
+class Published(BaseModel):
+    """A figure from the literature, or a human score."""
+
+    system: str
+    dataset: str
+    value: float
+    kind: Literal["f1_sarcastic", "f1_macro", "unclear"]  # of F1
+    same_split: bool  # the very test rows that were scored here
+    human: bool = False
+    mode: Mode | None = None
+    source: str
+    note: str = ""
+
+
+class DatasetSummary(BaseModel):
+    name: str  # as in Score.dataset: a catalog name, or the file as it was given
+    sha256: str
+    n: int  # rows scored
+    test_rows: int  # more than `n` when a sample was scored
+    sarcastic: int
+    floors: dict[str, Metrics]  # of `always` and `hashtag`, on the rows scored
+    published: list[Published] = Field(default_factory=list)
+
+
+class Comparison(BaseModel):
+    """Exact McNemar's test between two systems, on their first seeds."""
+
+    dataset: str
+    first: str  # as in Score.system
+    second: str
+    only_first_right: int
+    only_second_right: int
+    p: float
+    p_holm: float  # corrected for all the pairs on this dataset
+
+
+class Failure(BaseModel):
+    """Something asked for that has no score. `dataset` is None when it failed on several."""
+
+    detector: str
+    dataset: str | None = None
+    message: str
+
+
+class Provenance(BaseModel):
+    finished: str  # ISO 8601, UTC
+    seconds: float
+    versions: dict[str, str]  # sarcdemo, Python and the libraries that decide answers
+    platform: str
+
+
+class Results(BaseModel):
+    format_version: int = FORMAT_VERSION
+    suite: Suite
+    datasets: list[DatasetSummary]
+    scores: list[Score]
+    comparisons: list[Comparison] = Field(default_factory=list)
+    failures: list[Failure] = Field(default_factory=list)
+    provenance: Provenance
+
+    @classmethod
+    def read(cls, values: dict[str, Any]) -> "Results":
+        """From a job's result, or any other `model_dump(mode="json")`."""
+        if values.get("format_version", FORMAT_VERSION) > FORMAT_VERSION:
+            raise InputError("These results were made by a newer sarcdemo. Upgrade sarcdemo to read them.")
+        return cls.model_validate(values)
+
+    def dataset(self, name: str) -> DatasetSummary:
+        return next(summary for summary in self.datasets if summary.name == name)
+
+    def records(self) -> list[dict[str, Any]]:
+        """One flat record a score: what `eval --json` prints and `sarcdemo.evaluate` returns."""
+        return [self._record(score) for score in self.scores]
+
+    def _record(self, score: Score) -> dict[str, Any]:
+        dataset = self.dataset(score.dataset)
+        head = {"detector": score.detector, "mode": score.mode, "dataset": score.dataset, "n": score.n}
+        rest = score.model_dump(mode="json", exclude={"metrics", "roc", "calibration", "warnings", *head})
+        return {
+            **head,
+            **score.metrics,
+            **rest,
+            "ece": score.calibration.ece if score.calibration else None,
+            "brier": score.calibration.brier if score.calibration else None,
+            "floors": dataset.floors,
+            "warnings": [warning.message for warning in score.warnings],
+            "mcnemar": self._tests_of(score),
+            "dataset_sha256": dataset.sha256,
+        }
+
+    def _tests_of(self, score: Score) -> list[dict[str, Any]]:
+        return [
+            {"against": pair.second if pair.first == score.system else pair.first, "p": pair.p, "p_holm": pair.p_holm}
+            for pair in self.comparisons
+            if pair.dataset == score.dataset and score.system in (pair.first, pair.second)
+        ]

@@ -1,0 +1,82 @@
+"""A finished run row by row, for the error browser."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from sarcdemo.core import Label, Post, Prediction, Verdict
+from sarcdemo.detectors import stored
+from sarcdemo.errors import InputError
+from sarcdemo.evaluation.results import Results, Score
+from sarcdemo.evaluation.samples import Sample, load_sample
+
+Show = Literal["all", "wrong", "disagreement", "unanswered"]
+
+
+@dataclass(frozen=True)
+class Row:
+    position: int  # among the rows scored: the row's id within its dataset
+    post: Post
+    label: Label  # the dataset's
+    verdicts: dict[str, Verdict]  # by Score.system, from its first seed
+
+    def wrong(self, system: str | None = None) -> bool:
+        """Whether this system, or any, gave no label or the wrong one."""
+        return any(prediction.label != self.label for prediction in self._predictions(system))
+
+    def unanswered(self, system: str | None = None) -> bool:
+        return any(prediction.label is None for prediction in self._predictions(system))
+
+    @property
+    def disagreement(self) -> bool:
+        return len({prediction.label for prediction in self._predictions(None)} - {None}) > 1
+
+    def confidence(self, system: str | None = None) -> float | None:
+        """The probability that this system gave its own label, or the mean over the systems that give one."""
+        scores = [
+            prediction.score if prediction.label == "sarcastic" else 1 - prediction.score
+            for prediction in self._predictions(system)
+            if prediction.score is not None and prediction.label
+        ]
+        return sum(scores) / len(scores) if scores else None
+
+    def _predictions(self, system: str | None) -> list[Prediction]:
+        return [verdict.prediction for name, verdict in self.verdicts.items() if system in (None, name)]
+
+
+def load_rows(results: Results, dataset: str) -> list[Row]:
+    """Joins the dataset to the stored answers; no model is loaded."""
+    sample = load_sample(dataset, results.suite)
+    if sample.sha256 != results.dataset(dataset).sha256:
+        raise InputError(f"{dataset} has changed since this run. Run the benchmark again to browse its rows.")
+    columns = {score.system: _verdicts(score, sample) for score in results.scores if score.dataset == dataset}
+    return [
+        Row(position, example.post, example.label, {system: column[position] for system, column in columns.items()})
+        for position, example in enumerate(sample.examples)
+    ]
+
+
+def select(
+    rows: Sequence[Row],
+    show: Show = "all",
+    system: str | None = None,
+    confidence: tuple[float, float] | None = None,
+) -> list[Row]:
+    """The rows that match, the most confident first. `system` narrows all but "disagreement" to one system."""
+    tests = {
+        "all": lambda row: True,
+        "wrong": lambda row: row.wrong(system),
+        "disagreement": lambda row: row.disagreement,
+        "unanswered": lambda row: row.unanswered(system),
+    }
+    matches = [(row.confidence(system), row) for row in rows if tests[show](row)]
+    if confidence:
+        matches = [(sure, row) for sure, row in matches if sure is not None and confidence[0] <= sure <= confidence[1]]
+    return [row for _, row in sorted(matches, key=lambda match: -(match[0] or 0))]
+
+
+def _verdicts(score: Score, sample: Sample) -> list[Verdict]:
+    fingerprint = score.runs[0].fingerprint
+    found = stored.recall(fingerprint, score.mode, sample.captions if score.picture == "ignored" else sample.posts)
+    gone = Prediction("error", message="This answer is not stored. Run the benchmark again.")
+    return [Verdict(score.detector, score.mode, fingerprint, prediction or gone) for prediction in found]

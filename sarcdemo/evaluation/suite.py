@@ -1,0 +1,85 @@
+"""What to benchmark: a TOML file, or the choices made on the page or the command line."""
+
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveInt, model_validator
+
+from sarcdemo.core import Mode
+from sarcdemo.errors import unknown
+from sarcdemo.files import read_toml, shipped, validated
+from sarcdemo.settings.section import Section
+
+OWN = "own"  # in place of a dataset's name: the training split of the dataset being tested
+
+Shots = Annotated[int, Field(ge=0, le=32, multiple_of=2)]
+Seed = Annotated[int, Field(ge=0, lt=2**32)]
+
+
+class Training(Section):
+    """A recipe that the suite trains, once for each seed, source and value, and then tests."""
+
+    recipe: str
+    name: str | None = None  # in tables; the recipe's by default
+    on: tuple[str, ...] = ()  # one model for each of these datasets or OWN; empty for the recipe's own data
+    set: dict[str, Any] = Field(default_factory=dict)  # recipe keys to change, such as "schedule.epochs"
+    vary: str | None = None  # a recipe key that takes each of `values`, for a curve
+    values: tuple[Any, ...] = ()
+
+    @model_validator(mode="after")
+    def _curve_is_whole(self) -> Self:
+        if bool(self.vary) != bool(self.values):
+            raise ValueError("give both `vary` and `values`, or neither")
+        return self
+
+
+class Suite(Section):
+    title: str = ""
+    summary: str = ""
+    detectors: tuple[str, ...] = ()
+    train: tuple[Training, ...] = ()
+    datasets: tuple[str, ...] = Field(min_length=1)  # names or labelled files
+    modes: tuple[Mode, ...] = Field(("zero-shot",), min_length=1)  # for prompted detectors only
+    shots: tuple[Shots, ...] = Field((2,), min_length=1)  # several make the k-shot curve
+    cot_shots: tuple[Shots, ...] = ()  # where cot should not follow `shots`
+    seeds: tuple[Seed, ...] = Field((0,), min_length=1)
+    pool: str = OWN  # where demonstrations come from, and what baseline/tfidf learns from
+    limit: PositiveInt | None = None  # score a stratified sample of each test set,
+    sample_seed: Seed = 0  # the same for every detector and seed
+    picture_words: tuple[bool, ...] = Field((True,), min_length=1)  # do text-only detectors get a picture's words?
+    generate: bool = False
+    int8: bool = False
+    max_calls: NonNegativeInt | None = None
+    max_dollars: NonNegativeFloat | None = Field(None, allow_inf_nan=False)
+    rescore: bool = False  # score the stored answers, and ask no model
+
+    @model_validator(mode="after")
+    def _has_a_system(self) -> Self:
+        if not self.detectors and not self.train:
+            raise ValueError("name at least one detector, or a recipe to train")
+        return self
+
+    @property
+    def heading(self) -> str:
+        systems = [*self.detectors, *(each.name or each.recipe for each in self.train)]
+        return self.title or f"{', '.join(systems)} on {', '.join(Path(name).name for name in self.datasets)}"
+
+
+def shipped_suites() -> dict[str, Path]:
+    return {path.stem: path for path in sorted(shipped("eval", "suites").glob("*.toml"), key=lambda path: path.stem)}
+
+
+def load_suite(name_or_path: str | Path) -> Suite:
+    path = shipped_suites().get(str(name_or_path)) or Path(name_or_path).expanduser()
+    if path.suffix != ".toml" and not path.is_file():
+        raise unknown("suite", str(name_or_path), shipped_suites())
+    return read_toml(path, Suite)
+
+
+def compose(name_or_path: str | Path | None = None, **choices: Any) -> Suite:
+    """A suite with some of its keys replaced, or one made of the choices alone. None and empty lists choose nothing."""
+    chosen = {key: value for key, value in choices.items() if value is not None and value not in ([], ())}
+    values = load_suite(name_or_path).model_dump() if name_or_path else {}
+    if "detectors" in chosen:  # these detectors instead of the suite's systems, trained ones included
+        values.pop("train", None)
+    return validated(Suite, values | chosen, "The benchmark")

@@ -1,0 +1,48 @@
+"""The process that `submit` starts: it waits its turn, does one job, and ends."""
+
+import os
+import sys
+import time
+from contextlib import suppress
+
+import psutil
+
+from sarcdemo.errors import Cancelled, SarcdemoError
+from sarcdemo.jobs import records
+from sarcdemo.jobs.running import POLL_SECONDS, perform
+from sarcdemo.storage import jobs as store
+
+
+def work(job_id: int) -> None:
+    def give_up() -> None:
+        """Safe at any moment, as a kill is: every write is whole or absent."""
+        store.finish(job_id, "cancelled")
+        os._exit(0)
+
+    with records.life_lock(job_id):
+        if store.check_in(job_id, os.getpid()) and _wait_for_turn(job_id):
+            _yield_to_the_page()
+            with suppress(Cancelled, SarcdemoError):  # the record has these; a bug leaves its traceback in the log
+                perform(job_id, when_stuck=give_up)
+
+
+def _wait_for_turn(job_id: int) -> bool:
+    while (job := records.get(job_id)).state == "queued":
+        if job.stopping:
+            store.finish(job_id, "cancelled")
+        elif store.start(job_id, in_turn=True):
+            return True
+        else:
+            time.sleep(2 * POLL_SECONDS)
+    return False
+
+
+def _yield_to_the_page() -> None:
+    with suppress(psutil.Error):
+        psutil.Process().nice(getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", 10))
+
+
+if __name__ == "__main__":
+    work(int(sys.argv[1]))
+    sys.stderr.flush()
+    os._exit(0)  # without waiting for threads whose calls were abandoned

@@ -1,0 +1,89 @@
+"""Predictions by detector fingerprint and post, so that no answer is paid or waited for twice."""
+
+import json
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import fields
+
+from sqlite_utils import Database, Migrations
+
+from sarcdemo.core import Prediction
+from sarcdemo.storage.database import Store
+
+KEYS_A_QUERY = 900  # below the oldest SQLite's limit on parameters
+
+migrations = Migrations("predictions")
+
+
+@migrations()
+def m001_predictions(db: Database) -> None:
+    db.execute("CREATE TABLE detectors (id INTEGER PRIMARY KEY, fingerprint TEXT NOT NULL UNIQUE)")
+    db.execute(
+        """CREATE TABLE predictions (
+            detector INTEGER NOT NULL REFERENCES detectors,
+            post BLOB NOT NULL,
+            status TEXT NOT NULL,
+            record TEXT NOT NULL,
+            UNIQUE (detector, post)
+        )"""
+    )
+
+
+STORE = Store("predictions.sqlite", migrations, survives_power_loss=False)
+
+_DEFAULTS = {part.name: part.default for part in fields(Prediction)} | {"extras": {}}
+
+Save = Callable[[Iterable[tuple[str, Prediction]]], None]
+
+
+def read(fingerprint: str, post_keys: Sequence[str]) -> dict[str, Prediction]:
+    """What is stored for these posts, errors included."""
+    rows = _select("record", fingerprint, post_keys)
+    return {key: Prediction(**json.loads(record)) for key, record in rows}
+
+
+def answered(fingerprint: str, post_keys: Sequence[str]) -> set[str]:
+    """Those of these posts that need not be asked again."""
+    return {key for key, status in _select("status", fingerprint, post_keys) if status != "error"}
+
+
+@contextmanager
+def saving(fingerprint: str) -> Iterator[Save]:
+    """A function that commits (post key, prediction) pairs. An answer, once stored, is never replaced."""
+    with STORE.reading() as db:  # one connection for the whole run: closing one costs a flush to disk
+        db.execute("INSERT OR IGNORE INTO detectors (fingerprint) VALUES (?)", [fingerprint])
+        (detector,) = db.execute("SELECT id FROM detectors WHERE fingerprint = ?", [fingerprint]).fetchone()
+
+        def save(pairs: Iterable[tuple[str, Prediction]]) -> None:
+            rows = [(detector, _short(key), prediction.status, _encode(prediction)) for key, prediction in pairs]
+            with db.conn:
+                db.conn.execute("BEGIN IMMEDIATE")
+                db.conn.executemany(
+                    """INSERT INTO predictions VALUES (?, ?, ?, ?) ON CONFLICT (detector, post)
+                    DO UPDATE SET status = excluded.status, record = excluded.record WHERE status = 'error'""",
+                    rows,
+                )
+
+        yield save
+
+
+def _select(column: str, fingerprint: str, post_keys: Sequence[str]) -> Iterator[tuple[str, str]]:
+    with STORE.reading() as db:
+        for start in range(0, len(post_keys), KEYS_A_QUERY):
+            keys = {_short(key): key for key in post_keys[start : start + KEYS_A_QUERY]}
+            rows = db.conn.execute(
+                f"""SELECT post, {column} FROM predictions
+                WHERE detector = (SELECT id FROM detectors WHERE fingerprint = ?)
+                AND post IN ({",".join("?" * len(keys))})""",
+                [fingerprint, *keys],
+            )
+            yield from ((keys[post], value) for post, value in rows.fetchall())
+
+
+def _short(post_key: str) -> bytes:
+    """128 bits of the hash. Each commit rewrites much of the index, so its size sets the speed."""
+    return bytes.fromhex(post_key[:32])
+
+
+def _encode(prediction: Prediction) -> str:
+    return json.dumps({name: value for name, value in vars(prediction).items() if value != _DEFAULTS[name]})
