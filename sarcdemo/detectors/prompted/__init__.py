@@ -1,0 +1,1 @@
+"""Prompted LLMs: one prompting layer over local models and two API protocols."""

@@ -1,0 +1,43 @@
+"""What a run through an API will need, and what it did cost."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from sarcdemo.core import Detector, Post, Prediction
+from sarcdemo.settings import settings
+
+
+@dataclass(frozen=True)
+class Estimate:
+    calls: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    dollars: float | None = 0.0  # None where the settings give no price
+
+
+def estimate(detector: Detector, posts: Sequence[Post]) -> Estimate:
+    """Without any call. Retries, and the hidden thinking of a reasoning model, come on top."""
+    if not detector.info.remote or not posts:
+        return Estimate()
+    # A detector that wraps others has an `estimate` that adds up theirs.
+    own = getattr(detector, "estimate", None)
+    return own(posts) if own else Estimate(len(posts), dollars=None)
+
+
+def dollars(name: str, prediction: Prediction) -> float | None:
+    """By the tokens that the server reported; None without a price."""
+    return price_of(name, prediction.input_tokens or 0, prediction.output_tokens or 0)
+
+
+def price_of(name: str, input_tokens: int, output_tokens: int) -> float | None:
+    configured = settings()
+    aliases = [alias for alias, target in configured.aliases.items() if target == name]
+    for known in (name, configured.aliases.get(name, name), *aliases):
+        if price := configured.prices.get(known):
+            return (input_tokens * price.input + output_tokens * price.output) / 1e6
+    return None
+
+
+def guess_tokens(text: str) -> int:
+    """Four bytes a token: near for English, and counting bytes follows the higher cost of other scripts."""
+    return -(-len(text.encode()) // 4)
