@@ -1,0 +1,49 @@
+"""`sarcdemo detectors` and `sarcdemo datasets`."""
+
+from dataclasses import asdict
+
+import typer
+
+from sarcdemo.cli.output import AsJson, print_json, print_table
+
+
+def detectors(as_json: AsJson = False) -> None:
+    """List the detectors, and say what keeps any from running."""
+    from sarcdemo.detectors import registry
+
+    described = [asdict(registry.describe(name)) | {"name": name} for name in registry.listed_names()]
+    if as_json:
+        print_json(described)
+        return
+    print_table(
+        ("name", "what it is", "note"),
+        [(info["name"], info["summary"], info["unavailable"] or info["caveat"]) for info in described],
+    )
+
+
+def datasets(as_json: AsJson = False) -> None:
+    """List the datasets, with their authors and licences."""
+    from sarcdemo.data.catalog import DATASETS, is_cached
+
+    described = [asdict(info) | {"cached": is_cached(name)} for name, info in DATASETS.items()]
+    if as_json:
+        print_json(described)
+        return
+    print_table(
+        ("name", "what it is", "credit", "licence", "here"),
+        [
+            (
+                info["name"],
+                info["summary"],
+                info["credit"],
+                info["licence"],
+                "yes" if info["cached"] else "at first use",
+            )
+            for info in described
+        ],
+    )
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(detectors)
+    app.command()(datasets)

@@ -1,0 +1,63 @@
+"""`sarcdemo predict`."""
+
+from pathlib import Path
+from typing import Annotated, cast
+
+import typer
+
+from sarcdemo.cli.output import AsJson, print_json, print_table, showing_progress
+from sarcdemo.core import MODES, Mode, Options, Post, Prediction, check_post
+from sarcdemo.errors import SarcdemoError
+from sarcdemo.settings import settings
+
+DEFAULTS = Options()
+
+
+def predict(
+    text: Annotated[str, typer.Argument(help="The post. It may be empty beside --image.")] = "",
+    image: Annotated[Path | None, typer.Option(help="The post's picture.")] = None,
+    detectors: Annotated[
+        list[str] | None, typer.Option("--detector", "-d", help="Repeat it to compare. See `sarcdemo detectors`.")
+    ] = None,
+    modes: Annotated[
+        list[str] | None, typer.Option("--mode", help=f"For LLMs: {', '.join(MODES)}. Repeatable.")
+    ] = None,
+    shots: Annotated[int, typer.Option(help="Demonstrations in few-shot and cot.")] = DEFAULTS.shots,
+    pool: Annotated[str, typer.Option(help="The dataset that demonstrations come from.")] = DEFAULTS.pool,
+    generate: Annotated[bool, typer.Option("--generate", help="A local LLM writes a reply, which is parsed.")] = False,
+    int8: Annotated[bool, typer.Option("--int8", help="Load a local LLM in 8 bits.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Say whether one post is sarcastic."""
+    from sarcdemo.data.pictures import load_picture
+    from sarcdemo.detectors.compare import compare, plan
+
+    post = check_post(Post(text, load_picture(image) if image else None))
+    options = Options(shots=shots, pool=pool, generate=generate, int8=int8)
+    cells = plan(detectors or [settings().default_detector], cast(list[Mode], modes or []), options)
+    with showing_progress():
+        verdicts = [verdict for _, verdict in sorted(compare(post, cells), key=lambda arrived: arrived[0])]
+    if as_json:
+        print_json([verdict.record() for verdict in verdicts])
+    else:
+        print_table(
+            ("detector", "mode", "verdict", "P(sarcastic)", "note"),
+            [(verdict.detector, verdict.mode, *_cells(verdict.prediction)) for verdict in verdicts],
+        )
+    if all(verdict.prediction.status == "error" for verdict in verdicts):
+        raise SarcdemoError(verdicts[0].prediction.message)
+
+
+def _cells(prediction: Prediction) -> tuple[str, str, str]:
+    notes = (
+        prediction.message,
+        prediction.unsure and "Unsure: the score is near the threshold.",
+        prediction.cut and "It read only the start of the text.",
+        prediction.picture_words and f"With the picture's words: {prediction.picture_words!r}",
+    )
+    score = "" if prediction.score is None else f"{prediction.score:.2f}"
+    return prediction.label or prediction.status, score, " ".join(note for note in notes if note)
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(predict)

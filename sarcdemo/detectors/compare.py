@@ -1,0 +1,66 @@
+"""One post before several detectors at once."""
+
+import logging
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextvars import copy_context
+from dataclasses import dataclass, replace
+
+from sarcdemo.core import Detector, Mode, Options, Post, Prediction, Verdict, check_post
+from sarcdemo.detectors import registry
+from sarcdemo.detectors.picture_words import reading_pictures
+from sarcdemo.errors import InputError, SarcdemoError, one_line
+
+MAX_CELLS = 48
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Cell:
+    name: str
+    mode: Mode | None
+    detector: Detector
+
+    def judge(self, post: Post) -> Verdict:
+        """Never raises: a failure is a verdict whose status says so."""
+        try:
+            (prediction,) = self.detector.predict([post])
+            return Verdict(self.name, self.mode, self.detector.fingerprint, prediction)
+        except Exception as error:
+            if not isinstance(error, SarcdemoError):
+                log.debug("%s failed", self.name, exc_info=True)
+            return Verdict(self.name, self.mode, None, Prediction("error", message=one_line(error)))
+
+
+def plan(names: Sequence[str], modes: Sequence[Mode] = (), options: Options | None = None) -> list[Cell]:
+    """A cell for each prompted detector in each mode, and one for each other detector."""
+    options = options or Options()
+    in_each_mode = [replace(options, mode=mode) for mode in dict.fromkeys(modes or [options.mode])]
+    if not names:
+        raise InputError("No detector is chosen. Choose at least one.")
+    cells: list[Cell] = []
+    for name in dict.fromkeys(names):
+        for chosen in in_each_mode:
+            detector = registry.load(name, chosen)
+            cells.append(Cell(name, chosen.mode if detector.info.modes else None, reading_pictures(detector)))
+            if not detector.info.modes:
+                break
+        if len(cells) > MAX_CELLS:
+            raise InputError(f"At most {MAX_CELLS} verdicts can be compared at once. Choose fewer detectors or modes.")
+    return cells
+
+
+def compare(post: Post, cells: Sequence[Cell]) -> Iterator[tuple[int, Verdict]]:
+    """Each cell's position and verdict, as it arrives. API calls overlap; local models take turns."""
+    check_post(post)
+    local, remote = ThreadPoolExecutor(1), ThreadPoolExecutor(MAX_CELLS)
+    try:
+        positions = {
+            (remote if cell.detector.info.remote else local).submit(copy_context().run, cell.judge, post): position
+            for position, cell in enumerate(cells)
+        }
+        for done in as_completed(positions):
+            yield positions[done], done.result()
+    finally:
+        for pool in (local, remote):
+            pool.shutdown(wait=False, cancel_futures=True)

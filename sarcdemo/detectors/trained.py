@@ -1,0 +1,81 @@
+"""A trained text classifier, from its checkpoint."""
+
+import math
+import re
+import time
+from collections.abc import Sequence
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from sarcdemo.core import Detector, DetectorInfo, Post, Prediction
+from sarcdemo.detectors import hub
+from sarcdemo.detectors.checkpoint import Checkpoint
+from sarcdemo.detectors.memory import MODELS
+
+if TYPE_CHECKING:
+    from sarcdemo.detectors.text_model import TextModel
+
+# By the manifest's `kind`. Each module has `load(checkpoint) -> TextModel`, ready for inference.
+MODEL_MODULES = {"lora": "lora.model", "full": "lora.model", "network": "baselines.networks"}
+MAX_WEIGHED_PIECES = 40  # each costs one more pass through the model
+
+
+class TrainedDetector(Detector):
+    def __init__(self, name: str, checkpoint: Checkpoint) -> None:
+        self.checkpoint = checkpoint
+        manifest = checkpoint.manifest
+        self.info = DetectorInfo(name, manifest.summary, trained_on=tuple(data.dataset for data in manifest.data))
+
+    @property
+    def fingerprint(self) -> str:
+        return self.checkpoint.fingerprint
+
+    def answer(self, posts: Sequence[Post]) -> list[Prediction]:
+        model = self._model()
+        started = time.perf_counter()
+        rows = model.encode([post.text for post in posts])
+        logits = model.logits(rows)
+        seconds = (time.perf_counter() - started) / len(posts)
+        return [
+            self.checkpoint.manifest.prediction(logit, cut=row.cut, input_tokens=len(row.ids), seconds=seconds)
+            if post.text.strip()
+            else Prediction("unsupported", message="This model reads text, and the post has none.")
+            for post, row, logit in zip(posts, rows, logits, strict=True)
+        ]
+
+    def weigh_words(self, post: Post) -> list[tuple[str, float]] | None:
+        """Leaves out each word in turn (each run of words, in a long text), and gives the fall in the score."""
+        model = self._model()
+        words = re.findall(r"\s*\S+\s*", post.text)
+        read = words[: len(model.encode([post.text])[0].ids)]  # a word is at least a token, so the rest was cut
+        if len(read) < 2:
+            return None
+        size = math.ceil(len(read) / MAX_WEIGHED_PIECES)
+        pieces = ["".join(read[start : start + size]) for start in range(0, len(read), size)]
+        unread = "".join(words[len(read) :])
+        without = ["".join([*pieces[:gone], *pieces[gone + 1 :], unread]).strip() for gone in range(len(pieces))]
+        whole, *scores = map(self.checkpoint.manifest.score, model.logits(model.encode([post.text, *without])))
+        weighed = [(piece, whole - score) for piece, score in zip(pieces, scores, strict=True)]
+        return [*weighed, (unread, 0.0)] if unread else weighed
+
+    def count_seen(self, posts: Sequence[Post]) -> int | None:
+        return self.checkpoint.count_seen(posts)
+
+    def _model(self) -> "TextModel":
+        return MODELS.get((self.checkpoint.folder, self.fingerprint), self._load)
+
+    def _load(self) -> "TextModel":
+        model = load_model(self.checkpoint)
+        if probes := [probe.text for probe in self.checkpoint.manifest.probes]:
+            self.checkpoint.check_probes(model.logits(model.encode(probes)))
+        return model
+
+
+def load_model(checkpoint: Checkpoint) -> "TextModel":
+    with hub.LOADING:  # two threads that import torch and transformers at once can each see half a module
+        module = import_module(f"sarcdemo.detectors.{MODEL_MODULES[checkpoint.manifest.kind]}")
+    return module.load(checkpoint)
+
+
+def from_checkpoint(name: str, checkpoint: Checkpoint) -> Detector:
+    return TrainedDetector(name, checkpoint)

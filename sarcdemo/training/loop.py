@@ -1,0 +1,184 @@
+"""The training loop that every kind of model shares."""
+
+import math
+import random
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import fmean
+from typing import Any
+
+import torch
+from sklearn.metrics import f1_score
+from torch.nn.functional import binary_cross_entropy_with_logits
+
+from sarcdemo import progress
+from sarcdemo.detectors.checkpoint import trainable
+from sarcdemo.detectors.devices import by_length, is_out_of_memory
+from sarcdemo.errors import Cancelled, SarcdemoError
+from sarcdemo.training.processes import add_up, my_share, processes
+from sarcdemo.training.recipe import Schedule
+from sarcdemo.training.state import State
+
+SAVE_EVERY_SECONDS = 60
+BATCHES_IN_A_BUCKET = 32  # rows are sorted by length within a bucket, to spare padding without fixing the batches
+CURVE_POINTS = 200
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Rows as a model takes them: `model(**inputs(positions))` gives one logit for each."""
+
+    targets: Sequence[float]  # P(sarcastic): 0 or 1, or a teacher's score
+    lengths: Sequence[int]  # in tokens; all the same where length does not matter
+    inputs: Callable[[Sequence[int]], dict[str, torch.Tensor]]
+    sources: Sequence[str] | None = None  # validation macro F1 is the mean over these
+
+
+def fit(
+    model: torch.nn.Module,
+    rows_of_epoch: Callable[[int], Rows],
+    validation: Rows,
+    schedule: Schedule,
+    state_file: Path,
+    autocast: torch.dtype | None = None,
+) -> dict[str, Any]:
+    """Train the parameters that require a gradient, leave the best epoch's in the model, and return the curves.
+
+    Every epoch must have the same number of rows. A run goes on from `state_file` if that exists.
+    """
+    stepper = _Stepper(model.to(processes().device), schedule, autocast)
+    state = State.restore(state_file, model, stepper.optimizer) if state_file.exists() else State()
+    per_epoch = math.ceil(len(rows_of_epoch(0).targets) / schedule.batch_size)
+    total = per_epoch * schedule.epochs
+    saved_at = time.monotonic()
+
+    def save() -> None:
+        nonlocal saved_at
+        if processes().is_local_main_process:
+            state.save(state_file, stepper.weights, stepper.optimizer)
+        saved_at = time.monotonic()
+
+    recent: list[float] = []
+    while (epoch := len(state.epochs)) < schedule.epochs:
+        if epoch and epoch - state.best_epoch["epoch"] >= schedule.patience:
+            break
+        rows = rows_of_epoch(epoch)
+        batches = bucketed(rows.lengths, schedule.batch_size, random.Random(f"{schedule.seed}/{epoch}"))
+        for batch in batches[state.step - epoch * per_epoch :]:
+            try:
+                progress.report("Training", state.step, total, history=state.history())
+            except Cancelled:
+                save()
+                raise
+            recent.append(stepper.step(rows, batch, state.step, total))
+            state.step += 1
+            if state.step % math.ceil(total / CURVE_POINTS) == 0:
+                state.losses.append([state.step, round(fmean(recent), 4)])
+                recent.clear()
+            if time.monotonic() - saved_at > SAVE_EVERY_SECONDS:
+                save()
+        state.epochs.append(
+            {"epoch": epoch + 1, "step": state.step, **_measure(stepper.logits(validation), validation)}
+        )
+        if state.best_epoch is state.epochs[-1]:
+            state.best = {name: weight.detach().cpu().clone() for name, weight in stepper.weights.items()}
+        save()
+    model.load_state_dict(state.best, strict=False)
+    model.eval()
+    progress.report("Training", state.step, state.step, history=state.history())
+    return state.history() | {"best_epoch": state.best_epoch["epoch"], "f1_macro": state.best_epoch["f1_macro"]}
+
+
+def bucketed(lengths: Sequence[int], batch_size: int, chance: random.Random) -> list[list[int]]:
+    """Every row once, in batches of similar length, in a random order."""
+    order = chance.sample(range(len(lengths)), len(lengths))
+    bucket = batch_size * BATCHES_IN_A_BUCKET
+    for start in range(0, len(order), bucket):
+        order[start : start + bucket] = sorted(order[start : start + bucket], key=lengths.__getitem__)
+    batches = [order[start : start + batch_size] for start in range(0, len(order), batch_size)]
+    chance.shuffle(batches)
+    return batches
+
+
+def rate_at(step: int, total: int, schedule: Schedule) -> float:
+    warm_steps = int(total * schedule.warmup)
+    if step < warm_steps:
+        return schedule.learning_rate * (step + 1) / warm_steps
+    return schedule.learning_rate * ((total - step) / (total - warm_steps) if schedule.decay == "linear" else 1)
+
+
+def _measure(logits: torch.Tensor, rows: Rows) -> dict[str, float]:
+    targets = torch.tensor(rows.targets, dtype=torch.float32)
+    sources = rows.sources or [""] * len(targets)
+    masks = [torch.tensor([source == name for source in sources]) for name in set(sources)]
+    f1 = fmean(f1_score(targets[mask] > 0.5, logits[mask] > 0, average="macro", zero_division=0) for mask in masks)
+    return {"loss": round(binary_cross_entropy_with_logits(logits, targets).item(), 4), "f1_macro": round(f1, 4)}
+
+
+class _Stepper:
+    """One optimiser step, or one pass without learning, shared among the processes."""
+
+    def __init__(self, model: torch.nn.Module, schedule: Schedule, autocast: torch.dtype | None) -> None:
+        self.model, self.schedule, self.autocast = model, schedule, autocast
+        self.device = processes().device
+        self.weights = trainable(model)
+        self.optimizer = torch.optim.AdamW(self.weights.values(), weight_decay=schedule.weight_decay, fused=True)
+        self.rows_at_once = schedule.batch_size
+
+    def step(self, rows: Rows, batch: list[int], step: int, total: int) -> float:
+        # Seeding each step makes a resumed run draw the dropout that an unbroken one would.
+        torch.manual_seed(random.Random(f"{self.schedule.seed}/{step}/{processes().process_index}").getrandbits(32))
+        self.model.train()
+        loss = self._gradients(rows, batch)
+        if processes().num_processes > 1:
+            for weight in self.weights.values():
+                weight.grad = torch.zeros_like(weight) if weight.grad is None else weight.grad
+            add_up([loss, *(weight.grad for weight in self.weights.values())])
+        if not loss.isfinite():
+            raise SarcdemoError(f"The loss stopped being a number at step {step + 1}. Lower the learning rate.")
+        if self.schedule.clip:
+            torch.nn.utils.clip_grad_norm_(self.weights.values(), self.schedule.clip, foreach=self.device.type != "mps")
+        self.optimizer.param_groups[0]["lr"] = rate_at(step, total, self.schedule)
+        self.optimizer.step()
+        return loss.item()
+
+    def _gradients(self, rows: Rows, batch: list[int]) -> torch.Tensor:
+        """When memory runs out the batch is taken in smaller parts, whose gradients add up to the same."""
+        mine = my_share(batch)
+        while True:
+            self.optimizer.zero_grad()
+            total = torch.zeros(1, device=self.device)
+            try:
+                for start in range(0, len(mine), self.rows_at_once):
+                    part = mine[start : start + self.rows_at_once]
+                    targets = torch.tensor([float(rows.targets[position]) for position in part], device=self.device)
+                    loss = binary_cross_entropy_with_logits(self._run(rows, part), targets, reduction="sum") / len(
+                        batch
+                    )
+                    loss.backward()
+                    total += loss.detach()
+                return total
+            except (RuntimeError, MemoryError) as error:
+                if not is_out_of_memory(error):
+                    raise
+                if self.rows_at_once == 1:
+                    raise SarcdemoError("One post does not fit in memory. Use int8, or a smaller model.") from error
+                self.rows_at_once //= 2
+
+    @torch.no_grad()
+    def logits(self, rows: Rows) -> torch.Tensor:
+        self.model.eval()
+        mine = my_share(list(range(len(rows.targets))))
+        logits = torch.zeros(len(rows.targets), device=self.device)
+        lengths = [max(rows.lengths[position], 16) for position in mine]
+        found = by_length(lengths, lambda batch: self._run(rows, [mine[index] for index in batch]).tolist(), 1024)
+        logits[mine] = torch.tensor(found, device=self.device)
+        add_up([logits])
+        return logits.cpu()
+
+    def _run(self, rows: Rows, positions: Sequence[int]) -> torch.Tensor:
+        inputs = {name: tensor.to(self.device) for name, tensor in rows.inputs(positions).items()}
+        with torch.autocast(self.device.type, self.autocast, enabled=self.autocast is not None):
+            return self.model(**inputs).float()

@@ -1,0 +1,100 @@
+"""The rows that a recipe trains and validates on."""
+
+import logging
+import random
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from sarcdemo.core import LABELS, Example, digest, text_key
+from sarcdemo.data import catalog
+from sarcdemo.data.sampling import stratified
+from sarcdemo.detectors.checkpoint import TrainingData
+from sarcdemo.detectors.cleaning import CLEANERS
+from sarcdemo.errors import InputError
+from sarcdemo.training.recipe import Recipe, Source
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Part:
+    source: Source
+    train: list[Example]
+    validation: list[Example]
+
+    @property
+    def name(self) -> str:
+        return Path(self.source.dataset).name
+
+    def draw(self, epoch: int, seed: int) -> list[Example]:
+        wanted = self.source.rows or len(self.train)
+        pools = [[row for row in self.train if row.label == label] for label in LABELS]
+        pools = [pool for pool in pools if pool] if self.source.balance else [self.train]
+        each = max(1, wanted // len(pools))
+        orders = [random.Random(f"{seed}/{self.name}").sample(pool, len(pool)) for pool in pools]
+        return [order[turn % len(order)] for order in orders for turn in range(epoch * each, (epoch + 1) * each)]
+
+
+@dataclass(frozen=True)
+class Mix:
+    parts: list[Part]
+    seed: int
+    epochs: int
+
+    def draw(self, epoch: int) -> list[Example]:
+        return [row for part in self.parts for row in part.draw(epoch, self.seed)]
+
+    def used(self, part: Part | None = None) -> list[Example]:
+        """Each row that some epoch draws, once."""
+        parts = [part] if part else self.parts
+        return list(dict.fromkeys(row for each in parts for n in range(self.epochs) for row in each.draw(n, self.seed)))
+
+    def validation(self) -> list[tuple[str, Example]]:
+        return [(part.name, row) for part in self.parts for row in part.validation]
+
+    def described(self) -> list[TrainingData]:
+        described = []
+        for part in self.parts:
+            rows = [[row.post.text, row.label] for row in self.used(part)]
+            known = catalog.DATASETS.get(part.source.dataset)
+            licence = known.licence if known else ""
+            described.append(TrainingData(dataset=part.name, rows=len(rows), sha256=digest(rows), licence=licence))
+        return described
+
+
+def keys_of(row: Example) -> set[str]:
+    """Two sources may hold one post with different links, user names and tags."""
+    return {text_key(row.post.text), text_key(CLEANERS["social"](row.post.text))}
+
+
+def without(rows: Sequence[Example], keys: set[str]) -> list[Example]:
+    return [row for row in rows if row.post.text.strip() and not keys_of(row) & keys]
+
+
+def gather(recipe: Recipe) -> Mix:
+    """No test row is trained or validated on, and no validation row is trained on, whichever source holds it."""
+    seed = recipe.schedule.seed
+    datasets = [catalog.load_for_training(source.dataset) for source in recipe.data]
+    tested = [*datasets, *map(catalog.load, recipe.keep_out)]
+    held = {key for dataset in tested for row in dataset.test for key in keys_of(row)}
+    validations = []
+    for source, dataset in zip(recipe.data, datasets, strict=True):
+        rows = without(dataset.validation, held)
+        if source.validation_rows is not None:
+            rows = list(stratified(rows, source.validation_rows, 0)) if source.validation_rows else []
+        validations.append(rows)
+    held |= {key for rows in validations for row in rows for key in keys_of(row)}
+    parts = []
+    for source, dataset, validation in zip(recipe.data, datasets, validations, strict=True):
+        train = without(dataset.train, held)
+        if not train:
+            raise InputError(f"{source.dataset} has no rows to train on, once test rows are left out. Add some.")
+        if dropped := len(dataset.train) - len(train):
+            log.warning("Left out %d rows of %s that are empty, or in a test or validation set.", dropped, dataset.name)
+        parts.append(Part(source, train, validation))
+    if len({row.label for part in parts for row in part.train}) < len(LABELS):
+        raise InputError("The training rows all have the same label. Add rows with the other label.")
+    if not any(validations):
+        raise InputError("There are no validation rows to choose the best epoch by. Add more labelled rows.")
+    return Mix(parts, seed, recipe.schedule.epochs)

@@ -1,0 +1,87 @@
+"""A recipe: all that is needed to make a checkpoint again."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
+
+from sarcdemo.core import digest
+from sarcdemo.errors import InputError, unknown
+from sarcdemo.files import read_toml, shipped, validated
+from sarcdemo.settings.section import Section
+
+
+class Source(Section):
+    dataset: str  # a name in the catalog, or a labelled file
+    rows: PositiveInt | None = None  # drawn for each epoch: fresh ones while they last, then repeats. None: all, once
+    balance: bool = False  # draw half from each class
+    validation_rows: NonNegativeInt | None = None  # None: all. 0: this source has no say in stopping or calibration
+
+
+class Schedule(Section):
+    """The defaults are the LoRA paper's."""
+
+    epochs: PositiveInt = 10
+    patience: PositiveInt = 3  # epochs without a better validation macro F1
+    batch_size: PositiveInt = 16  # over all processes together
+    learning_rate: PositiveFloat = 2e-4
+    warmup: float = Field(0.0, ge=0, lt=1)  # as a share of all steps
+    decay: Literal["none", "linear"] = "none"
+    weight_decay: NonNegativeFloat = 0.01  # AdamW's; 0 makes it Adam
+    clip: PositiveFloat | None = None  # the gradient's greatest norm
+    seed: int = 0
+
+
+class Recipe(Section):
+    name: str = Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,79}$")
+    summary: str = ""  # the line under the detector's name; written from the recipe if empty
+    model: dict[str, Any]  # checked by the Spec of its `kind`
+    data: tuple[Source, ...] = Field(min_length=1)
+    keep_out: tuple[str, ...] = ()  # datasets whose test rows are dropped from `data`, besides those of `data` itself
+    augment: float = Field(0.0, ge=0, le=1)  # the chance of each change to a post's surface, such as its casing
+    teacher: str | None = None  # a detector whose scores are learnt beside the labels
+    parent: str | None = None  # a checkpoint to continue from
+    calibrate: bool = False
+    schedule: Schedule = Schedule()
+
+    @property
+    def kind(self) -> str:
+        return str(self.model.get("kind", "lora"))
+
+    @property
+    def key(self) -> str:
+        return digest(self.model_dump(mode="json", exclude_defaults=True))[:12]
+
+    def varied(self, changes: Mapping[str, Any]) -> "Recipe":
+        """A copy with other values at dotted keys, such as "schedule.seed" or "data.0.dataset"."""
+        values = self.model_dump(mode="json")
+        for dotted, value in changes.items():
+            *path, last = [int(part) if part.isdigit() else part for part in dotted.split(".")]
+            try:
+                table: Any = values
+                for part in path:
+                    table = table[part]
+                table[last] = value
+            except (KeyError, IndexError, TypeError):
+                raise InputError(f"The recipe {self.name} has no key {dotted!r}. Check its spelling.") from None
+        return validated(Recipe, values, f"Recipe {self.name}")
+
+
+def shipped_recipes() -> dict[str, Path]:
+    return {path.stem: path for path in sorted(shipped("eval", "recipes").glob("*.toml"))}
+
+
+def load_recipe(name_or_path: str | Path) -> Recipe:
+    """A shipped recipe by name, or a TOML file. Data files and model folders may be given relative to that file."""
+    known = shipped_recipes()
+    if name_or_path in known:
+        return read_toml(known[str(name_or_path)], Recipe)
+    path = Path(name_or_path).expanduser()
+    if path.suffix != ".toml" and not path.is_file():
+        raise unknown("recipe", str(name_or_path), known)
+    recipe = read_toml(path, Recipe)
+    named = {f"data.{position}.dataset": source.dataset for position, source in enumerate(recipe.data)}
+    named["model.base_model"] = str(recipe.model.get("base_model", ""))
+    beside = {key: path.parent / name for key, name in named.items() if name}
+    return recipe.varied({key: str(file.resolve()) for key, file in beside.items() if file.exists()})

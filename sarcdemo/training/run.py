@@ -1,0 +1,95 @@
+"""From a recipe to a checkpoint."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from importlib import import_module
+from itertools import count
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from sarcdemo.core import digest
+from sarcdemo.detectors import checkpoint, registry
+from sarcdemo.detectors.checkpoint import Checkpoint
+from sarcdemo.errors import InputError, SarcdemoError, unknown
+from sarcdemo.files import sha256_of, validated
+from sarcdemo.settings import home, settings
+from sarcdemo.training.card import write_card
+from sarcdemo.training.learned import Workspace
+from sarcdemo.training.recipe import Recipe
+
+# By the recipe's `kind`. Each module has a `Spec` for [model], and `learn(recipe, workspace) -> Learned`.
+LEARNERS = {"lora": "backbones", "full": "backbones", "network": "networks", "cue": "cue"}
+
+
+def check(recipe: Recipe) -> ModuleType:
+    """Refuse a wrong [model] table before any work is done. Returns the recipe's learner."""
+    if recipe.kind not in LEARNERS:
+        raise unknown("kind of model", recipe.kind, LEARNERS)
+    learner = import_module(f"sarcdemo.training.{LEARNERS[recipe.kind]}")
+    validated(learner.Spec, recipe.model, f"Recipe {recipe.name}, [model]")
+    return learner
+
+
+def train(recipe: Recipe, out: Path | None = None, *, compile: bool = False) -> Checkpoint | None:
+    """Train, going on from a run of this recipe that was stopped. Nothing is overwritten.
+
+    Without `out`, the checkpoint goes in the home under the recipe's name, or the next free name like it.
+    Under `accelerate launch`, only the first process writes and returns it.
+    """
+    learner = check(recipe)
+    if out and out.exists():
+        raise InputError(f"{out} exists already. Give a new folder for the checkpoint.")
+    with _workspace(recipe) as folder:
+        learned = learner.learn(recipe, Workspace(folder, compile))
+        if os.environ.get("RANK", "0") != "0":
+            return None
+        summary = recipe.summary or learned.manifest.summary
+        manifest = learned.manifest.model_copy(update={"recipe": recipe.model_dump(mode="json"), "summary": summary})
+        with FileLock(home("training") / "naming.lock"):
+            saved = checkpoint.write(out or _unused_folder(recipe.name), manifest, learned.weights, learned.seen)
+        write_card(saved)
+        return saved
+
+
+def train_once(recipe: Recipe) -> Checkpoint:
+    """The checkpoint of this very recipe, for a suite: trained if need be, and kept out of the detector lists."""
+    files = [sha256_of(path) for source in recipe.data if (path := Path(source.dataset)).is_file()]
+    folder = home("suite-checkpoints") / f"{recipe.name}-{digest([recipe.key, files])[:12]}"
+    if not checkpoint.is_checkpoint(folder):
+        train(recipe, folder)
+    return checkpoint.read(folder)
+
+
+def run_job(request: dict[str, Any], folder: Path) -> dict[str, Any]:
+    """The `train` job. Its request has `recipe` (a Recipe's values) and optionally `out` and `compile`."""
+    out = Path(request["out"]) if request.get("out") else None
+    saved = train(validated(Recipe, request["recipe"], "Recipe"), out, compile=request.get("compile", False))
+    if saved is None:
+        return {}
+    name = str(saved.folder) if out else saved.folder.name
+    return {"detector": name, "folder": str(saved.folder), "history": saved.manifest.history}
+
+
+@contextmanager
+def _workspace(recipe: Recipe) -> Iterator[Path]:
+    folder = home("training", f"{recipe.name}-{recipe.key}")
+    rank = os.environ.get("RANK", "0")
+    try:
+        with FileLock(f"{folder}.lock", timeout=0) if rank == "0" else nullcontext():
+            yield folder
+            if rank == "0":
+                shutil.rmtree(folder, ignore_errors=True)
+    except Timeout:
+        raise SarcdemoError(f"{recipe.name} is being trained already. Wait for that run, or cancel it.") from None
+
+
+def _unused_folder(name: str) -> Path:
+    configured = settings()
+    taken = {*checkpoint.folders(), *registry.FAMILIES, *configured.aliases, *configured.endpoints}
+    folders = (home("checkpoints") / (name if number == 1 else f"{name}-{number}") for number in count(1))
+    return next(folder for folder in folders if folder.name not in taken and not folder.exists())

@@ -1,0 +1,113 @@
+"""Training any text classifier on a recipe's mix."""
+
+import random
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import lru_cache
+
+import torch
+
+from sarcdemo import progress
+from sarcdemo.core import SARCASTIC, Example, Post, digest
+from sarcdemo.detectors import checkpoint, registry
+from sarcdemo.detectors.checkpoint import Manifest, Probe
+from sarcdemo.detectors.memory import MODELS
+from sarcdemo.detectors.stored import predict_stored
+from sarcdemo.detectors.text_model import TextModel
+from sarcdemo.detectors.trained import TrainedDetector, load_model
+from sarcdemo.errors import InputError, SarcdemoError
+from sarcdemo.training.augment import augmented
+from sarcdemo.training.calibration import calibrate
+from sarcdemo.training.learned import Learned, Workspace
+from sarcdemo.training.loop import Rows, fit
+from sarcdemo.training.mix import Mix
+from sarcdemo.training.processes import processes
+from sarcdemo.training.recipe import Recipe
+
+TEACHER_SHARE = 0.7  # of a row's target; its label gives the rest
+PROBE_TEXTS = (
+    "Oh good, the printer is jammed again.",
+    "The library closes at six on Fridays.",
+    "Thanks for waiting up, that was kind of you.",
+    "local man heroically finishes entire sandwich",
+)
+
+
+def learn_text(
+    model: TextModel,
+    manifest: Manifest,
+    mix: Mix,
+    recipe: Recipe,
+    workspace: Workspace,
+    autocast: torch.dtype | None = None,
+) -> Learned:
+    """Train a fresh `model`. `manifest` says how to rebuild it, and comes back with the rest filled in."""
+    data = mix.described()
+    seen = {checkpoint.text_hash(row.post.text) for row in mix.used()}
+    inherited = []
+    for name in filter(None, (recipe.parent, recipe.teacher)):
+        if isinstance(elder := registry.load(name), TrainedDetector):  # what it saw, the new model has in effect seen
+            seen |= elder.checkpoint.seen_hashes() or set()
+            inherited += elder.checkpoint.manifest.data
+    if recipe.parent:
+        parent_checkpoint(recipe.parent).restore(model)
+    target_of = _targets(recipe, mix)
+
+    @lru_cache(maxsize=1)
+    def rows_of_epoch(epoch: int) -> Rows:
+        examples, chance = mix.draw(epoch), random.Random(f"{mix.seed}/{epoch}")
+        texts = [augmented(row.post.text, recipe.augment, chance) for row in examples]
+        return _rows(model, texts, [target_of(row) for row in examples])
+
+    sources, examples = zip(*mix.validation(), strict=True)
+    texts, targets = [row.post.text for row in examples], [_gold(row) for row in examples]
+    validation = replace(_rows(model, texts, targets), sources=sources)
+    state_file = workspace.state_file(digest([[part.sha256 for part in data], manifest.base_revision])[:12])
+    history = fit(model, rows_of_epoch, validation, recipe.schedule, state_file, autocast)
+
+    names = {part.dataset for part in data}
+    data += {part.dataset: part for part in inherited if part.dataset not in names}.values()
+    manifest = manifest.model_copy(update={"data": data, "history": history, "parent": recipe.parent or recipe.teacher})
+    weights = checkpoint.trainable(model)
+    if processes().is_main_process:
+        # Calibrate and probe the model as it will be loaded, since training may run in a lower precision.
+        progress.report("Checking the checkpoint")
+        model.cpu()
+        draft = checkpoint.write(
+            workspace.folder / f"draft-{random.SystemRandom().getrandbits(32)}", manifest, weights, ()
+        )
+        loaded = load_model(draft)
+        if recipe.calibrate:
+            manifest.calibration = calibrate(loaded.logits(loaded.encode(texts)), targets, sources)
+        scores = map(manifest.score, loaded.logits(loaded.encode(PROBE_TEXTS)))
+        manifest.probes = [Probe(text=text, score=round(p, 4)) for text, p in zip(PROBE_TEXTS, scores, strict=True)]
+    return Learned(manifest, weights, seen)
+
+
+def parent_checkpoint(name: str) -> checkpoint.Checkpoint:
+    parent = registry.load(name)
+    if not isinstance(parent, TrainedDetector):
+        raise InputError(f"{name} is not a trained text classifier, so training cannot go on from it. Choose one.")
+    return parent.checkpoint
+
+
+def _rows(model: TextModel, texts: Sequence[str], targets: Sequence[float]) -> Rows:
+    encoded = model.encode(texts)
+    return Rows(targets, [len(row.ids) for row in encoded], lambda batch: model.collate([encoded[at] for at in batch]))
+
+
+def _gold(row: Example) -> float:
+    return float(row.label == SARCASTIC)
+
+
+def _targets(recipe: Recipe, mix: Mix) -> Callable[[Example], float]:
+    if recipe.teacher is None:
+        return _gold
+    posts = [Post(row.post.text) for row in mix.used()]
+    scores = {}
+    for post, prediction in zip(posts, predict_stored(registry.load(recipe.teacher), posts), strict=True):
+        if prediction.score is None:
+            raise SarcdemoError(f"The teacher {recipe.teacher} gave no score. Choose a detector that gives scores.")
+        scores[post.text] = prediction.score
+    MODELS.clear()
+    return lambda row: TEACHER_SHARE * scores[row.post.text] + (1 - TEACHER_SHARE) * _gold(row)
