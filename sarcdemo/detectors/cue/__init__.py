@@ -1,0 +1,1 @@
+"""CLIP cue learning."""
