@@ -1,6 +1,5 @@
 """Flagging a verdict as wrong, and taking an annotation back."""
 
-import uuid
 from collections.abc import Iterable
 
 from sarcdemo.annotation.checks import MAX_NOTE_CHARACTERS, check_annotator, check_label, check_words
@@ -61,13 +60,4 @@ def undo(annotation_id: str, annotator: Annotator = ANONYMOUS) -> None:
         event = log.get(annotation_id)
         if not event or event.annotator_id != annotator.id or event.source not in (*LABELLING_SOURCES, "skip"):
             raise InputError("You have no such annotation. Only the person who made one can undo it.")
-        log.append([undoing(event)])
-
-
-def undoing(event: Event) -> Event:
-    return Event(
-        id=str(uuid.uuid5(uuid.NAMESPACE_OID, f"undo {event.id}")),
-        source="undo",
-        undoes=event.id,
-        **event.model_dump(include={"text", "picture", "annotator_id", "annotator"}),
-    )
+        log.append([event.undoing()])

@@ -24,6 +24,11 @@ def now() -> str:
     return datetime.now(UTC).isoformat(timespec="microseconds")
 
 
+def derived_id(*parts: Any) -> str:
+    """The same UUID for the same parts, on any machine: how doing something twice adds nothing."""
+    return str(uuid.uuid5(uuid.NAMESPACE_OID, digest(parts)))
+
+
 @dataclass(frozen=True)
 class Annotator:
     """A person. `id` tells people apart and shows in exports, so it must be no secret; `name` is only for display."""
@@ -71,6 +76,11 @@ class Event(BaseModel):
         if self.source in ("study", "erasure"):
             return ""
         return digest([self.text, self.picture.partition(".")[0] or None])
+
+    def undoing(self) -> "Event":
+        """Its id follows from this one's, so that undoing twice is the same as once."""
+        copied = self.model_dump(include={"text", "picture", "annotator_id", "annotator"})
+        return Event(id=derived_id("undo", self.id), source="undo", undoes=self.id, **copied)
 
     def row(self) -> dict[str, Any]:
         said = {

@@ -83,7 +83,8 @@ def _person_subject(annotator_id: str) -> str:
 def _apply_erasure(db: Database, erasure: Event) -> list[str]:
     subject, until = erasure.details["subject"], erasure.created_at
     db.execute(
-        "INSERT INTO erasures VALUES (?, ?, 0) ON CONFLICT DO UPDATE SET until = max(until, excluded.until), scrubbed = 0",
+        """INSERT INTO erasures VALUES (?, ?, 0)
+           ON CONFLICT DO UPDATE SET until = max(until, excluded.until), scrubbed = 0""",
         [subject, until],
     )
     people = db.execute("SELECT DISTINCT annotator_id FROM events").fetchall()

@@ -1,0 +1,22 @@
+"""Settling a post's label. The consensus itself is worked out in storage, where the `annotations` dataset reads it."""
+
+from sarcdemo.annotation.checks import check_annotator, check_label
+from sarcdemo.errors import InputError
+from sarcdemo.storage import backup
+from sarcdemo.storage.annotations import log, queue
+from sarcdemo.storage.annotations.consensus import examples
+from sarcdemo.storage.annotations.events import Annotator, Event
+
+__all__ = ["examples", "settle"]
+
+
+def settle(post_key: str, label: str, lead: Annotator) -> str:
+    """The latest ruling overrides every vote, and takes the post out of the queue."""
+    lead = check_annotator(lead)
+    with backup.covering():
+        if not (post := queue.task(post_key)):
+            raise InputError("There is no such post. It may have been erased; search again.")
+        ruling = {"label": check_label(label), "annotator_id": lead.id, "annotator": lead.name}
+        event = Event.model_validate(ruling | {"source": "adjudication", "text": post.text, "picture": post.picture})
+        log.append([event])
+    return event.id

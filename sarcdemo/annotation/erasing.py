@@ -1,0 +1,36 @@
+"""Deleting a post's or a person's annotations for good: from the database's files, the pictures and the backup."""
+
+from sarcdemo.errors import InputError, SarcdemoError
+from sarcdemo.storage import backup
+from sarcdemo.storage.annotations import log, views
+
+
+def erase_post(post_key: str) -> int:
+    """Returns the number of events deleted."""
+    backup.sync()
+    if not (count := log.erase(post_key=post_key)):
+        raise InputError(f"No post has the id {post_key!r}. It is the post_key column of an export.")
+    _finish()
+    return count
+
+
+def erase_person(id_or_name: str) -> int:
+    """Other people's annotations of the same posts stay."""
+    backup.sync()
+    people = views.people()
+    matches = [each["id"] for each in people if each["id"] == id_or_name] or [
+        each["id"] for each in people if each["name"] and each["name"] == id_or_name
+    ]
+    if not matches:
+        raise InputError(f"Nobody has the id or name {id_or_name!r}. `sarcdemo annotations stats` lists the people.")
+    if len(matches) > 1:
+        raise InputError(f"{len(matches)} people are called {id_or_name!r}. Give one id: {', '.join(matches)}.")
+    count = log.erase(annotator_id=matches[0])
+    _finish()
+    return count
+
+
+def _finish() -> None:
+    log.scrub()
+    if error := backup.sync().error:
+        raise SarcdemoError(f"Erased here, but perhaps not yet in the backup, which will be tried again. {error}")

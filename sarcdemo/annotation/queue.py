@@ -1,0 +1,73 @@
+"""Blind review: each queued post goes to a set number of different people."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict
+from itertools import islice
+
+from sarcdemo.annotation.checks import check_annotator, check_label, check_words
+from sarcdemo.core import Post, Verdict, check_post
+from sarcdemo.errors import InputError
+from sarcdemo.storage import backup
+from sarcdemo.storage.annotations import log
+from sarcdemo.storage.annotations import queue as stored
+from sarcdemo.storage.annotations.events import Annotator, Event, Source, derived_id
+from sarcdemo.storage.annotations.queue import Study, Task, progress, study
+
+__all__ = ["Study", "Task", "enqueue", "next_post", "progress", "set_study", "skip", "study", "undo_last", "vote"]
+
+MAX_GUIDELINE_CHARACTERS = 10_000
+MAX_VOTES_PER_POST = 100
+POSTS_A_TRANSACTION = 1_000  # so that reviewers are not kept waiting while a large file is queued
+
+
+def enqueue(items: Iterable[tuple[Post, Sequence[Verdict]]], origin: str) -> int:
+    """Queue posts, ranked by how far their verdicts disagree. Returns how many were not in the queue before."""
+    added, remaining = 0, iter(items)
+    with backup.covering():
+        while batch := list(islice(remaining, POSTS_A_TRANSACTION)):
+            events = [_queueing(check_post(post), verdicts, origin) for post, verdicts in batch]
+            added += stored.add(events, [post.image for post, _ in batch if post.image])
+    return added
+
+
+def _queueing(post: Post, verdicts: Sequence[Verdict], origin: str) -> Event:
+    event_id = derived_id("enqueue", post.key, [[each.detector, each.mode, each.fingerprint] for each in verdicts])
+    return Event.about(post, "enqueue", id=event_id, origin=origin, predictions=[each.record() for each in verdicts])
+
+
+def set_study(guidelines: str, votes_per_post: int) -> None:
+    if votes_per_post not in range(1, MAX_VOTES_PER_POST + 1):
+        raise InputError(f"The number of reviews for each post must be a whole number from 1 to {MAX_VOTES_PER_POST}.")
+    wanted = Study(check_words("guidelines text", guidelines, MAX_GUIDELINE_CHARACTERS), int(votes_per_post))
+    with backup.covering():
+        if wanted != study():
+            log.append([Event(source="study", details=asdict(wanted))])
+
+
+def next_post(annotator: Annotator) -> Task | None:
+    """Asking again before voting gives the same post."""
+    backup.restore()
+    return stored.lease(check_annotator(annotator).id)
+
+
+def vote(annotator: Annotator, post_key: str, label: str) -> str:
+    return _answer(annotator, post_key, "review", check_label(label))
+
+
+def skip(annotator: Annotator, post_key: str) -> str:
+    return _answer(annotator, post_key, "skip", "")
+
+
+def _answer(annotator: Annotator, post_key: str, source: Source, label: str) -> str:
+    with backup.covering():
+        event_id = stored.answer(check_annotator(annotator), check_words("post's id", post_key, 64), source, label)
+    if not event_id:
+        raise InputError("That was not counted: you have already answered or flagged the post, or it left the queue.")
+    return event_id
+
+
+def undo_last(annotator: Annotator) -> None:
+    """Take back their last vote or skip. Its post is then their next, if it still has a place for them."""
+    with backup.covering():
+        if not stored.take_back(annotator.id):
+            raise InputError("There is nothing to undo.")
