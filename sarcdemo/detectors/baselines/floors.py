@@ -1,14 +1,13 @@
 """The floors: rules so plain that a detector which does not beat them has shown nothing."""
 
-import re
 from collections.abc import Callable, Sequence
 from hashlib import blake2b
 
 from sarcdemo.core import NON_SARCASTIC, SARCASTIC, Detector, DetectorInfo, Options, Post, Prediction, digest
+from sarcdemo.data.dataset import GIVEAWAY_TAG
 from sarcdemo.detectors.baselines import tfidf
 from sarcdemo.errors import unknown
 
-HASHTAG = re.compile(r"#(sarcas\w*|iron(y|ic)\w*|not)\b", re.IGNORECASE)
 RANDOM = "baseline/random"
 # A rule has no probability. Predictions are frozen, so all posts share these two.
 ANSWERS = {True: Prediction("ok", SARCASTIC), False: Prediction("ok", NON_SARCASTIC)}
@@ -26,7 +25,7 @@ RULES: dict[str, tuple[str, Callable[[Post, int], bool]]] = {
     RANDOM: ("A floor: tosses a seeded coin for each post.", _coin),
     "baseline/hashtag": (
         "A floor: sarcastic if the post has a tag such as #sarcasm, #irony or #not.",
-        lambda post, seed: HASHTAG.search(post.text) is not None,
+        lambda post, seed: GIVEAWAY_TAG.search(post.text) is not None,
     ),
 }
 

@@ -6,7 +6,8 @@ from functools import cached_property
 from typing import Any
 
 from sarcdemo import progress
-from sarcdemo.core import SARCASTIC, Detector, DetectorInfo, Post, Prediction, digest, label_of, text_key
+from sarcdemo.core import SARCASTIC, Detector, DetectorInfo, Post, Prediction, digest, label_of
+from sarcdemo.data import catalog
 from sarcdemo.detectors.memory import MODELS
 from sarcdemo.errors import InputError
 
@@ -23,8 +24,6 @@ class Tfidf(Detector):
 
     @cached_property
     def _training_rows(self) -> list[tuple[str, bool]]:
-        from sarcdemo.data import catalog
-
         rows = [(example.post.text, example.label == SARCASTIC) for example in catalog.load(self._pool).train]
         if len({sarcastic for _, sarcastic in rows}) < 2:
             raise InputError(
@@ -60,5 +59,5 @@ class Tfidf(Detector):
         return make_pipeline(features, LogisticRegression(class_weight="balanced", max_iter=1000)).fit(texts, labels)
 
     def count_seen(self, posts: Sequence[Post]) -> int:
-        seen = {text_key(text) for text, _ in self._training_rows}
-        return sum(text_key(post.text) in seen for post in posts)
+        seen = {catalog.row_key(text) for text, _ in self._training_rows}
+        return sum(catalog.row_key(post.text) in seen for post in posts)

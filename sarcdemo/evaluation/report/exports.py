@@ -1,0 +1,88 @@
+"""Writes results in the form that a file's extension names."""
+
+import re
+import zipfile
+from pathlib import Path
+from typing import Any
+
+from sarcdemo.data import tables
+from sarcdemo.errors import InputError
+from sarcdemo.evaluation.report import documents, web
+from sarcdemo.evaluation.report.plots import all_plots
+from sarcdemo.evaluation.results import METRICS, Results, Score
+from sarcdemo.files import replacing
+
+FORMATS = {
+    ".html": "HTML report",
+    ".csv": "CSV",
+    ".json": "JSON",
+    ".md": "Markdown",
+    ".tex": "LaTeX",
+    ".zip": "Plots (PDF and SVG)",
+}
+
+
+def check_format(path: Path) -> None:
+    """To call before a long run, so that a wrong name does not show only at its end."""
+    if path.suffix.lower() not in FORMATS:
+        raise InputError(f"Cannot tell how to write {path.name}. End its name with one of: {', '.join(FORMATS)}.")
+    if path.is_dir():
+        raise InputError(f"{path} is a folder. Give the path of a file to write.")
+
+
+def export(results: Results, path: Path | str) -> None:
+    path = Path(path).expanduser()
+    check_format(path)
+    extension = path.suffix.lower()
+    if extension == ".csv":
+        records = [_flat(results, score) for score in results.scores]
+        tables.write(path, list(records[0]) if records else ["system"], (list(each.values()) for each in records))
+        return
+    with replacing(path) as draft:
+        if extension == ".zip":
+            _write_plots(results, draft)
+        else:
+            write = {".html": web.document, ".md": documents.markdown, ".tex": documents.latex, ".json": _json}
+            draft.write_text(write[extension](results), encoding="utf-8")
+
+
+def _json(results: Results) -> str:
+    return results.model_dump_json(indent=1) + "\n"
+
+
+def _flat(results: Results, score: Score) -> dict[str, Any]:
+    """Metrics go from 0 to 1 here, as in JSON."""
+    dataset = results.dataset(score.dataset)
+    record = {name: getattr(score, name) for name in ("system", "detector", "mode", "shots", "dataset", "n")}
+    for metric in METRICS:
+        low, high = score.intervals.get(metric, (None, None))
+        record |= {metric: score.metrics[metric], f"{metric}_low": low, f"{metric}_high": high}
+        record[f"{metric}_sd"] = score.spread.get(metric)
+    return {
+        **record,
+        **score.confusion.model_dump(),
+        **{name: getattr(score.calibration, name, None) for name in ("ece", "brier")},
+        **{
+            f"floor_{name}_{metric}": floor[metric]
+            for name, floor in dataset.floors.items()
+            for metric in ("f1_macro", "f1_sarcastic")
+        },
+        "unanswered": sum(score.unanswered.values()),
+        **score.model_dump(include={"seen_in_training", "input_tokens", "output_tokens", "dollars", "varied", "value"}),
+        "warnings": " ".join(warning.message for warning in score.warnings),
+        "seeds": " ".join(str(run.seed) for run in score.runs),
+        "fingerprints": " ".join(run.fingerprint for run in score.runs),
+        "dataset_sha256": dataset.sha256,
+        "versions": "; ".join(f"{name} {version}" for name, version in results.provenance.versions.items()),
+    }
+
+
+def _write_plots(results: Results, path: Path) -> None:
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
+        captions = []
+        for plot in all_plots(results):
+            name = re.sub(r"[^\w-]+", "-", plot.name)
+            captions.append(f"{name}: {plot.title}. {plot.caption}\n")
+            for extension in ("pdf", "svg"):
+                archive.writestr(f"{name}.{extension}", plot.render(extension))
+        archive.writestr("captions.txt", "".join(captions))

@@ -1,0 +1,249 @@
+"""What the tables say, whatever format they are written in. Scores are in points, from 0 to 100."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from sarcdemo.evaluation.report.wording import (
+    FLOOR_NAMES,
+    METRIC_NAMES,
+    MISSING,
+    by_system,
+    dataset_name,
+    p_value,
+    points,
+    ranked,
+    scored_datasets,
+)
+from sarcdemo.evaluation.results import Metrics, Results, Score
+
+MAX_PAIRS = 28  # eight systems
+MAX_OPEN_ROWS = 10
+CAUTIONS = {
+    "collapsed": "collapsed",
+    "floor": "at the floor",
+    "seen": "saw test rows",
+    "unanswered": "unanswered rows",
+    "cut": "texts cut",
+}
+F1_KINDS = {"f1_macro": "macro", "f1_sarcastic": "sarcastic class", "unclear": "unclear"}
+
+
+@dataclass(frozen=True)
+class Cell:
+    text: str
+    detail: str = ""  # in small print, such as an interval
+    caution: str = ""
+    number: bool = False
+    best: bool = False
+
+
+@dataclass(frozen=True)
+class Table:
+    title: str
+    caption: str
+    columns: Sequence[str]
+    rows: Sequence[Sequence[Cell]]
+    warnings: Sequence[str] = ()
+    folded: bool = False  # on a web page, until it is asked for
+    for_repeating: bool = False  # hashes and versions, which a paper does not typeset
+
+    @property
+    def numeric(self) -> list[bool]:
+        return [cell.number for cell in self.rows[0]]
+
+
+def all_tables(results: Results) -> list[Table]:
+    each = [table for dataset in scored_datasets(results) for table in dataset_tables(results, dataset)]
+    return [*summary_tables(results), *each, *provenance_tables(results)]
+
+
+def summary_tables(results: Results) -> list[Table]:
+    failures = [
+        [Cell(each.detector), Cell(dataset_name(results, each.dataset) if each.dataset else "all"), Cell(each.message)]
+        for each in results.failures
+    ]
+    tables = [Table("Not scored", "", ["Detector", "Dataset", "Why"], failures)] if failures else []
+    if len(scored_datasets(results)) > 1:
+        tables += [_overview(results, "f1_macro"), _overview(results, "f1_sarcastic")]
+    return tables
+
+
+def dataset_tables(results: Results, dataset: str) -> list[Table]:
+    tables = [build(results, dataset) for build in (_scores, _checks, _pairs, _published)]
+    return [table for table in tables if table.rows]
+
+
+def _number(text: str) -> Cell:
+    return Cell(text, number=True)
+
+
+def _cautions(score: Score) -> str:
+    return ", ".join(dict.fromkeys(CAUTIONS[warning.kind] for warning in score.warnings))
+
+
+def _measured(score: Score, metric: str, rivals: Sequence[Score], caution: str = "") -> Cell:
+    value = score.metrics[metric]
+    spread = f" ± {points(score.spread[metric])}" if metric in score.spread else ""
+    interval = "–".join(map(points, score.intervals.get(metric, ())))
+    values = [each for rival in rivals if (each := rival.metrics[metric]) is not None]
+    best = value is not None and min(values) < value == max(values) and metric != "coverage"
+    return Cell(points(value) + spread, interval, caution, number=True, best=best)
+
+
+def _overview(results: Results, metric: str) -> Table:
+    datasets = scored_datasets(results)
+    rivals = {dataset: ranked(results, dataset) for dataset in datasets}
+
+    def mean(values: Sequence[float | None]) -> Cell:
+        whole = [value for value in values if value is not None]
+        return _number(points(sum(whole) / len(whole)) if len(whole) == len(datasets) else MISSING)
+
+    rows = []
+    for system, scores in by_system(results).items():
+        cells = [
+            _measured(score, metric, rivals[name], _cautions(score))
+            if (score := scores.get(name))
+            else _number(MISSING)
+            for name in datasets
+        ]
+        rows.append([Cell(system), *cells, mean([score.metrics[metric] for score in scores.values()])])
+    for floor, name in FLOOR_NAMES.items():
+        values = [results.dataset(dataset).floors[floor][metric] for dataset in datasets]
+        rows.append([Cell(f"Floor: {name}"), *(_number(points(value)) for value in values), mean(values)])
+    columns = ["System", *(dataset_name(results, dataset) for dataset in datasets), "Mean"]
+    return Table(
+        f"{METRIC_NAMES[metric]} by dataset", _how_to_read(results.scores), columns, rows, folded=metric != "f1_macro"
+    )
+
+
+def _how_to_read(scores: Sequence[Score]) -> str:
+    seeds = max(len(score.runs) for score in scores)
+    spread = f" With ±: the mean and standard deviation over {seeds} seeds." if seeds > 1 else ""
+    return f"In points, with 95% bootstrap intervals. An unanswered row counts as wrong.{spread}"
+
+
+def _scores(results: Results, dataset: str) -> Table:
+    def plain(name: str, metrics: Metrics) -> list[Cell]:
+        return [Cell(name), *(_number(points(metrics.get(metric))) for metric in METRIC_NAMES)]
+
+    scores, summary = ranked(results, dataset), results.dataset(dataset)
+    rows = []
+    for score in scores:
+        name = Cell(score.system, caution=_cautions(score))
+        rows.append([name, *(_measured(score, metric, scores) for metric in METRIC_NAMES)])
+        if score.unparsed_as_news:
+            rows.append(plain(f"{score.system}, unparsed replies counted as News", score.unparsed_as_news))
+    rows += [plain(f"Floor: {name}", summary.floors[floor]) for floor, name in FLOOR_NAMES.items()]
+    size = f"A sample of {summary.n:,} of the" if summary.n < summary.test_rows else "All"
+    return Table(
+        f"Scores on {dataset_name(results, dataset)}",
+        f"{size} {summary.test_rows:,} test rows, {summary.sarcastic:,} sarcastic. {_how_to_read(scores)}",
+        ["System", *METRIC_NAMES.values()],
+        rows,
+        [f"{score.system}: {warning.message}" for score in scores for warning in score.warnings],
+    )
+
+
+def _checks(results: Results, dataset: str) -> Table:
+    scores = ranked(results, dataset)
+    used_tokens = any(score.input_tokens for score in scores)
+    rows = []
+    for score in scores:
+        statuses = ", ".join(f"{count:,} {status}" for status, count in score.unanswered.items())
+        row = [
+            Cell(score.system),
+            _number("unknown" if score.seen_in_training is None else f"{score.seen_in_training:,}"),
+            Cell(f"{sum(score.unanswered.values()):,}", statuses, number=True),
+            _number(points(score.calibration.ece) if score.calibration else MISSING),
+            _number(f"{score.calibration.brier:.3f}" if score.calibration else MISSING),
+        ]
+        if used_tokens:
+            row.append(_number(f"{score.input_tokens:,} / {score.output_tokens:,}" if score.input_tokens else MISSING))
+            row.append(_number(MISSING if score.dollars is None else f"${score.dollars:,.2f}"))
+        rows.append(row)
+    columns = ["System", "Test rows seen in training", "Unanswered", "ECE", "Brier"]
+    return Table(
+        f"Checks on {dataset_name(results, dataset)}",
+        "ECE is the expected calibration error, in points. For ECE and the Brier score, lower is better.",
+        [*columns, "Tokens in / out", "Cost"] if used_tokens else columns,
+        rows,
+    )
+
+
+def _pairs(results: Results, dataset: str) -> Table:
+    pairs = [pair for pair in results.comparisons if pair.dataset == dataset]
+    caption = f"Exact McNemar's test on first seeds, with Holm's correction over {len(pairs):,} pairs, at the 5% level."
+    if len(pairs) > MAX_PAIRS:
+        best = ranked(results, dataset)[0].system
+        pairs = [pair for pair in pairs if best in (pair.first, pair.second)]
+        caption += " These are the best system's pairs; the JSON export has all."
+    rows = []
+    for pair in sorted(pairs, key=lambda pair: pair.p):
+        sides = [(pair.only_first_right, pair.first), (pair.only_second_right, pair.second)]
+        (more, ahead), (fewer, behind) = sorted(sides, key=lambda side: -side[0])
+        numbers = f"{more:,}", f"{fewer:,}", p_value(pair.p), p_value(pair.p_holm)
+        finding = Cell("A is right more often", best=True) if pair.p_holm < 0.05 else Cell("No clear difference")
+        rows.append([Cell(ahead), Cell(behind), *map(_number, numbers), finding])
+    columns = ["A", "B", "Only A right", "Only B right", "p", "p (Holm)", "Finding"]
+    return Table(
+        f"Differences on {dataset_name(results, dataset)}", caption, columns, rows, folded=len(rows) > MAX_OPEN_ROWS
+    )
+
+
+def _published(results: Results, dataset: str) -> Table:
+    rows = [
+        [
+            Cell(each.system + (f", {each.mode}" if each.mode else ""), "people" if each.human else ""),
+            _number(points(each.value)),
+            Cell(F1_KINDS[each.kind]),
+            Cell("yes" if each.same_split else "no"),
+            Cell(each.source, each.note),
+        ]
+        for each in sorted(results.dataset(dataset).published, key=lambda each: (not each.same_split, -each.value))
+    ]
+    return Table(
+        f"Published and human scores on {dataset_name(results, dataset)}",
+        "Not measured here. Compare only scores with the same kind of F1, on the same test rows.",
+        ["System", "F1", "Kind of F1", "Same test rows", "Source"],
+        rows,
+        folded=len(rows) > MAX_OPEN_ROWS,
+    )
+
+
+def provenance_tables(results: Results) -> list[Table]:
+    made = results.provenance
+    facts = {"Finished": made.finished, "Seconds": f"{made.seconds:,.1f}", "Platform": made.platform, **made.versions}
+    data = [
+        [Cell(dataset_name(results, each.name)), _number(f"{each.n:,}"), Cell(each.sha256)] for each in results.datasets
+    ]
+    used: dict[tuple[str, int, str], list[str]] = {}
+    for score in results.scores:
+        for run in score.runs:
+            used.setdefault((score.system, run.seed, run.fingerprint), []).append(dataset_name(results, score.dataset))
+    models = [
+        [Cell(system), Cell(", ".join(datasets)), _number(str(seed)), Cell(fingerprint)]
+        for (system, seed, fingerprint), datasets in used.items()
+    ]
+    parts = [
+        ("Versions", ["Part", "Value"], [[Cell(name), Cell(value)] for name, value in facts.items()]),
+        ("Data", ["Dataset", "Rows scored", "SHA-256"], data),
+        ("Fingerprints", ["System", "Datasets", "Seed", "Fingerprint"], models),
+    ]
+    return [Table(title, "", columns, rows, for_repeating=True) for title, columns, rows in parts if rows]
+
+
+def suite_text(results: Results) -> str:
+    """The run's suite as TOML, which `sarcdemo eval FILE` repeats."""
+    values = results.suite.model_dump(mode="json", exclude_defaults=True, exclude={"rescore"})
+    lines = [f"{key} = {_toml(value)}" for key, value in values.items()]
+    return "\n".join(["# To repeat this run, save these lines as suite.toml and run: sarcdemo eval suite.toml", *lines])
+
+
+def _toml(value: Any) -> str:
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{_toml(key)} = {_toml(each)}" for key, each in value.items()) + "}"
+    if isinstance(value, list):
+        return f"[{', '.join(map(_toml, value))}]"
+    return json.dumps(value, ensure_ascii=False)

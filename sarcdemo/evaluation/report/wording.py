@@ -1,0 +1,58 @@
+"""Names, numbers and orders that tables and plots share."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import PurePath
+
+from sarcdemo.evaluation.results import Results, Score
+
+METRIC_NAMES = {
+    "f1_macro": "Macro F1",
+    "f1_sarcastic": "Sarcastic F1",
+    "accuracy": "Accuracy",
+    "precision": "Precision",
+    "recall": "Recall",
+    "auc": "AUC",
+    "coverage": "Coverage",
+}
+FLOOR_NAMES = {"always": "always sarcastic", "hashtag": "hashtag rule"}
+MISSING = "–"
+
+
+def points(value: float | None) -> str:
+    return MISSING if value is None else f"{100 * value:.1f}"
+
+
+def p_value(p: float) -> str:
+    return "< 0.001" if p < 0.001 else f"{p:.3f}"
+
+
+def dataset_name(results: Results, dataset: str) -> str:
+    """A file goes by its own name, without the folders, unless another of the run has the same."""
+    name = PurePath(dataset).name
+    return name if sum(PurePath(each.name).name == name for each in results.datasets) == 1 else dataset
+
+
+def macro_f1(score: Score) -> float:
+    return score.metrics["f1_macro"] or 0.0
+
+
+def mean_macro_f1(scores: Sequence[Score]) -> float:
+    return sum(map(macro_f1, scores)) / len(scores)
+
+
+def ranked(results: Results, dataset: str) -> list[Score]:
+    return sorted((score for score in results.scores if score.dataset == dataset), key=macro_f1, reverse=True)
+
+
+def scored_datasets(results: Results) -> list[str]:
+    scored = {score.dataset for score in results.scores}
+    return [summary.name for summary in results.datasets if summary.name in scored]
+
+
+def by_system(results: Results) -> dict[str, dict[str, Score]]:
+    """Each system's scores by dataset. Those with a score on every dataset come first, the best mean leading."""
+    systems: defaultdict[str, dict[str, Score]] = defaultdict(dict)
+    for score in results.scores:
+        systems[score.system][score.dataset] = score
+    return dict(sorted(systems.items(), key=lambda item: (-len(item[1]), -mean_macro_f1([*item[1].values()]))))
