@@ -12,7 +12,7 @@ from sarcdemo.evaluation.report.wording import by_system, dataset_name, mean_mac
 from sarcdemo.evaluation.results import Results
 
 STYLESHEET = Path(__file__).with_name("report.css")
-PAGE_STYLE = ":root { color-scheme: light dark } body { font: 15px/1.5 system-ui; max-width: 70rem; margin: auto; padding: 1rem }"
+PAGE_STYLE = "body { font: 15px/1.5 system-ui, sans-serif; max-width: 70rem; margin: auto; padding: 1rem }"
 
 
 def document(results: Results) -> str:
@@ -23,6 +23,7 @@ def document(results: Results) -> str:
     return (
         '<!doctype html>\n<html lang="en"><head><meta charset="utf-8">'
         '<meta name="viewport" content="width=device-width, initial-scale=1">'
+        '<meta name="color-scheme" content="light dark">'
         """<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">"""
         f"<title>{title}</title><style>{PAGE_STYLE}\n{STYLESHEET.read_text(encoding='utf-8')}</style></head>"
         f"<body>{''.join(parts)}{provenance(results)}</body></html>\n"

@@ -1,0 +1,43 @@
+"""Training a small network from nothing."""
+
+from collections import Counter
+from collections.abc import Iterable
+
+from sarcdemo.detectors.baselines.network_spec import Spec
+from sarcdemo.detectors.checkpoint import Manifest
+from sarcdemo.files import validated
+from sarcdemo.training.learned import Learned, Workspace
+from sarcdemo.training.mix import gather
+from sarcdemo.training.recipe import Recipe
+
+__all__ = ["Spec", "learn"]
+
+NAMES = {"textcnn": "TextCNN", "lstm": "LSTM", "bilstm": "Bi-LSTM", "attention-lstm": "Attention LSTM"}
+
+
+def learn(recipe: Recipe, workspace: Workspace) -> Learned:
+    spec = validated(Spec, recipe.model, f"Recipe {recipe.name}, [model]")
+    mix = gather(recipe)
+
+    import torch
+
+    from sarcdemo.detectors.baselines.networks import Network
+    from sarcdemo.training.text import learn_text, parent_checkpoint
+
+    inherited = parent_checkpoint(recipe.parent).manifest.model.get("vocabulary") if recipe.parent else None
+    words = inherited or spec.vocabulary or vocabulary(spec, (row.post.text for row in mix.used()))
+    spec = spec.model_copy(update={"vocabulary": tuple(words)})
+    torch.manual_seed(recipe.schedule.seed)
+    manifest = Manifest(
+        kind=spec.kind,
+        summary=f"{NAMES[spec.architecture]} trained on {', '.join(part.name for part in mix.parts)}.",
+        model=spec.model_dump(mode="json"),
+    )
+    return learn_text(Network(spec), manifest, mix, recipe, workspace)
+
+
+def vocabulary(spec: Spec, texts: Iterable[str]) -> list[str]:
+    """The commonest words. Those seen once are left out, so that the vector for an unknown word is learnt too."""
+    counts = Counter(word for text in texts for word in spec.words(text)[: spec.max_tokens])
+    repeated = [word for word, count in counts.items() if count > 1]
+    return sorted(repeated, key=lambda word: (-counts[word], word))[: spec.max_words]
