@@ -51,11 +51,16 @@ def row_key(text: str) -> str:
     return text_key(GIVEAWAY_TAG.sub(" ", text))
 
 
+def _key(example: Example) -> str:
+    picture = example.post.image
+    return row_key(example.post.text) + (picture.sha256 if picture else "")
+
+
 def distinct(examples: Iterable[Example], without: Set[str] = frozenset()) -> Keyed:
     """The first of each text, leaving out the empty ones and those whose key is in `without`."""
     kept: Keyed = {}
     for example in examples:
-        key = row_key(example.post.text)
+        key = _key(example)
         if key and key not in without:
             kept.setdefault(key, example)
     return kept
@@ -81,7 +86,7 @@ def leak_free(
     notes: Iterable[str] = (),
 ) -> Dataset:
     """Keep `test` whole, and every other text once. With no validation split, cut one from train."""
-    tested = {row_key(example.post.text) for example in test}
+    tested = set(map(_key, test))
     if validation is None:
         pool = distinct(train, without=tested)
         learn, check = cut(pool, min(round(len(pool) * VALIDATION_SHARE), MAX_VALIDATION_ROWS))

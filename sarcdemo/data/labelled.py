@@ -1,0 +1,72 @@
+"""A user's own labelled posts as a dataset."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from sarcdemo.core import Example, Post
+from sarcdemo.data import tables
+from sarcdemo.data.dataset import Dataset, dataset_of, leak_free
+from sarcdemo.errors import InputError
+
+SPLITS = {
+    **dict.fromkeys(("train", "training"), "train"),
+    **dict.fromkeys(("validation", "valid", "val", "dev"), "validation"),
+    **dict.fromkeys(("test", "testing"), "test"),
+}
+
+
+def from_file(path: Path, for_training: bool = False) -> Dataset:
+    table = tables.read(path)
+    text_column, label_column = tables.find_text_column(table), tables.find_label_column(table)
+    split_column = tables.find_column(table, ["split"])
+    splits: dict[str, list[Example]] = {split: [] for split in SPLITS.values()}
+    skipped: Counter[str] = Counter()
+    for number, record in enumerate(table.records(), 1):
+        text = tables.cell_text(record[text_column])
+        try:
+            label = tables.parse_label(record[label_column])
+            if label is None or not text.strip():
+                skipped["no label" if label is None else "no text"] += 1
+                continue
+            split = _split(record[split_column]) if split_column else "train" if for_training else "test"
+        except InputError as error:
+            raise InputError(f"{path.name}, row {number:,} of the data: {error}") from None
+        splits[split].append(Example(Post(text), label))
+    if not any(splits.values()):
+        raise InputError(f"No row of {path.name} has both a text and a label. Fill in the column {label_column!r}.")
+    notes = [*table.notes, *(f"Skipped {_rows(count)} with {lack}." for lack, count in skipped.items())]
+    return _without_leaks(path.name, splits["train"], splits["validation"], splits["test"], notes)
+
+
+def from_annotations(for_training: bool = False) -> Dataset:
+    from sarcdemo.storage.annotations import consensus
+
+    if not (examples := consensus.examples()):
+        raise InputError("There are no agreed annotations yet. Flag or annotate some posts first.")
+    return (
+        _without_leaks("annotations", examples, (), (), ())
+        if for_training
+        else dataset_of("annotations", (), (), examples)
+    )
+
+
+def _split(cell: object) -> str:
+    name = tables.cell_text(cell).strip()
+    if name.casefold() not in SPLITS:
+        raise InputError(f"{name[:40]!r} is not a split. Use train, validation or test.")
+    return SPLITS[name.casefold()]
+
+
+def _without_leaks(
+    name: str, train: Sequence[Example], validation: Sequence[Example], test: Sequence[Example], notes: Sequence[str]
+) -> Dataset:
+    dataset = leak_free(name, train, validation or None, test, notes)
+    dropped = len(train) + len(validation) - len(dataset.train) - len(dataset.validation)
+    repeats = [f"Left {_rows(dropped)} out of training for repeating another row."] if dropped else []
+    return replace(dataset, notes=(*notes, *repeats))
+
+
+def _rows(count: int) -> str:
+    return f"{count:,} row{'s' * (count != 1)}"

@@ -1,0 +1,85 @@
+"""A table that is read from its file each time it is walked, so that its size costs no memory."""
+
+import json
+import math
+from base64 import b64encode
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import date, time
+from functools import cached_property
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from sarcdemo.errors import InputError
+
+MAX_ROWS = 2_000_000
+MAX_BYTES = 1_000_000_000
+MAX_COLUMNS = 2_000
+SAMPLE_ROWS = 200  # enough to tell a file's layout and what each column holds
+
+Row = Sequence[Any]  # text files give strings; JSON, xlsx and Parquet give their own types, and None for an empty cell
+
+
+@dataclass(frozen=True)
+class Table:
+    path: Path
+    form: str  # how it was read, such as "comma-separated, UTF-8"
+    headings: tuple[str, ...]  # as in the file, where they may be blank or repeated
+    walk: Callable[[], Iterable[Row]] = field(repr=False)
+    notes: tuple[str, ...] = ()  # what the reader decided that the user should know
+    types: Mapping[str, Any] = field(default_factory=dict)  # a Parquet file's column types
+    unmarked_utf8: bool = False  # UTF-8 with no byte order mark, which Excel would not have saved
+
+    @cached_property
+    def columns(self) -> tuple[str, ...]:
+        """The headings, each made unique."""
+        return unique_names(self.headings)
+
+    @property
+    def rows(self) -> Iterator[Row]:
+        """A fresh walk from the first row. Every row has one cell a column."""
+        for number, row in enumerate(self.walk()):
+            if number == MAX_ROWS:
+                raise too_many_rows(self.path)
+            yield row
+
+    def records(self) -> Iterator[dict[str, Any]]:
+        return (dict(zip(self.columns, row, strict=True)) for row in self.rows)
+
+    @cached_property
+    def sample(self) -> list[Row]:
+        return list(islice(self.rows, SAMPLE_ROWS))
+
+    @cached_property
+    def row_count(self) -> int:
+        return sum(1 for _ in self.rows)
+
+
+def too_many_rows(path: Path) -> InputError:
+    return InputError(f"{path.name} has more than {MAX_ROWS:,} rows, the limit. Split it into smaller files.")
+
+
+def unique_names(headings: Iterable[str]) -> tuple[str, ...]:
+    names: dict[str, None] = {}
+    for number, heading in enumerate(headings, 1):
+        name = stem = heading if heading.strip() else f"column_{number}"
+        copy = 1
+        while name in names:
+            copy += 1
+            name = f"{stem}_{copy}"
+        names[name] = None
+    return tuple(names)
+
+
+def cell_text(cell: Any) -> str:
+    """Any cell as the text that a CSV file would hold."""
+    if isinstance(cell, str):
+        return cell
+    if cell is None or (isinstance(cell, float) and math.isnan(cell)):
+        return ""
+    if isinstance(cell, bool | dict | list | tuple):
+        return json.dumps(cell, ensure_ascii=False, default=cell_text)
+    if isinstance(cell, date | time):
+        return cell.isoformat()
+    return b64encode(cell).decode() if isinstance(cell, bytes) else str(cell)
