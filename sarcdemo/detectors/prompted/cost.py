@@ -19,7 +19,15 @@ def estimate(detector: Detector, posts: Sequence[Post]) -> Estimate:
     """Without any call. Retries, and the hidden thinking of a reasoning model, come on top."""
     if not detector.info.remote or not posts:
         return Estimate()
-    # A detector that wraps others has an `estimate` that adds up theirs.
+    if members := getattr(detector, "members", None):  # a vote
+        parts = [estimate(member, posts) for member in members]
+        prices = [part.dollars for part in parts if part.dollars is not None]
+        return Estimate(
+            sum(part.calls for part in parts),
+            sum(part.input_tokens for part in parts),
+            sum(part.output_tokens for part in parts),
+            sum(prices) if len(prices) == len(parts) else None,
+        )
     own = getattr(detector, "estimate", None)
     return own(posts) if own else Estimate(len(posts), dollars=None)
 

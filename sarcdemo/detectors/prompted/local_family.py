@@ -1,0 +1,179 @@
+"""LLMs that run on this machine: `hf/ORG/NAME`, or `hf/` and a folder."""
+
+import json
+import math
+import re
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any
+
+from sarcdemo.core import MODES, DetectorInfo, Example, Mode, Options, Post, Prediction, label_of
+from sarcdemo.detectors import hub
+from sarcdemo.detectors.memory import MODELS
+from sarcdemo.detectors.prompted import templates
+from sarcdemo.detectors.prompted.detector import PromptedDetector, Question
+from sarcdemo.detectors.prompted.replies import Reply, before_answer, interpret
+from sarcdemo.errors import InputError
+from sarcdemo.settings import SMALL_LLM
+
+if TYPE_CHECKING:
+    from sarcdemo.detectors.prompted.local_model import LocalModel
+    from sarcdemo.detectors.prompted.local_prompts import Prompt
+
+VERSION = 1  # of how prompts are encoded, cut, scored and decoded
+NEW_TOKENS: dict[Mode, int] = {"zero-shot": 16, "few-shot": 16, "cot": 160, "headline": 10}
+
+
+@dataclass(frozen=True)
+class Offer:
+    summary: str
+    download: str
+    gated: bool = False
+
+
+OFFERS = {
+    SMALL_LLM: Offer("A very small chat model (135M parameters): quick, but a weak judge of sarcasm.", "270 MB"),
+    "hf/Qwen/Qwen3-1.7B": Offer("Alibaba's chat model (1.7B parameters), with its thinking turned off.", "4.1 GB"),
+    "hf/meta-llama/Llama-3.2-1B-Instruct": Offer("Meta's chat model (1.2B parameters).", "2.5 GB", gated=True),
+    "hf/google/gemma-2-2b-it": Offer("Google's chat model (2.6B parameters).", "5.2 GB", gated=True),
+    "hf/HuggingFaceTB/SmolVLM-256M-Instruct": Offer("A very small vision model (256M parameters).", "520 MB"),
+}
+
+
+def build(name: str, options: Options) -> "LocalDetector":
+    return LocalDetector(name, options)
+
+
+def listed() -> list[str]:
+    return list(OFFERS)
+
+
+def describe(name: str, repository: str) -> DetectorInfo:
+    offer = OFFERS.get(name)
+    summary = f"{offer.summary if offer else 'A language model.'} Prompted on this machine; not trained for sarcasm."
+    if hub.is_cached(repository):
+        return DetectorInfo(name, summary, MODES, sees_pictures=has_vision(hub.fetch(repository)))
+    caveat = f"Downloads {offer.download if offer else 'its weights'} on first use."
+    if offer and offer.gated:
+        caveat += f" It is gated: accept its licence at https://huggingface.co/{repository}, then run `hf auth login`."
+    # Until its files are here, only the name tells.
+    vision = bool(re.search(r"vlm?\b|vision|llava", repository, re.IGNORECASE))
+    return DetectorInfo(name, summary, MODES, sees_pictures=vision, caveat=caveat)
+
+
+def has_vision(snapshot: hub.Snapshot) -> bool:
+    try:
+        return "vision_config" in json.loads((snapshot.path / "config.json").read_bytes())
+    except (OSError, ValueError):  # loading the model says what is wrong
+        return False
+
+
+class LocalDetector(PromptedDetector):
+    def __init__(self, name: str, options: Options) -> None:
+        self.repository = name.partition("/")[2]
+        if not self.repository.strip():
+            raise InputError(f"{name!r} names no model. Write it as hf/ORG/NAME, such as {SMALL_LLM}.")
+        super().__init__(describe(name, self.repository), options)
+        writes = options.generate or self.mode == "cot"
+        self.new_tokens = NEW_TOKENS[self.mode] if writes else 0
+        self.chunk_size = 8 if self.info.sees_pictures else 32 if writes else 128
+
+    @cached_property
+    def snapshot(self) -> hub.Snapshot:
+        return hub.fetch(self.repository)
+
+    @property
+    def model_identity(self) -> dict[str, Any]:
+        return {
+            "weights": self.snapshot.revision,
+            "int8": self.options.int8,
+            "decoding": [VERSION, "generate" if self.options.generate else "likelihood", self.new_tokens],
+        }
+
+    def order(self, posts: Sequence[Post]) -> Sequence[int]:
+        return sorted(range(len(posts)), key=lambda position: len(posts[position].text))
+
+    def _model(self) -> "LocalModel":
+        """Looked up at each use, so that this detector does not keep an unloaded model alive."""
+        snapshot, int8 = self.snapshot, self.options.int8
+
+        def load() -> "LocalModel":
+            with hub.LOADING:
+                from sarcdemo.detectors.prompted.local_model import LocalModel
+            return LocalModel(snapshot, vision=has_vision(snapshot), int8=int8)
+
+        return MODELS.get(("llm", snapshot, int8), load)
+
+    def explain(self, examples: Sequence[Example]) -> Iterator[list[tuple[int, Reply]]]:
+        model = self._model()
+
+        def request(example: Example, post: Post, _: Sequence[Example]) -> templates.Chat:
+            return templates.explanation(replace(example, post=post))
+
+        prompts = [model.prompts.fit(partial(request, each), each.post, (), self.new_tokens) for each in examples]
+        fitting = {position: prompt for position, prompt in enumerate(prompts) if prompt}
+        replies = dict(zip(fitting, model.generate(list(fitting.values()), self.new_tokens), strict=True))
+        yield [(position, replies.get(position, Reply())) for position in range(len(examples))]
+
+    def ask(self, questions: Sequence[Question]) -> Iterator[list[tuple[int, Prediction]]]:
+        model, began = self._model(), time.perf_counter()
+        answers, prompts = {}, {}
+        compose = partial(templates.conversation, self.mode)
+        for position, question in enumerate(questions):
+            if question.post.image and not model.vision:
+                answers[position] = Prediction("unsupported", message="It sees no pictures. Choose a vision model.")
+            elif prompt := model.prompts.fit(compose, question.post, question.examples, self.new_tokens):
+                prompts[position] = prompt
+            else:
+                message = f"The prompt is over this model's {model.prompts.limit:,} tokens. Use fewer demonstrations."
+                answers[position] = Prediction("unsupported", message=message)
+        decide = self._generate if self.options.generate else self._reason if self.mode == "cot" else self._score
+        predictions = decide(model, list(prompts.values()))
+        seconds = (time.perf_counter() - began) / len(questions)
+        for (position, prompt), prediction in zip(prompts.items(), predictions, strict=True):
+            answers[position] = replace(
+                prediction, prompt=prompt.text, cut=prompt.cut, input_tokens=len(prompt.ids), seconds=seconds
+            )
+        yield list(answers.items())
+
+    def _generate(self, model: "LocalModel", prompts: list["Prompt"]) -> list[Prediction]:
+        replies = model.generate(prompts, self.new_tokens)
+        if self.mode == "headline":  # its ten tokens are the whole reply by design: one with no label is unparsed
+            replies = [replace(reply, cut_off=False) for reply in replies]
+        return [interpret(reply, self.mode) for reply in replies]
+
+    def _reason(self, model: "LocalModel", prompts: list["Prompt"]) -> list[Prediction]:
+        """The model reasons freely; the labels are then scored as the answer line that follows."""
+        replies = model.generate(prompts, self.new_tokens)
+        chains = [before_answer(reply.text or "") for reply in replies]
+        reasoned = [
+            model.prompts.continued(prompt, f"{chain}\n{templates.ANSWER_CUE}".lstrip())
+            for prompt, chain in zip(prompts, chains, strict=True)
+        ]
+        return [
+            replace(
+                scored,
+                reasoning=chain or None,
+                reply=reply.text,
+                output_tokens=reply.output_tokens,
+                extras={**scored.extras, "cut_off": True} if reply.cut_off else scored.extras,
+            )
+            for scored, chain, reply in zip(self._score(model, reasoned), chains, replies, strict=True)
+        ]
+
+    def _score(self, model: "LocalModel", prompts: list["Prompt"]) -> list[Prediction]:
+        labels = templates.TEMPLATES[self.mode].labels
+        # What two unlike posts' prompts have in common, every prompt starts with.
+        probes = [templates.conversation(self.mode, Post(text)) for text in ("a", "1")]
+        return [_verdict(labels, each) for each in model.log_likelihoods(prompts, labels, probes)]
+
+
+def _verdict(labels: Sequence[str], log_likelihoods: Sequence[float]) -> Prediction:
+    if not all(map(math.isfinite, log_likelihoods)):
+        return Prediction("error", message="The model's output is not a number. Check its weights, or turn INT8 off.")
+    sarcastic, sincere = log_likelihoods
+    score = (1 + math.tanh((sarcastic - sincere) / 2)) / 2  # the logistic function, without overflow
+    evidence = {"log_likelihoods": dict(zip(labels, log_likelihoods, strict=True))}
+    return Prediction("ok", label_of(score >= 0.5), score, output_tokens=0, extras=evidence)

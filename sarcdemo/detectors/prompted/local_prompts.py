@@ -1,0 +1,119 @@
+"""Turning messages into a local model's tokens."""
+
+import re
+import threading
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from datetime import date
+from typing import Any
+
+from sarcdemo.core import Example, Picture, Post
+from sarcdemo.detectors.prompted.templates import Chat, document
+
+MAX_POST_TOKENS = 1024
+MIN_POST_TOKENS = 32
+MAX_PROMPT_TOKENS = 4096
+ANSWER_TOKENS = 24  # room for an answer cue and a label
+PICTURE_SIDE = 1024
+# Some chat templates write today's date, which would change the answers from day to day.
+CHAT_SETTINGS = {"add_generation_prompt": True, "enable_thinking": False, "strftime_now": date(2025, 1, 1).strftime}
+
+
+@dataclass(frozen=True)
+class Prompt:
+    text: str
+    ids: list[int]
+    pictures: tuple[Picture, ...] = ()
+    cut: bool = False  # of the post asked about
+
+
+class Prompts:
+    def __init__(self, tokenizer: Any, processor: Any, context: int | None) -> None:
+        """`processor` is a vision model's, or None."""
+        self.tokenizer, self.processor = tokenizer, processor
+        self.limit = min(context or MAX_PROMPT_TOKENS, MAX_PROMPT_TOKENS)
+        self._templater = processor or tokenizer
+        self.is_chat = bool(self._templater.chat_template)
+        added = tokenizer.added_tokens_decoder.values()
+        control = {token.content for token in added if token.special or token.content.startswith("<")}
+        self._control = re.compile("|".join(re.escape(token) for token in control if len(token) > 1) or "(?!)")
+        self._lock = threading.RLock()  # a tokenizer is not safe in two threads at once
+
+    def fit(
+        self,
+        compose: Callable[[Post, Sequence[Example]], Chat],
+        post: Post,
+        examples: Sequence[Example],
+        new_tokens: int,
+    ) -> Prompt | None:
+        """The prompt, with its longest posts cut until it fits; None if it never does."""
+        allowed = MAX_POST_TOKENS
+        while allowed >= MIN_POST_TOKENS:
+            shown = self._cut(post, allowed)
+            demonstrations = [replace(example, post=self._cut(example.post, allowed)) for example in examples]
+            prompt = self.encode(compose(shown, demonstrations))
+            if len(prompt.ids) + new_tokens + ANSWER_TOKENS <= self.limit:
+                return replace(prompt, cut=shown.text != post.text)
+            allowed = allowed * 3 // 4
+        return None
+
+    def _cut(self, post: Post, allowed: int) -> Post:
+        ids = self._ids(post.text)
+        return post if len(ids) <= allowed else replace(post, text=self.decode(ids[:allowed]).rstrip("\ufffd"))
+
+    def encode(self, chat: Chat) -> Prompt:
+        # A space breaks up any control token in a post, so that it stays text and cannot end the turn.
+        chat = [replace(turn, text=self._control.sub(lambda m: f"{m[0][0]} {m[0][1:]}", turn.text)) for turn in chat]
+        pictures = tuple(turn.picture for turn in chat if turn.picture and self.processor)
+        if not self.is_chat:
+            return self._prompt(document(chat), pictures)
+        messages = [{"role": turn.role, "content": self._content(turn.text, turn.picture)} for turn in chat]
+        with self._lock:
+            return self._prompt(
+                self._templater.apply_chat_template(messages, tokenize=False, **CHAT_SETTINGS), pictures
+            )
+
+    def _content(self, text: str, picture: Picture | None) -> Any:
+        if not self.processor:
+            return text
+        return [*([{"type": "image"}] if picture else []), {"type": "text", "text": text}]
+
+    def continued(self, prompt: Prompt, words: str) -> Prompt:
+        """The prompt followed by the start of a reply."""
+        gap = _gap_after(prompt.text)
+        return replace(prompt, text=prompt.text + gap + words, ids=prompt.ids + self.reply_ids(prompt, words))
+
+    def reply_ids(self, prompt: Prompt, words: str) -> list[int]:
+        """The tokens of `words` as they would be written after this prompt."""
+        end, words = prompt.text[-1], _gap_after(prompt.text) + words
+        before, both = self._ids(end), self._ids(end + words)
+        return both[len(before) :] if both[: len(before)] == before else self._ids(words)
+
+    def tensors(self, text: str, pictures: Sequence[Picture]) -> Any:
+        """A vision model's inputs. They are large, so a Prompt does not keep them."""
+        from sarcdemo.data.pictures import to_pil
+
+        images = [to_pil(picture).convert("RGB") for picture in pictures]
+        for image in images:
+            image.thumbnail((PICTURE_SIDE, PICTURE_SIDE))
+        with self._lock:
+            return self.processor(text=[text], images=[images], add_special_tokens=False, return_tensors="pt")
+
+    def decode(self, ids: Sequence[int]) -> str:
+        with self._lock:
+            return self.tokenizer.decode(ids, skip_special_tokens=True)
+
+    def _prompt(self, text: str, pictures: tuple[Picture, ...]) -> Prompt:
+        if pictures:
+            return Prompt(text, self.tensors(text, pictures)["input_ids"][0].tolist(), pictures)
+        # A chat template writes its own special tokens.
+        return Prompt(text, self._ids(text, special=not self.is_chat))
+
+    def _ids(self, text: str, *, special: bool = False) -> list[int]:
+        with self._lock:
+            return self.tokenizer(text, add_special_tokens=special, verbose=False)["input_ids"]
+
+
+def _gap_after(text: str) -> str:
+    """A reply follows a cue such as "Label:" after a space, and a line break or a control token directly."""
+    return " " if text.endswith(":") else ""
