@@ -1,9 +1,10 @@
 """Pretrained models, from the Hugging Face Hub or from a folder."""
 
 import logging
+import sys
 import threading
-import warnings
 from dataclasses import dataclass
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -100,9 +101,7 @@ def load_pretrained(auto_class: Any, snapshot: Snapshot, *, int8: bool = False, 
         transformers.logging.set_verbosity_error()
         transformers.logging.disable_progress_bar()
         if int8:
-            # bitsandbytes warns of a cast at every matrix product.
-            warnings.filterwarnings("ignore", message="MatMul8bitLt")
-            logging.getLogger("bitsandbytes").setLevel(logging.ERROR)
+            import_bitsandbytes()
             extra["quantization_config"] = transformers.BitsAndBytesConfig(load_in_8bit=True)
             extra["device_map"] = {"": torch.cuda.current_device() if torch.cuda.is_available() else "cpu"}
         try:
@@ -115,6 +114,20 @@ def load_pretrained(auto_class: Any, snapshot: Snapshot, *, int8: bool = False, 
     if missing := sorted(key for key in found["missing_keys"] if not key.startswith("pooler.")):
         raise _unreadable(snapshot, f"it has no weight {missing[0]}")
     return model.eval()
+
+
+def import_bitsandbytes() -> None:
+    """Left alone, it warns at every product and asks the Hub for a 4-bit kernel that nothing here uses."""
+    logging.getLogger("bitsandbytes").setLevel(logging.ERROR)
+    with LOADING:
+        kernels = sys.modules.get("kernels")
+        sys.modules["kernels"] = None  # type: ignore[assignment]
+        try:
+            import_module("bitsandbytes")
+        finally:
+            del sys.modules["kernels"]
+            if kernels:
+                sys.modules["kernels"] = kernels
 
 
 def _unreadable(snapshot: Snapshot, reason: str) -> UnavailableError:

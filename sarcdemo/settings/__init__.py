@@ -10,6 +10,7 @@ from sarcdemo.errors import InputError
 from sarcdemo.files import read_toml
 from sarcdemo.settings.backup import Backup
 from sarcdemo.settings.llms import Api, Endpoint, Price
+from sarcdemo.settings.promotions import read_promotions
 from sarcdemo.settings.section import Section
 from sarcdemo.settings.sharing import Sharing
 
@@ -55,7 +56,14 @@ def settings_file() -> Path | None:
 def settings() -> Settings:
     """Read afresh at each call, so that an edit needs no restart."""
     path = settings_file()
-    return read_toml(path, Settings) if path else Settings()
+    configured = read_toml(path, Settings) if path else Settings()
+    for promotion in read_promotions(_home_path()):
+        changes = {
+            key: promotion.applied_to(getattr(configured, key))
+            for key in ("default_detectors", "default_picture_detectors")
+        }
+        configured = configured.model_copy(update=changes | {"default_detector": promotion.detector})
+    return configured
 
 
 def on_space() -> bool:

@@ -38,6 +38,8 @@ def learn(recipe: Recipe, workspace: Workspace) -> Learned:
     model = BackboneClassifier(spec, snapshot, keep_int8=device == "cuda", dtype=autocast if frozen_on_gpu else None)
     if autocast:
         store_frozen_as(model, autocast)
+    if device == "cpu":  # the fused kernel sets up a product for each head of each row, which short posts never repay
+        model.backbone.set_attn_implementation("eager")
     if workspace.compile:
         for layer in model.modules():
             if isinstance(layer, GradientCheckpointingLayer):

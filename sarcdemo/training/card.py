@@ -1,7 +1,83 @@
-"""A checkpoint's model card."""
+"""A checkpoint's model card, written from its manifest and, where it has been benchmarked, its scores."""
 
-from sarcdemo.detectors.checkpoint import CARD, Checkpoint
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from sarcdemo.data.catalog import DATASETS
+from sarcdemo.detectors.checkpoint import CARD, Checkpoint, Manifest
+from sarcdemo.files import replacing
 
 
-def write_card(checkpoint: Checkpoint) -> None:
-    (checkpoint.folder / CARD).write_text(checkpoint.manifest.summary)
+def write_card(checkpoint: Checkpoint, scores: Sequence[Mapping[str, Any]] = (), failures: Sequence[str] = ()) -> None:
+    """`scores` are records of `sarcdemo eval --json`; `failures` are sentences about what it gets wrong."""
+    manifest, name = checkpoint.manifest, checkpoint.folder.name
+    warnings = [f"On {score['dataset']}: {warning}" for score in scores for warning in score["warnings"]]
+    parts = [
+        f"# {name}",
+        manifest.summary,
+        _facts(manifest),
+        "## Training data",
+        _table(
+            ("dataset", "rows", "credit", "licence"),
+            [
+                (data.dataset, f"{data.rows:,}", getattr(DATASETS.get(data.dataset), "credit", ""), data.licence)
+                for data in manifest.data
+            ],
+        ),
+        "The terms of this data and of the base model may bind whoever uses the checkpoint.",
+        "## Scores",
+        *_scores(manifest, name, scores),
+        "## Known failures",
+        "\n".join(f"- {line}" for line in (*failures, *warnings, *_limits(manifest))),
+    ]
+    with replacing(checkpoint.folder / CARD) as draft:
+        draft.write_text("\n\n".join(parts) + "\n", encoding="utf-8")
+
+
+def _facts(manifest: Manifest) -> str:
+    revision = f", revision `{manifest.base_revision[:12]}`" if manifest.base_revision else ""
+    calibration = "calibrated on validation rows" if manifest.calibration else "not calibrated"
+    facts = (
+        manifest.base_model and f"Base model: `{manifest.base_model}`{revision}.",
+        manifest.parent and f"Learnt from `{manifest.parent}`, whose training data is listed too.",
+        f"Scores are {calibration}; the threshold is {manifest.threshold:g}.",
+        "The whole recipe and the training curves are in `manifest.json`.",
+    )
+    return "\n".join(f"- {fact}" for fact in facts if fact)
+
+
+def _scores(manifest: Manifest, name: str, scores: Sequence[Mapping[str, Any]]) -> Iterable[str]:
+    if "f1_macro" in manifest.history:
+        yield f"Macro F1 on the validation rows that chose the epoch: {100 * manifest.history['f1_macro']:.1f}."
+    if not scores:
+        yield f"It has not been tested. To test it: `sarcdemo eval -d {name} --dataset NAME_OR_FILE`."
+        return
+    yield "On test rows, in points, with 95% bootstrap intervals:"
+    yield _table(
+        ("test set", "rows", "macro F1", "sarcastic F1"),
+        [
+            (
+                score["dataset"],
+                f"{score['n']:,}",
+                _with_interval(score, "f1_macro"),
+                _with_interval(score, "f1_sarcastic"),
+            )
+            for score in scores
+        ],
+    )
+
+
+def _with_interval(score: Mapping[str, Any], metric: str) -> str:
+    low, high = score["intervals"][metric]
+    return f"{100 * score[metric]:.1f} ({100 * low:.1f} to {100 * high:.1f})"
+
+
+def _limits(manifest: Manifest) -> Iterable[str]:
+    yield "It sees one post, without the conversation or the author, and knows only posts like those it was trained on."
+    if tokens := manifest.model.get("max_tokens"):
+        yield f"It reads the first {tokens} tokens of a post."
+
+
+def _table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
+    lines = (headings, ["---"] * len(headings), *rows)
+    return "\n".join("| " + " | ".join(cell.replace("|", "\\|") for cell in line) + " |" for line in lines)

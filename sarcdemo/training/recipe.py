@@ -1,12 +1,13 @@
 """A recipe: all that is needed to make a checkpoint again."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
 from sarcdemo.core import digest
+from sarcdemo.data.catalog import DATASETS
 from sarcdemo.errors import InputError, unknown
 from sarcdemo.files import read_toml, shipped, validated
 from sarcdemo.settings.section import Section
@@ -67,6 +68,29 @@ class Recipe(Section):
                 raise InputError(f"The recipe {self.name} has no key {dotted!r}. Check its spelling.") from None
         return validated(Recipe, values, f"Recipe {self.name}")
 
+    def adapted(self, name: str | None, backbone: str | None, datasets: Sequence[str] | None) -> "Recipe":
+        """A copy with what a user chose on the page or the command line. None keeps the recipe's own."""
+        changes: dict[str, Any] = {"name": name} if name else {}
+        if backbone and backbone != self.model.get("base_model"):
+            # A revision and a choice of layers hold for one backbone only.
+            model = {key: value for key, value in self.model.items() if key not in ("revision", "first_layer")}
+            if model.get("targets") != "all-linear":
+                model.pop("targets", None)
+            model.pop("pooling", None)
+            changes |= {"model": model | {"base_model": _absolute(backbone)}, "summary": ""}
+        if datasets and list(datasets) != [source.dataset for source in self.data]:
+            # With one source, how its rows are drawn (a few-shot protocol, say) still applies.
+            drawing = self.data[0].model_dump() if len(self.data) == 1 else {}
+            data = [drawing | {"dataset": _absolute(dataset)} for dataset in datasets]
+            changes |= {"data": data, "keep_out": [], "summary": ""}
+        return self.varied(changes)
+
+
+def _absolute(name: str, folder: Path = Path()) -> str:
+    """A file's or folder's full path, so that a job finds it from anywhere. Any other name stays as it is."""
+    path = folder / Path(name).expanduser()
+    return str(path.resolve()) if name not in DATASETS and path.exists() else name
+
 
 def shipped_recipes() -> dict[str, Path]:
     return {path.stem: path for path in sorted(shipped("eval", "recipes").glob("*.toml"))}
@@ -83,5 +107,4 @@ def load_recipe(name_or_path: str | Path) -> Recipe:
     recipe = read_toml(path, Recipe)
     named = {f"data.{position}.dataset": source.dataset for position, source in enumerate(recipe.data)}
     named["model.base_model"] = str(recipe.model.get("base_model", ""))
-    beside = {key: path.parent / name for key, name in named.items() if name}
-    return recipe.varied({key: str(file.resolve()) for key, file in beside.items() if file.exists()})
+    return recipe.varied({key: _absolute(name, path.parent) for key, name in named.items() if name})

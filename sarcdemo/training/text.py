@@ -15,9 +15,10 @@ from sarcdemo.detectors.memory import MODELS
 from sarcdemo.detectors.stored import predict_stored
 from sarcdemo.detectors.text_model import TextModel
 from sarcdemo.detectors.trained import TrainedDetector, load_model
-from sarcdemo.errors import InputError, SarcdemoError
+from sarcdemo.errors import SarcdemoError
 from sarcdemo.training.augment import augmented
 from sarcdemo.training.calibration import calibrate
+from sarcdemo.training.corrections import parent_checkpoint
 from sarcdemo.training.learned import Learned, Workspace
 from sarcdemo.training.loop import Rows, fit
 from sarcdemo.training.mix import Mix
@@ -82,13 +83,6 @@ def learn_text(
         scores = map(manifest.score, loaded.logits(loaded.encode(PROBE_TEXTS)))
         manifest.probes = [Probe(text=text, score=round(p, 4)) for text, p in zip(PROBE_TEXTS, scores, strict=True)]
     return Learned(manifest, weights, seen)
-
-
-def parent_checkpoint(name: str) -> checkpoint.Checkpoint:
-    parent = registry.load(name)
-    if not isinstance(parent, TrainedDetector):
-        raise InputError(f"{name} is not a trained text classifier, so training cannot go on from it. Choose one.")
-    return parent.checkpoint
 
 
 def _rows(model: TextModel, texts: Sequence[str], targets: Sequence[float]) -> Rows:

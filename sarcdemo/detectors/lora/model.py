@@ -107,6 +107,7 @@ class BackboneClassifier(TextModel):
 
 
 def _add_adapters(backbone: nn.Module, spec: Spec) -> None:
+    hub.import_bitsandbytes()  # before peft does
     from peft import LoraConfig, inject_adapter_in_model
     from transformers.pytorch_utils import Conv1D
 

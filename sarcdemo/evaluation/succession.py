@@ -1,0 +1,77 @@
+"""Learning from corrections: train a child checkpoint, then measure it against its parent."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from sarcdemo.data import catalog
+from sarcdemo.evaluation.results import Results
+from sarcdemo.evaluation.run import evaluate
+from sarcdemo.evaluation.suite import Suite
+from sarcdemo.files import replacing, validated
+from sarcdemo.training import run as training
+from sarcdemo.training.corrections import CORRECTIONS, corrections_recipe
+from sarcdemo.training.recipe import Recipe
+
+BENCHMARKS = ("starter", "semeval", "isarcasm")  # besides those that the parent was trained on
+SIGNIFICANT = 0.05
+HELD_OUT_NOTE = (
+    "Corrections are mostly the parent's errors, so on them a child that merely says the opposite looks perfect. "
+    "Judge it by the benchmarks as well."
+)
+
+
+@dataclass(frozen=True)
+class Change:
+    """Parent against child on one test set."""
+
+    dataset: str
+    n: int
+    parent_f1_macro: float
+    child_f1_macro: float
+    fixed: int  # rows that only the child gets right
+    broken: int  # rows that only the parent gets right
+    p: float  # exact McNemar's test
+
+    @property
+    def finding(self) -> str:
+        if self.p >= SIGNIFICANT:
+            return "no clear change"
+        return "fewer errors" if self.fixed > self.broken else "more errors"
+
+
+def request_for(parent: str, name: str | None = None, limit: int | None = None) -> dict[str, Any]:
+    """The request of a `corrections` job. `limit` scores a sample of each benchmark."""
+    return {"recipe": corrections_recipe(parent, name).model_dump(mode="json"), "limit": limit}
+
+
+def run_job(request: dict[str, Any], folder: Path) -> dict[str, Any]:
+    """Its result is a `train` job's, with `parent` and the benchmark's `results`."""
+    recipe = validated(Recipe, request["recipe"], "Recipe")
+    trained_file = folder / "trained.json"  # so that a resumed job does not train a second child
+    if not trained_file.exists():
+        trained = training.run_job(request, folder)
+        with replacing(trained_file) as draft:
+            draft.write_text(json.dumps(trained), encoding="utf-8")
+    trained = json.loads(trained_file.read_text(encoding="utf-8"))
+    own = [source.dataset for source in recipe.data if catalog.load_for_training(source.dataset).test]
+    suite = Suite(
+        detectors=(str(recipe.parent), trained["detector"]),
+        datasets=tuple(dict.fromkeys([CORRECTIONS, *BENCHMARKS, *own])),
+        limit=request.get("limit"),
+    )
+    return trained | {"parent": recipe.parent, "results": evaluate(suite).model_dump(mode="json")}
+
+
+def changes(result: dict[str, Any]) -> list[Change]:
+    """From a finished job's result: the held-out corrections first, then each benchmark."""
+    results = Results.read(result["results"])
+    found = []
+    for test in results.comparisons:
+        scores = {score.detector: score for score in results.scores if score.dataset == test.dataset}
+        parent, child = scores[result["parent"]], scores[result["detector"]]
+        counts = {test.first: test.only_first_right, test.second: test.only_second_right}
+        before, after = (score.metrics["f1_macro"] or 0.0 for score in (parent, child))
+        found.append(Change(test.dataset, child.n, before, after, counts[child.system], counts[parent.system], test.p))
+    return found

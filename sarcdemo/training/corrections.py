@@ -1,0 +1,67 @@
+"""The recipe that continues a checkpoint on the annotations' consensus."""
+
+import re
+from pathlib import Path
+
+from sarcdemo.data import catalog
+from sarcdemo.detectors import registry
+from sarcdemo.detectors.checkpoint import Checkpoint
+from sarcdemo.detectors.trained import TrainedDetector
+from sarcdemo.errors import InputError
+from sarcdemo.files import validated
+from sarcdemo.training.recipe import Recipe, Schedule, Source
+
+CORRECTIONS = "corrections"
+# Corrections are the parent's errors, so on them alone "say the opposite" is a perfect rule.
+# Everyday posts, which the parent gets partly right, make that rule fail.
+ANCHORS = "pairs"
+MIN_CORRECTIONS = 20
+MIN_ROWS_AN_EPOCH = 200
+EARLIER_SHARE = 2  # rows of earlier data for each correction
+VALIDATION_ROWS = 200  # from each earlier source
+
+
+def parent_checkpoint(name: str) -> Checkpoint:
+    parent = registry.load(name)
+    if not isinstance(parent, TrainedDetector) or parent.checkpoint.manifest.base_model is None:
+        raise InputError(f"{name} cannot be trained further. Choose a LoRA or fine-tuned checkpoint, such as general.")
+    return parent.checkpoint
+
+
+def corrections_recipe(parent: str, name: str | None = None) -> Recipe:
+    manifest = parent_checkpoint(parent).manifest
+    earlier = validated(Recipe, manifest.recipe, f"The recipe of {parent}")
+    corrections = catalog.load(CORRECTIONS)
+    count = len(corrections.train) + len(corrections.validation) + len(corrections.test)
+    if count < MIN_CORRECTIONS or not (corrections.train and corrections.test):
+        raise InputError(
+            f"{count} posts have an agreed label, too few to both learn from and hold out. "
+            f"Collect more: at least {MIN_CORRECTIONS}."
+        )
+    rows = max(len(corrections.train), MIN_ROWS_AN_EPOCH)
+    kept = [source for source in earlier.data if source.dataset not in (CORRECTIONS, "annotations", ANCHORS)]
+    each = max(2, EARLIER_SHARE * rows // max(1, len(kept)))
+    data = [
+        Source(dataset=CORRECTIONS, rows=rows),
+        Source(dataset=ANCHORS, rows=rows),
+        *(source.model_copy(update={"rows": each, "validation_rows": _validation_rows(source)}) for source in kept),
+    ]
+    stem = re.sub(r"[^A-Za-z0-9_.-]|-corrected.*", "", Path(parent).name).lstrip("_.-")[:60] or "model"
+    values = {
+        "name": name or f"{stem}-corrected",
+        "summary": f"{Path(parent).name}, trained further on {len(corrections.train):,} corrections.",
+        "model": manifest.model | {"revision": manifest.base_revision},
+        "data": [source.model_dump() for source in data],
+        "keep_out": catalog.ENGLISH_BENCHMARKS,
+        "augment": earlier.augment,
+        "parent": parent,
+        "calibrate": manifest.calibration is not None,
+        "schedule": Schedule(
+            epochs=3, learning_rate=earlier.schedule.learning_rate, warmup=0.1, decay="linear", clip=1
+        ),
+    }
+    return validated(Recipe, values, "The new detector")
+
+
+def _validation_rows(source: Source) -> int:
+    return 0 if source.validation_rows == 0 else VALIDATION_ROWS
