@@ -54,6 +54,7 @@ class Score(BaseModel):
     detector: str
     mode: Mode | None = None
     shots: int | None = None  # in few-shot and cot
+    pool: str | None = None  # the dataset that gave its demonstrations, or that baseline/tfidf learnt from
     picture: Literal["seen", "words", "ignored"] | None = None  # what it got of a dataset's pictures
     trained_on: list[str] = Field(default_factory=list)  # dataset names, for the trained-on by tested-on grid
     varied: str | None = None  # the recipe key along a curve,
@@ -92,12 +93,14 @@ class Published(BaseModel):
 
 class DatasetSummary(BaseModel):
     name: str  # as in Score.dataset: a catalog name, or the file as it was given
+    file: str | None = None  # that file's full path
     sha256: str
     n: int  # rows scored
     test_rows: int  # more than `n` when a sample was scored
     sarcastic: int
     floors: dict[str, Metrics]  # of `always` and `hashtag`, on the rows scored
     published: list[Published] = Field(default_factory=list)
+    notes: list[str] = Field(default_factory=list)  # to show the user, such as the rows of their file that were skipped
 
 
 class Comparison(BaseModel):
@@ -118,6 +121,10 @@ class Failure(BaseModel):
     detector: str
     dataset: str | None = None
     message: str
+
+    @property
+    def line(self) -> str:
+        return f"{self.detector}{f' on {self.dataset}' if self.dataset else ''}: {self.message}"
 
 
 class Provenance(BaseModel):

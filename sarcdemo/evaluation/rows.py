@@ -46,13 +46,14 @@ class Row:
 
 def load_rows(results: Results, dataset: str) -> list[Row]:
     """Joins the dataset to the stored answers; no model is loaded."""
-    sample = load_sample(dataset, results.suite)
-    if sample.sha256 != results.dataset(dataset).sha256:
+    summary = results.dataset(dataset)
+    sample = load_sample(summary.file or dataset, results.suite)
+    if sample.sha256 != summary.sha256:
         raise InputError(f"{dataset} has changed since this run. Run the benchmark again to browse its rows.")
     columns = {score.system: _verdicts(score, sample) for score in results.scores if score.dataset == dataset}
     return [
-        Row(position, example.post, example.label, {system: column[position] for system, column in columns.items()})
-        for position, example in enumerate(sample.examples)
+        Row(position, post, label, {system: column[position] for system, column in columns.items()})
+        for position, (post, label) in enumerate(zip(sample.posts, sample.labels, strict=True))
     ]
 
 
@@ -78,5 +79,4 @@ def select(
 def _verdicts(score: Score, sample: Sample) -> list[Verdict]:
     fingerprint = score.runs[0].fingerprint
     found = stored.recall(fingerprint, score.mode, sample.captions if score.picture == "ignored" else sample.posts)
-    gone = Prediction("error", message="This answer is not stored. Run the benchmark again.")
-    return [Verdict(score.detector, score.mode, fingerprint, prediction or gone) for prediction in found]
+    return [Verdict(score.detector, score.mode, fingerprint, prediction) for prediction in found]

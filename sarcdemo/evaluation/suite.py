@@ -3,11 +3,12 @@
 from pathlib import Path
 from typing import Annotated, Any, Self
 
-from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveInt, model_validator
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveInt, field_validator, model_validator
 
 from sarcdemo.core import Mode
-from sarcdemo.errors import unknown
+from sarcdemo.errors import InputError, unknown
 from sarcdemo.files import read_toml, shipped, validated
+from sarcdemo.settings import settings
 from sarcdemo.settings.section import Section
 
 OWN = "own"  # in place of a dataset's name: the training split of the dataset being tested
@@ -43,7 +44,7 @@ class Suite(Section):
     shots: tuple[Shots, ...] = Field((2,), min_length=1)  # several make the k-shot curve
     cot_shots: tuple[Shots, ...] = ()  # where cot should not follow `shots`
     seeds: tuple[Seed, ...] = Field((0,), min_length=1)
-    pool: str = OWN  # where demonstrations come from, and what baseline/tfidf learns from
+    pool: str | Annotated[tuple[str, ...], Field(min_length=1)] = OWN  # gives demonstrations; baseline/tfidf learns it
     limit: PositiveInt | None = None  # score a stratified sample of each test set,
     sample_seed: Seed = 0  # the same for every detector and seed
     picture_words: tuple[bool, ...] = Field((True,), min_length=1)  # do text-only detectors get a picture's words?
@@ -53,11 +54,20 @@ class Suite(Section):
     max_dollars: NonNegativeFloat | None = Field(None, allow_inf_nan=False)
     rescore: bool = False  # score the stored answers, and ask no model
 
+    @field_validator("detectors", "datasets", "modes", "shots", "cot_shots", "seeds", "picture_words")
+    @classmethod
+    def _each_once(cls, values: tuple[Any, ...]) -> tuple[Any, ...]:
+        return tuple(dict.fromkeys(values))
+
     @model_validator(mode="after")
     def _has_a_system(self) -> Self:
         if not self.detectors and not self.train:
             raise ValueError("name at least one detector, or a recipe to train")
         return self
+
+    @property
+    def pools(self) -> tuple[str, ...]:
+        return (self.pool,) if isinstance(self.pool, str) else tuple(dict.fromkeys(self.pool))
 
     @property
     def heading(self) -> str:
@@ -70,10 +80,24 @@ def shipped_suites() -> dict[str, Path]:
 
 
 def load_suite(name_or_path: str | Path) -> Suite:
+    """A shipped suite by name, or a TOML file. Files that it names may lie beside it."""
     path = shipped_suites().get(str(name_or_path)) or Path(name_or_path).expanduser()
     if path.suffix != ".toml" and not path.is_file():
         raise unknown("suite", str(name_or_path), shipped_suites())
-    return read_toml(path, Suite)
+    suite = read_toml(path, Suite)
+
+    def located(name: str) -> str:
+        beside = path.parent / name
+        return str(beside.resolve()) if beside.suffix and beside.is_file() and path.parent != Path() else name
+
+    train = [
+        each.model_copy(update={"recipe": located(each.recipe), "on": tuple(map(located, each.on))})
+        for each in suite.train
+    ]
+    pool = located(suite.pool) if isinstance(suite.pool, str) else tuple(map(located, suite.pool))
+    return suite.model_copy(
+        update={"datasets": tuple(map(located, suite.datasets)), "pool": pool, "train": tuple(train)}
+    )
 
 
 def compose(name_or_path: str | Path | None = None, **choices: Any) -> Suite:
@@ -82,4 +106,8 @@ def compose(name_or_path: str | Path | None = None, **choices: Any) -> Suite:
     values = load_suite(name_or_path).model_dump() if name_or_path else {}
     if "detectors" in chosen:  # these detectors instead of the suite's systems, trained ones included
         values.pop("train", None)
+    if not values:
+        if "datasets" not in chosen:
+            raise InputError(f"Name a dataset to test on, such as starter, or a suite: {', '.join(shipped_suites())}.")
+        values = {} if "train" in chosen else {"detectors": [settings().default_detector]}
     return validated(Suite, values | chosen, "The benchmark")

@@ -104,6 +104,7 @@ def close_if_dead(row: store.Row) -> None:
 
 
 def _job(row: store.Row) -> Job:
-    values = {part.name: row[part.name] for part in fields(Job)}
-    progress = Progress(**row["progress"]) if row["progress"] else None
-    return Job(**values | {"progress": progress, "stopping": bool(row["stopping"])})
+    values: dict[str, Any] = {part.name: row[part.name] for part in fields(Job)}
+    values["progress"] = Progress(**row["progress"]) if row["progress"] else None
+    values["stopping"] = bool(row["stopping"])
+    return Job(**values)

@@ -31,7 +31,7 @@ def m001_predictions(db: Database) -> None:
 
 STORE = Store("predictions.sqlite", migrations, survives_power_loss=False)
 
-_DEFAULTS = {part.name: part.default for part in fields(Prediction)} | {"extras": {}}
+_DEFAULTS: dict[str, object] = {part.name: part.default for part in fields(Prediction)} | {"extras": {}}
 
 Save = Callable[[Iterable[tuple[str, Prediction]]], None]
 
@@ -48,8 +48,9 @@ def answered(fingerprint: str, post_keys: Sequence[str]) -> set[str]:
 
 
 @contextmanager
-def saving(fingerprint: str) -> Iterator[Save]:
-    """A function that commits (post key, prediction) pairs. An answer, once stored, is never replaced."""
+def saving(fingerprint: str, *, replace: bool = False) -> Iterator[Save]:
+    """A function that commits (post key, prediction) pairs. Without `replace`, only an error gives way."""
+    overwritten = "record != excluded.record" if replace else "status = 'error'"
     with STORE.reading() as db:  # one connection for the whole run: closing one costs a flush to disk
         db.execute("INSERT OR IGNORE INTO detectors (fingerprint) VALUES (?)", [fingerprint])
         (detector,) = db.execute("SELECT id FROM detectors WHERE fingerprint = ?", [fingerprint]).fetchone()
@@ -59,8 +60,8 @@ def saving(fingerprint: str) -> Iterator[Save]:
             with db.conn:
                 db.conn.execute("BEGIN IMMEDIATE")
                 db.conn.executemany(
-                    """INSERT INTO predictions VALUES (?, ?, ?, ?) ON CONFLICT (detector, post)
-                    DO UPDATE SET status = excluded.status, record = excluded.record WHERE status = 'error'""",
+                    f"""INSERT INTO predictions VALUES (?, ?, ?, ?) ON CONFLICT (detector, post)
+                    DO UPDATE SET status = excluded.status, record = excluded.record WHERE {overwritten}""",
                     rows,
                 )
 

@@ -1,0 +1,134 @@
+"""`sarcdemo eval`."""
+
+import sys
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from sarcdemo.cli.output import AsJson, note, print_json, print_table, showing_progress
+from sarcdemo.core import MODES
+from sarcdemo.errors import SarcdemoError
+
+if TYPE_CHECKING:
+    from sarcdemo.evaluation.results import Results
+    from sarcdemo.evaluation.spending import Spending
+
+Option = typer.Option
+
+
+def register(app: typer.Typer) -> None:
+    app.command("eval")(evaluate)
+
+
+def evaluate(
+    suite: Annotated[str | None, typer.Argument(help="A shipped suite or a TOML file; flags replace its keys.")] = None,
+    detector: Annotated[list[str] | None, Option("--detector", "-d", help="Repeat for several.")] = None,
+    mode: Annotated[list[str] | None, Option(help=f"For prompted detectors: {', '.join(MODES)}. Repeatable.")] = None,
+    dataset: Annotated[list[str] | None, Option(help="A name, or a labelled file. Repeatable.")] = None,
+    limit: Annotated[int | None, Option(help="Score a seeded, stratified sample of this many rows.")] = None,
+    seed: Annotated[list[int] | None, Option(help="Repeat for a mean and spread over seeds.")] = None,
+    shots: Annotated[list[int] | None, Option(help="Demonstrations (2). Repeat for the k-shot curve.")] = None,
+    pool: Annotated[list[str] | None, Option(help="The dataset for demonstrations and baseline/tfidf (own).")] = None,
+    captions_alone: Annotated[bool, Option("--captions-alone", help="Also score without pictures' words.")] = False,
+    generate: Annotated[bool, Option("--generate", help="Local LLMs write a reply, which is parsed.")] = False,
+    int8: Annotated[bool, Option("--int8", help="Load local LLMs in 8 bits.")] = False,
+    max_calls: Annotated[int | None, Option(help="Stop after this many API calls.")] = None,
+    max_dollars: Annotated[float | None, Option(help="Stop before spending more than this.")] = None,
+    estimate: Annotated[bool, Option("--estimate", help="Show the calls, tokens and cost, and stop.")] = False,
+    yes: Annotated[bool, Option("--yes", "-y", help="Do not ask before a paid run.")] = False,
+    rescore: Annotated[bool, Option("--rescore", help="Score the stored answers, with no new calls.")] = False,
+    output: Annotated[
+        list[Path] | None, Option("--output", "-o", help="A .csv, .json, .md, .tex or .html file. Repeatable.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Benchmark detectors. Running it again does only what is missing."""
+    from sarcdemo import jobs
+    from sarcdemo.evaluation import api, spending
+    from sarcdemo.evaluation.results import Results
+    from sarcdemo.evaluation.suite import compose
+
+    chosen = compose(
+        suite,
+        detectors=detector,
+        modes=mode,
+        datasets=dataset,
+        limit=limit,
+        seeds=seed,
+        shots=shots,
+        pool=pool,
+        picture_words=[False, True] if captions_alone else None,
+        generate=generate or None,
+        int8=int8 or None,
+        max_calls=max_calls,
+        max_dollars=max_dollars,
+        rescore=rescore or None,
+    )
+    files = api.checked_outputs(output or (), chosen.datasets)
+    with showing_progress():
+        planned = spending.estimate(chosen)
+    if estimate:
+        return print_json(asdict(planned.total)) if as_json else print("\n".join(planned.lines()))
+    _confirm(planned, yes)
+    with showing_progress():
+        results = Results.read(jobs.run_here("eval", chosen.model_dump(mode="json"), chosen.heading))
+    for summary in results.datasets:
+        for line in summary.notes:
+            note(f"{summary.name}: {line}")
+    if as_json:
+        print_json(results.records())
+    else:
+        _print_results(results)
+    api.write_outputs(results, files)
+    for failure in results.failures:
+        note(f"Not scored: {failure.line}")
+    raise typer.Exit(1 if results.failures else 0)
+
+
+def _confirm(planned: "Spending", yes: bool) -> None:
+    """A script has nobody to ask: it is shown the estimate, and bounded by the caps."""
+    if planned.calls:
+        note("\n".join(planned.lines()))
+        if not yes and sys.stdin and sys.stdin.isatty() and not typer.confirm("Make these calls?", err=True):
+            raise SarcdemoError("No calls were made. Use --limit or --max-calls for a smaller run.")
+
+
+def _print_results(results: "Results") -> None:
+    headings = ("", "macro F1 [95%]", "sarcastic F1 [95%]", "accuracy", "precision", "recall", "AUC", "coverage")
+    plain = ("accuracy", "precision", "recall", "auc", "coverage")
+    for dataset in results.datasets:
+        scores = [score for score in results.scores if score.dataset == dataset.name]
+        if not scores:
+            continue
+        sampled = f"a sample of {dataset.n:,} of " if dataset.n < dataset.test_rows else ""
+        print(f"{dataset.name}: {sampled}{dataset.test_rows:,} test rows, {dataset.sarcastic:,} sarcastic")
+        rows = []
+        for score in sorted(scores, key=lambda score: -(score.metrics["f1_macro"] or 0)):
+            f1s = [
+                _points(score.metrics[name])
+                + (f" ±{_points(score.spread[name])}" if score.spread else "")
+                + f" [{', '.join(map(_points, score.intervals[name]))}]"
+                for name in ("f1_macro", "f1_sarcastic")
+            ]
+            rows.append([score.system, *f1s, *(_points(score.metrics[name]) for name in plain)])
+            if other := score.unparsed_as_news:
+                rows.append(
+                    ["  unparsed as News", *(_points(other[name]) for name in ("f1_macro", "f1_sarcastic", *plain))]
+                )
+        for name, floor in dataset.floors.items():
+            rows.append([f"floor: {name}", *(_points(floor[name]) for name in ("f1_macro", "f1_sarcastic", *plain))])
+        print_table(headings, rows)
+        for score in scores:
+            for warning in score.warnings:
+                print(f"! {score.system}: {warning.message}")
+        if pairs := [pair for pair in results.comparisons if pair.dataset == dataset.name]:
+            differing = sum(pair.p_holm < 0.05 for pair in pairs)
+            print(f"McNemar with Holm's correction: {differing} of {len(pairs)} pairs differ at 0.05.")
+        print()
+    note("Figures are points. -o report.html adds plots, each pair's test and published scores.")
+
+
+def _points(value: float | None) -> str:
+    return "-" if value is None else f"{100 * value:.1f}"

@@ -1,0 +1,87 @@
+"""Keeps a run within the calls and dollars that the user allowed."""
+
+from collections.abc import Generator, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+
+from sarcdemo.core import Detector, Post, Prediction
+from sarcdemo.detectors.picture_words import WordReader
+from sarcdemo.detectors.prompted import cost
+from sarcdemo.errors import InputError, SarcdemoError
+
+PRICED_POSTS = 32  # that the first guess at a call's price is made from
+ROUND_GROWTH = 16  # under a cap in dollars, a round is at most this many times the calls whose price is known
+
+Groups = Generator[list[tuple[int, Prediction]], None, None]
+
+
+class CapReached(SarcdemoError):
+    """The next call would pass the cap. What was answered is stored."""
+
+
+@dataclass
+class Cap:
+    """The most that a run may spend on APIs. Give the same one to every call of the run: it keeps the count."""
+
+    calls: int | None = None
+    dollars: float | None = None
+    spent_calls: int = 0
+    spent_dollars: float = 0.0
+
+    def check_priced(self, detector: Detector) -> None:
+        name = detector.info.name
+        if self.dollars is not None and detector.info.remote and cost.price_of(name, 0, 0) is None:
+            raise InputError(
+                f'A cap in dollars needs the price of {name}. Add [prices."{name}"] to sarcdemo.toml, or cap the calls.'
+            )
+
+    def stream(self, detector: Detector, posts: Sequence[Post]) -> Groups:
+        """`detector.stream`, in rounds that each fit what is left, so that calls in flight cannot pass the cap."""
+        self.check_priced(detector)
+        sample = posts[:PRICED_POSTS]
+        guess = 0.0 if self.dollars is None else (estimate(detector, sample).dollars or 0) / len(sample)
+        start, dearest = 0, guess
+        while start < len(posts):
+            count = self._affordable(len(posts) - start, start, dearest)
+            with closing(stream(detector, posts[start : start + count])) as groups:
+                for group in groups:
+                    self.spent_calls += len(group)
+                    if self.dollars is not None:
+                        prices = [_price(detector, prediction, guess) for _, prediction in group]
+                        self.spent_dollars += sum(prices)
+                        dearest = max([dearest, *prices])
+                    yield [(start + position, prediction) for position, prediction in group]
+                    if self.dollars is not None and self.spent_dollars > self.dollars:  # dearer than any before
+                        raise _reached(f"${self.dollars:g}")
+            start += count
+
+    def _affordable(self, wanted: int, priced: int, dearest: float) -> int:
+        if self.calls is not None and (wanted := min(wanted, self.calls - self.spent_calls)) < 1:
+            raise _reached(f"{self.calls:,} calls")
+        if self.dollars is None:
+            return wanted
+        if dearest and (wanted := min(wanted, int((self.dollars - self.spent_dollars) / dearest))) < 1:
+            raise _reached(f"${self.dollars:g}")
+        return min(wanted, max(1, ROUND_GROWTH * priced))
+
+
+def stream(detector: Detector, posts: Sequence[Post]) -> Groups:
+    """As a generator, so that it can be closed, which stops its calls."""
+    yield from detector.stream(posts)
+
+
+def estimate(detector: Detector, posts: Sequence[Post]) -> cost.Estimate:
+    """Leaves out the words in pictures: reading them would take as long as the run."""
+    if isinstance(detector, WordReader):
+        return cost.estimate(detector.inner, [Post(post.text) for post in posts])
+    return cost.estimate(detector, posts)
+
+
+def _price(detector: Detector, prediction: Prediction, guess: float) -> float:
+    if prediction.input_tokens is None:  # a server that does not count tokens, or a call that failed
+        return 0.0 if prediction.status in ("error", "unsupported") else guess
+    return cost.dollars(detector.info.name, prediction) or 0.0
+
+
+def _reached(cap: str) -> CapReached:
+    return CapReached(f"Stopped at the cap of {cap}. The answers so far are stored: run it again to go on.")

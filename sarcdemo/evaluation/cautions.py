@@ -1,0 +1,56 @@
+"""What a reviewer would want said beside a score."""
+
+from collections.abc import Iterator
+
+from sarcdemo.core import NON_SARCASTIC, SARCASTIC
+from sarcdemo.evaluation.metrics import Answers
+from sarcdemo.evaluation.results import Caution, DatasetSummary, Score
+
+COLLAPSE_SHARE = 0.9
+FLOOR_NAMES = {"always": "calling every post sarcastic", "hashtag": "the hashtag rule"}
+F1_NAMES = {"f1_sarcastic": "sarcastic F1", "f1_macro": "macro F1"}
+TOLERANCE = 1e-9  # a mean of equal scores may differ from them in the last bit
+
+
+def collapsed(answers: Answers) -> Iterator[Caution]:
+    """One label nearly always, and the other less than half as often as it is right: skewed data alone is no alarm."""
+    said, truth = answers.said[answers.answered], answers.truth[answers.answered]
+    if not len(said):
+        return
+    for label, share, true_share in (
+        (SARCASTIC, said.mean(), truth.mean()),
+        (NON_SARCASTIC, 1 - said.mean(), 1 - truth.mean()),
+    ):
+        if share >= COLLAPSE_SHARE and 1 - share < (1 - true_share) / 2:
+            message = f"Collapsed to one class: it calls {share:.0%} of posts {label}, where {true_share:.0%} are."
+            yield Caution(kind="collapsed", message=message)
+
+
+def below_floor(score: Score, dataset: DatasetSummary) -> Iterator[Caution]:
+    for metric, metric_name in F1_NAMES.items():
+        floor, name = max((scores[metric] or 0, name) for name, scores in dataset.floors.items())
+        if (value := score.metrics[metric] or 0) <= floor + TOLERANCE:
+            message = f"Does not beat the floor: {metric_name} {100 * value:.1f}, against {100 * floor:.1f} for"
+            yield Caution(kind="floor", message=f"{message} {FLOOR_NAMES[name]}.")
+            return
+
+
+def about_rows(score: Score, cut: int, in_pool: int) -> Iterator[Caution]:
+    def rows(count: int) -> str:
+        return f"{count:,} of {score.n:,}"
+
+    if score.seen_in_training:
+        yield Caution(kind="seen", message=f"It saw {rows(score.seen_in_training)} test rows in training.")
+    if in_pool:
+        message = f"Its demonstrations come from {score.pool}, which holds {rows(in_pool)} test rows."
+        yield Caution(kind="seen", message=message)
+    if score.unanswered:
+        reasons = ", ".join(f"{count:,} {status}" for status, count in score.unanswered.items())
+        retry = " Run it again to retry the errors." if "error" in score.unanswered else ""
+        message = f"No answer for {rows(sum(score.unanswered.values()))} rows ({reasons}); they count as wrong.{retry}"
+        yield Caution(kind="unanswered", message=message)
+    elif (coverage := score.metrics["coverage"] or 0) < 1:
+        message = f"Later seeds left rows unanswered (coverage {coverage:.1%}); they count as wrong."
+        yield Caution(kind="unanswered", message=message)
+    if cut:
+        yield Caution(kind="cut", message=f"It read only the start of {rows(cut)} posts.")

@@ -1,0 +1,153 @@
+"""Expands a suite into its entries: each system on each dataset. No model is loaded."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import product
+from pathlib import Path
+from typing import Any, Literal
+
+from sarcdemo.core import Detector, Mode, Options, Post
+from sarcdemo.detectors import registry
+from sarcdemo.detectors.baselines.tfidf import Tfidf
+from sarcdemo.detectors.stored import voters
+from sarcdemo.errors import InputError
+from sarcdemo.evaluation.samples import Sample
+from sarcdemo.evaluation.suite import OWN, Suite, Training
+from sarcdemo.training.recipe import Recipe, load_recipe
+
+FALLBACK_POOL = "starter"  # for a dataset with no training rows of its own
+
+PictureUse = Literal["seen", "words", "ignored"]
+
+
+@dataclass
+class Entry:
+    """What becomes one Score."""
+
+    detector: str
+    sample: Sample
+    runs: dict[int, Detector | Recipe]  # by seed
+    details: list[str] = field(default_factory=list)  # what tells it from the same detector's other entries
+    mode: Mode | None = None
+    shots: int | None = None
+    pool: str | None = None
+    picture: PictureUse | None = None
+    varied: str | None = None
+    value: Any = None
+    obstacle: str | None = None  # why it cannot be scored
+
+    @property
+    def system(self) -> str:
+        return f"{self.detector} ({', '.join(self.details)})" if self.details else self.detector
+
+    @property
+    def posts(self) -> list[Post]:
+        return self.sample.captions if self.picture == "ignored" else self.sample.posts
+
+    def equipped(self, detector: Detector) -> Detector:
+        """The detector as this entry runs it."""
+        if self.picture != "words":
+            return detector
+        from sarcdemo.detectors.picture_words import reading_pictures
+
+        return reading_pictures(detector)
+
+
+def plan(suite: Suite, samples: Sequence[Sample]) -> list[Entry]:
+    """Detector by detector, so that each model is loaded once. A wrong name or key is refused here, before any work."""
+    entries = [entry for name in suite.detectors for sample in samples for entry in _ready_made(name, sample, suite)]
+    entries += [entry for training in suite.train for entry in _to_train(training, samples, suite)]
+    for (system, _), count in Counter((entry.system, entry.sample.name) for entry in entries).items():
+        if count > 1:
+            raise InputError(f"The suite has {system} twice. Give each [[train]] table its own `name`.")
+    return entries
+
+
+def _ready_made(name: str, sample: Sample, suite: Suite) -> Iterator[Entry]:
+    plain = registry.load(name)
+    info = plain.info
+    learns = any(isinstance(voter, Tfidf) for voter in voters(plain))
+    for mode, shots in _promptings(suite) if info.modes else [(None, None)]:
+        pools: Sequence[str | None] = suite.pools if shots or learns else [None]
+        for pool, (picture, picture_detail) in product(pools, _picture_uses(info.sees_pictures, sample, suite)):
+            source = (sample.name if sample.has_training_rows else FALLBACK_POOL) if pool == OWN else pool
+            entry = Entry(name, sample, {}, mode=mode, shots=shots, pool=source, picture=picture)
+            details = (
+                mode,
+                shots is not None and f"k={shots}",
+                len(pools) > 1 and _source_detail(pool),
+                picture_detail,
+            )
+            entry.details = [detail for detail in details if detail]
+            if mode and mode not in info.modes:
+                entry.obstacle = f"It has no {mode} mode. Choose from: {', '.join(info.modes)}."
+            elif info.needs_picture and not sample.has_pictures:
+                entry.obstacle = "It needs pictures. Choose a dataset that has them."
+            else:
+                entry.runs = {
+                    seed: entry.equipped(registry.load(name, _options(entry, seed, suite))) for seed in suite.seeds
+                }
+            yield entry
+
+
+def _promptings(suite: Suite) -> list[tuple[Mode | None, int | None]]:
+    shots: dict[Mode, Sequence[int | None]] = {"few-shot": suite.shots, "cot": suite.cot_shots or suite.shots}
+    return [(mode, count) for mode in suite.modes for count in shots.get(mode, [None])]
+
+
+def _options(entry: Entry, seed: int, suite: Suite) -> Options:
+    chosen = {"mode": entry.mode, "shots": entry.shots, "pool": entry.pool}
+    given: dict[str, Any] = {key: value for key, value in chosen.items() if value is not None}
+    return Options(seed=seed, generate=suite.generate, int8=suite.int8, **given)
+
+
+def _picture_uses(sees_pictures: bool, sample: Sample, suite: Suite) -> list[tuple[PictureUse | None, str | None]]:
+    if not sample.has_pictures:
+        return [(None, None)]
+    if sees_pictures:
+        return [("seen", None)]
+    return [
+        ("words", "with the picture's words") if words else ("ignored", "caption alone")
+        for words in suite.picture_words
+    ]
+
+
+def _source_detail(source: str | None) -> str | None:
+    return source and ("trained on each set" if source == OWN else f"trained on {Path(source).name}")
+
+
+def _to_train(training: Training, samples: Sequence[Sample], suite: Suite) -> Iterator[Entry]:
+    base = load_recipe(training.recipe).varied(training.set)
+    sees_pictures = base.kind == "cue"
+    sources: Sequence[str | None] = training.on or [None]
+    for on, value, sample in product(sources, training.values or [None], samples):
+        source = sample.name if on == OWN else on
+        recipe = _on(base, source, [] if on == OWN else samples) if source else base
+        if training.vary:
+            recipe = recipe.varied({training.vary: value})
+        value_detail = training.vary and f"{training.vary.rpartition('.')[2]}={value}"
+        for picture, picture_detail in _picture_uses(sees_pictures, sample, suite):
+            runs: dict[int, Detector | Recipe] = {seed: recipe.varied({"schedule.seed": seed}) for seed in suite.seeds}
+            details = [detail for detail in (on != OWN and _source_detail(on), value_detail, picture_detail) if detail]
+            entry = Entry(training.name or base.name, sample, runs, details, picture=picture)
+            entry.varied, entry.value = training.vary, value
+            if not sample.has_training_rows and _learns_from(recipe, sample):
+                entry.obstacle = "It would be trained on its test rows. Give the file a `split` column."
+            elif sees_pictures and not sample.has_pictures:
+                entry.obstacle = "It needs pictures. Choose a dataset that has them."
+            yield entry
+
+
+def _on(recipe: Recipe, source: str, tested: Sequence[Sample]) -> Recipe:
+    """The recipe with one source of data, less the rows that the other datasets test on."""
+    others = [sample.name for sample in tested if sample.name != source and not sample.has_pictures]
+    data = [recipe.data[0].model_dump() | {"dataset": source}]
+    return recipe.varied({"data": data, "keep_out": list(dict.fromkeys([*recipe.keep_out, *others]))})
+
+
+def _learns_from(recipe: Recipe, sample: Sample) -> bool:
+    return any(
+        source.dataset == sample.name or str(Path(source.dataset).expanduser().resolve()) == sample.file
+        for source in recipe.data
+    )

@@ -1,0 +1,46 @@
+"""The rows of a dataset that a suite scores."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from sarcdemo import progress
+from sarcdemo.core import Label, Post
+from sarcdemo.data import catalog
+from sarcdemo.data.sampling import stratified
+from sarcdemo.errors import InputError
+from sarcdemo.evaluation.suite import Suite
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    name: str
+    file: str | None  # the full path of a user's own
+    sha256: str
+    test_rows: int
+    has_training_rows: bool
+    notes: tuple[str, ...]
+    posts: list[Post]
+    labels: list[Label]
+
+    @cached_property
+    def has_pictures(self) -> bool:
+        return any(post.image for post in self.posts)
+
+    @cached_property
+    def captions(self) -> list[Post]:
+        return [Post(post.text) for post in self.posts]
+
+
+def load_sample(name: str, suite: Suite) -> Sample:
+    progress.report(f"Reading {name}")
+    dataset = catalog.load(name)
+    if not dataset.test:
+        raise InputError(f"{name} has no test rows. Choose a benchmark, or a file with labelled rows to test on.")
+    posts, labels = [], []
+    for example in stratified(dataset.test, suite.limit, suite.sample_seed):  # once: a picture decodes at each visit
+        posts.append(example.post)
+        labels.append(example.label)
+        progress.report(f"Reading {name}")
+    file = None if name in catalog.DATASETS else str(Path(name).expanduser().resolve())
+    return Sample(name, file, dataset.sha256, len(dataset.test), bool(dataset.train), dataset.notes, posts, labels)

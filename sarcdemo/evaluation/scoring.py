@@ -1,0 +1,134 @@
+"""From predictions to a Score."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from statistics import fmean, stdev
+
+from sarcdemo.core import NON_SARCASTIC, SARCASTIC, Detector, Prediction
+from sarcdemo.data import catalog
+from sarcdemo.detectors import registry
+from sarcdemo.evaluation import cautions, metrics
+from sarcdemo.evaluation.metrics import Answers
+from sarcdemo.evaluation.plan import FALLBACK_POOL, Entry
+from sarcdemo.evaluation.published import published_for
+from sarcdemo.evaluation.results import METRICS, DatasetSummary, Metrics, Score, SeedRun
+from sarcdemo.evaluation.samples import Sample
+
+FLOORS = ("always", "hashtag")
+NEWS = Prediction("ok", NON_SARCASTIC)
+
+
+@dataclass(frozen=True)
+class Answered:
+    """One seed of an entry."""
+
+    seed: int
+    detector: Detector
+    predictions: list[Prediction]
+    checkpoint: str | None = None
+
+
+def summarise(sample: Sample, entries: Sequence[Entry]) -> DatasetSummary:
+    """What holds for every score on a dataset, given the entries that test on it."""
+    floors = {
+        name: metrics.measure(Answers.of(sample.labels, registry.load(f"baseline/{name}").answer(sample.posts)))
+        for name in FLOORS
+    }
+    notes = list(sample.notes)
+    if not sample.has_training_rows and any(entry.pool == FALLBACK_POOL for entry in entries):
+        notes.append(f"It has no training rows, so demonstrations and baseline/tfidf draw on {FALLBACK_POOL}.")
+    if len(set(sample.labels)) == 1:
+        notes.append(f"Every row is {sample.labels[0]}, so only accuracy and coverage mean anything.")
+    return DatasetSummary(
+        name=sample.name,
+        file=sample.file,
+        sha256=sample.sha256,
+        n=len(sample.posts),
+        test_rows=sample.test_rows,
+        sarcastic=sample.labels.count(SARCASTIC),
+        floors=floors,
+        published=published_for(sample.name, {entry.mode for entry in entries}, len(sample.posts) == sample.test_rows),
+        notes=notes,
+    )
+
+
+def score(entry: Entry, seeds: Sequence[Answered], dataset: DatasetSummary) -> tuple[Score, Answers]:
+    """The score, and the first seed's answers for the tests between systems."""
+    labels, first = entry.sample.labels, seeds[0]
+    distinct = list({each.detector.fingerprint: each for each in seeds}.values())  # a seed may change nothing
+    answers = [Answers.of(labels, each.predictions) for each in seeds]
+    measured = [metrics.measure(each) for each in answers]
+    predictions = [prediction for each in distinct for prediction in each.predictions]
+    result = Score(
+        system=entry.system,
+        detector=entry.detector,
+        mode=entry.mode,
+        shots=entry.shots,
+        pool=entry.pool,
+        picture=entry.picture,
+        trained_on=list(first.detector.info.trained_on),
+        varied=entry.varied,
+        value=entry.value,
+        dataset=dataset.name,
+        n=dataset.n,
+        metrics=_mean(measured),
+        intervals=metrics.intervals(answers if len(distinct) > 1 else answers[:1]),
+        spread={name: stdev(values) for name in METRICS if len(values := _defined(measured, name)) > 1},
+        runs=[
+            SeedRun(seed=each.seed, fingerprint=each.detector.fingerprint, metrics=values, checkpoint=each.checkpoint)
+            for each, values in zip(seeds, measured, strict=True)
+        ],
+        confusion=metrics.confusion(answers[0]),
+        roc=metrics.roc(answers[0]),
+        calibration=metrics.calibration(answers[0]),
+        unanswered=Counter(each.status for each in first.predictions if each.label is None),
+        unparsed_as_news=_the_papers_way(entry, seeds) if entry.mode == "headline" else None,
+        seen_in_training=first.detector.count_seen(entry.posts),
+        input_tokens=sum(each.input_tokens or 0 for each in predictions),
+        output_tokens=sum(each.output_tokens or 0 for each in predictions),
+        dollars=_dollars(first.detector, predictions),
+    )
+    result.warnings = [
+        *next(filter(None, (list(cautions.collapsed(each)) for each in answers)), []),
+        *cautions.below_floor(result, dataset),
+        *cautions.about_rows(result, sum(each.cut for each in first.predictions), _test_rows_in_pool(entry)),
+    ]
+    return result, answers[0]
+
+
+def _defined(measured: Sequence[Metrics], name: str) -> list[float]:
+    """Every seed's value, or none if any lacks one."""
+    values = [value for each in measured if (value := each[name]) is not None]
+    return values if len(values) == len(measured) else []
+
+
+def _mean(measured: Sequence[Metrics]) -> Metrics:
+    return {name: fmean(values) if (values := _defined(measured, name)) else None for name in METRICS}
+
+
+def _the_papers_way(entry: Entry, seeds: Sequence[Answered]) -> Metrics:
+    """A reply that names no class counts as News. A row with no reply at all is still wrong."""
+    measured = []
+    for seed in seeds:
+        read = [NEWS if each.status in ("unparsed", "truncated", "refused") else each for each in seed.predictions]
+        measured.append(metrics.measure(Answers.of(entry.sample.labels, read)))
+    return _mean(measured)
+
+
+def _dollars(detector: Detector, predictions: Iterable[Prediction]) -> float | None:
+    if not detector.info.remote:
+        return None
+    from sarcdemo.detectors.prompted import cost
+
+    prices = [cost.dollars(detector.info.name, each) for each in predictions]
+    known = [price for price in prices if price is not None]
+    return sum(known) if known else None
+
+
+def _test_rows_in_pool(entry: Entry) -> int:
+    """A dataset's own training rows hold none, but another's may."""
+    if not entry.shots or entry.pool is None or entry.pool == entry.sample.name:
+        return 0
+    pool = {catalog.row_key(example.post.text) for example in catalog.load(entry.pool).train} - {""}
+    return sum(catalog.row_key(post.text) in pool for post in entry.posts)
