@@ -36,9 +36,14 @@ def report(step: str, done: float = 0, total: float | None = None, **details: An
     _watcher.get()(Progress(step, done, total, details))
 
 
+def check() -> None:
+    """Raise Cancelled after a cancel."""
+    _watcher.get()(None)
+
+
 def sleep(seconds: float) -> None:
     """Wait, but wake for a cancel."""
     deadline = time.monotonic() + seconds
     while (left := deadline - time.monotonic()) > 0:
-        _watcher.get()(None)
+        check()
         time.sleep(min(left, 0.1))

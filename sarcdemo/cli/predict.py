@@ -7,7 +7,7 @@ import typer
 
 from sarcdemo.cli.output import AsJson, print_json, print_table, showing_progress
 from sarcdemo.core import MODES, Mode, Options, Post, Prediction, check_post
-from sarcdemo.errors import SarcdemoError
+from sarcdemo.errors import InputError, SarcdemoError
 from sarcdemo.settings import settings
 
 DEFAULTS = Options()
@@ -30,13 +30,17 @@ def predict(
 ) -> None:
     """Say whether one post is sarcastic."""
     from sarcdemo.data.pictures import load_picture
-    from sarcdemo.detectors.compare import compare, plan
+    from sarcdemo.detectors.compare import BAD_INPUT, compare, plan
 
     post = check_post(Post(text, load_picture(image) if image else None))
     options = Options(shots=shots, pool=pool, generate=generate, int8=int8)
     cells = plan(detectors or [settings().default_detector], cast(list[Mode], modes or []), options)
     with showing_progress():
         verdicts = [verdict for _, verdict in sorted(compare(post, cells), key=lambda arrived: arrived[0])]
+    first = verdicts[0].prediction
+    all_failed = all(verdict.prediction.status == "error" for verdict in verdicts)
+    if all_failed and first.extras.get(BAD_INPUT):
+        raise InputError(first.message)
     if as_json:
         print_json([verdict.record() for verdict in verdicts])
     else:
@@ -44,8 +48,8 @@ def predict(
             ("detector", "mode", "verdict", "P(sarcastic)", "note"),
             [(verdict.detector, verdict.mode, *_cells(verdict.prediction)) for verdict in verdicts],
         )
-    if all(verdict.prediction.status == "error" for verdict in verdicts):
-        raise SarcdemoError(verdicts[0].prediction.message)
+    if all_failed:
+        raise SarcdemoError(first.message)
 
 
 def _cells(prediction: Prediction) -> tuple[str, str, str]:

@@ -12,6 +12,7 @@ from sarcdemo.detectors.picture_words import reading_pictures
 from sarcdemo.errors import InputError, SarcdemoError, one_line
 
 MAX_CELLS = 48
+BAD_INPUT = "bad_input"  # in a failure's extras: the request was at fault, by naming a damaged checkpoint, say
 log = logging.getLogger(__name__)
 
 
@@ -29,7 +30,10 @@ class Cell:
         except Exception as error:
             if not isinstance(error, SarcdemoError):
                 log.debug("%s failed", self.name, exc_info=True)
-            return Verdict(self.name, self.mode, None, Prediction("error", message=one_line(error)))
+            failure = Prediction(
+                "error", message=one_line(error), extras={BAD_INPUT: True} if isinstance(error, InputError) else {}
+            )
+            return Verdict(self.name, self.mode, None, failure)
 
 
 def plan(names: Sequence[str], modes: Sequence[Mode] = (), options: Options | None = None) -> list[Cell]:

@@ -40,6 +40,10 @@ def learn(recipe: Recipe, workspace: Workspace) -> Learned:
         store_frozen_as(model, autocast)
     if device == "cpu":  # the fused kernel sets up a product for each head of each row, which short posts never repay
         model.backbone.set_attn_implementation("eager")
+    if not spec.backbone_dropout:
+        for layer in model.backbone.modules():
+            if isinstance(layer, torch.nn.Dropout):
+                layer.p = 0.0
     if workspace.compile:
         for layer in model.modules():
             if isinstance(layer, GradientCheckpointingLayer):

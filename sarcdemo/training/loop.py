@@ -88,7 +88,12 @@ def fit(
     model.load_state_dict(state.best, strict=False)
     model.eval()
     progress.report("Training", state.step, state.step, history=state.history())
-    return state.history() | {"best_epoch": state.best_epoch["epoch"], "f1_macro": state.best_epoch["f1_macro"]}
+    best = state.best_epoch
+    return state.history() | {
+        "best_epoch": best["epoch"],
+        "f1_macro": best["f1_macro"],
+        "processes": processes().num_processes,
+    }
 
 
 def bucketed(lengths: Sequence[int], batch_size: int, chance: random.Random) -> list[list[int]]:

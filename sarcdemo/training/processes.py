@@ -3,9 +3,11 @@
 import torch
 from accelerate import PartialState
 
+from sarcdemo.detectors.devices import pick_device
+
 
 def processes() -> PartialState:
-    return PartialState(cpu=not (torch.cuda.is_available() or torch.backends.mps.is_available()))
+    return PartialState(cpu=pick_device() == "cpu")
 
 
 def add_up(tensors: list[torch.Tensor]) -> None:

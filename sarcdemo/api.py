@@ -1,0 +1,37 @@
+"""The functions that `import sarcdemo` offers. Importing them is quick; each call imports what it needs."""
+
+from os import PathLike, fspath
+
+from sarcdemo.core import Detector, Mode, Options, Picture
+from sarcdemo.evaluation.api import evaluate
+
+__all__ = ["evaluate", "load", "load_picture"]
+
+
+def load(
+    name: str | PathLike[str] | None = None,
+    *,
+    mode: Mode = Options.mode,
+    shots: int = Options.shots,
+    pool: str | PathLike[str] = Options.pool,
+    seed: int = Options.seed,
+    generate: bool = False,
+    int8: bool = False,
+) -> Detector:
+    """A detector by its name or folder; the default one if none is named. Its model loads at the first `predict`.
+
+    The keywords are those of `sarcdemo predict`. A detector ignores the ones that do not apply to it.
+    """
+    from sarcdemo.detectors import registry
+    from sarcdemo.detectors.picture_words import reading_pictures
+    from sarcdemo.settings import settings
+
+    options = Options(mode=mode, shots=shots, pool=fspath(pool), seed=seed, generate=generate, int8=int8)
+    return reading_pictures(registry.load(settings().default_detector if name is None else fspath(name), options))
+
+
+def load_picture(source: str | PathLike[str] | bytes) -> Picture:
+    """A picture for `Post(text, image)`, from a file or its bytes: upright, and without its metadata."""
+    from sarcdemo.data import pictures
+
+    return pictures.load_picture(source if isinstance(source, bytes) else fspath(source))
