@@ -1,0 +1,102 @@
+"""Who may call which handler.
+
+Every handler is the owner's alone unless it is marked `@public`. `guard` enforces that for all of them at once, before
+their inputs are read, and turns a SarcdemoError into a toast: a handler simply raises InputError.
+
+    @public
+    def vote(label: str, request: gr.Request) -> str:
+        visitor = visitor_of(request)  # .id, .name, .is_owner, .signed_in, .annotator(typed_name)
+
+Only the owner may use Gradio's upload and file routes, so show a visitor pictures with `markup.picture`.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from html import escape
+from typing import Any, TypeVar
+
+import gradio as gr
+
+from sarcdemo.annotation.flags import Annotator
+from sarcdemo.errors import SarcdemoError, one_line
+from sarcdemo.settings import settings
+from sarcdemo.ui.rates import Rates
+
+Handler = TypeVar("Handler", bound=Callable[..., Any])
+
+OWNERS_ONLY = "Only the owner may do this. Sign in as the owner at the top of the page."
+SIGN_IN_FIRST = "Sign in at the top of the page first."
+PEOPLE_PER_ADDRESS = 10  # an office shares one address, but dropping a cookie must not lift a limit
+
+
+@dataclass(frozen=True)
+class Visitor:
+    """Whoever made a request, the owner included."""
+
+    id: str  # the same across reloads and restarts, and no secret
+    address: str
+    rates: Rates
+    name: str = ""  # the account's, once signed in
+    is_owner: bool = False
+    signed_in: bool = False
+
+    def annotator(self, typed_name: str = "") -> Annotator:
+        """Nobody who has an account can write under another name."""
+        by_account = self.signed_in and not self.is_owner
+        return Annotator(self.id, self.name if by_account else typed_name.strip() or self.name)
+
+    def count(self, what: str, per_minute: int) -> None:
+        """Raises when this is one of `what` too many."""
+        if not self.is_owner:
+            self.rates.count(what, {self.id: per_minute, self.address: per_minute * PEOPLE_PER_ADDRESS})
+
+
+def visitor_of(request: gr.Request) -> Visitor:
+    return request.state.visitor
+
+
+def public(handler: Handler) -> Handler:
+    """Let visitors call this handler."""
+    handler.is_public = True  # type: ignore[attr-defined]
+    return handler
+
+
+def is_public(event: Any) -> bool:
+    return getattr(event.renderable.fn if event.renderable else event.fn, "is_public", False)
+
+
+def guard(page: gr.Blocks) -> None:
+    """Every route that runs a handler (the queue, /call, /run, hidden ones too) goes through `process_api`."""
+    process = page.process_api
+
+    async def checked(*, block_fn: Any, request: gr.Request, iterator: Any = None, **arguments: Any) -> Any:
+        try:
+            if iterator is None:
+                _admit(visitor_of(request), block_fn, page)
+            return await process(block_fn=block_fn, request=request, iterator=iterator, **arguments)
+        except SarcdemoError as error:
+            raise _toast(one_line(error)) from None
+
+    page.process_api = checked
+
+
+def _admit(visitor: Visitor, event: Any, page: gr.Blocks) -> None:
+    if visitor.is_owner:
+        return
+    sharing = settings().sharing
+    if not is_public(event):
+        raise _toast(OWNERS_ONLY, visible=not _is_automatic(event, page))
+    if sharing.require_sign_in and not visitor.signed_in and not getattr(event.fn, "needs_no_account", False):
+        raise _toast(SIGN_IN_FIRST, visible=not _is_automatic(event, page))
+    visitor.count("requests", sharing.requests_per_minute)
+
+
+def _is_automatic(event: Any, page: gr.Blocks) -> bool:
+    """Whether the page itself sent it, in which case a refusal is nothing to tell the visitor about."""
+    if event.trigger_after is not None:
+        return True
+    return any(name in ("load", "tick") or isinstance(page.blocks.get(block), gr.Tab) for block, name in event.targets)
+
+
+def _toast(message: str, *, visible: bool = True) -> gr.Error:
+    return gr.Error(escape(message, quote=False), title="Not done", visible=visible, print_exception=False)

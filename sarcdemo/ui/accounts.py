@@ -1,0 +1,116 @@
+"""Signing in: with the owner's password, a named account, or Hugging Face on a Space."""
+
+import os
+import secrets
+import time
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from urllib.parse import parse_qs
+
+from filelock import FileLock
+from itsdangerous import BadData, URLSafeTimedSerializer
+from starlette.requests import HTTPConnection, Request
+from starlette.responses import HTMLResponse, RedirectResponse, Response
+from starlette.routing import Route
+
+from sarcdemo.errors import SarcdemoError
+from sarcdemo.files import replacing
+from sarcdemo.settings import home, on_space, settings
+from sarcdemo.settings.sharing import OWNER
+from sarcdemo.ui.markup import render
+
+ACCOUNT_COOKIE = "sarcdemo_account"
+SIGN_IN_SECONDS = 30 * 86_400
+YEAR_SECONDS = 365 * 86_400
+TRIES_PER_MINUTE = 20
+
+
+@dataclass(frozen=True)
+class Account:
+    id: str
+    name: str
+    is_owner: bool
+
+
+def offers_hugging_face() -> bool:
+    return on_space() and bool(os.environ.get("OAUTH_CLIENT_ID"))
+
+
+def secret() -> str:
+    """Signs cookies and hides addresses. A Space's disk is wiped, so there one of its own secrets stands in."""
+    return os.environ["OAUTH_CLIENT_SECRET"] if offers_hugging_face() else _secret_in(home())
+
+
+@cache
+def _secret_in(folder: Path) -> str:
+    path = folder / "cookie.key"
+    with FileLock(folder / "cookie.key.lock"):
+        if not path.exists():
+            with replacing(path) as draft:
+                draft.touch(mode=0o600)
+                draft.write_text(secrets.token_hex(32))
+    return path.read_text()
+
+
+def cookie(request: HTTPConnection, name: str, value: str, seconds: int = YEAR_SECONDS) -> str:
+    if on_space():  # shown in a frame on another site
+        reach = "SameSite=None; Secure; Partitioned"
+    else:
+        reach = "SameSite=Lax; Secure" if request.url.scheme == "https" else "SameSite=Lax"
+    return f"{name}={value}; Max-Age={seconds}; Path=/; HttpOnly; {reach}"
+
+
+def signed_in(request: HTTPConnection, owner_password: str | None) -> Account | None:
+    if token := request.cookies.get(ACCOUNT_COOKIE):
+        for name, password in _passwords(owner_password).items():
+            try:
+                _signer(name, password).loads(token, max_age=SIGN_IN_SECONDS)
+            except BadData:
+                continue
+            return Account(OWNER if name == OWNER else f"account-{name}", name, name == OWNER)
+    oauth = request.scope.get("session", {}).get("oauth_info") if offers_hugging_face() else None
+    if not oauth or oauth.get("expires_at", 0) < time.time():
+        return None
+    name = oauth["userinfo"]["preferred_username"]
+    is_owner = name in (os.environ["SPACE_ID"].partition("/")[0], *settings().sharing.owners)
+    return Account(OWNER if is_owner else f"hf-{name}", name, is_owner)
+
+
+def _passwords(owner_password: str | None) -> dict[str, str]:
+    return settings().sharing.passwords() | ({OWNER: owner_password} if owner_password else {})
+
+
+def _signer(name: str, password: str) -> URLSafeTimedSerializer:
+    """A new password signs everyone out of that account."""
+    return URLSafeTimedSerializer(secret(), salt=f"{name}\n{password}")
+
+
+async def _sign_in(request: Request) -> Response:
+    passwords = _passwords(request.state.owner_password)
+
+    def form(problem: str = "", status: int = 200) -> Response:
+        page = render("sign_in.html", problem=problem, accounts=list(passwords), hugging_face=offers_hugging_face())
+        return HTMLResponse(page, status)
+
+    if request.method != "POST":
+        return form()
+    visitor = request.state.visitor
+    try:
+        visitor.rates.count("tries", {visitor.address: TRIES_PER_MINUTE})
+    except SarcdemoError as error:
+        return form(str(error), 429)
+    fields = parse_qs((await request.body()).decode(errors="replace"))
+    name, typed = fields.get("name", [OWNER])[0].strip(), fields.get("password", [""])[0]
+    if name not in passwords or not secrets.compare_digest(typed.encode(), passwords[name].encode()):
+        return form("That name and password do not match. Check both and try again.", 401)
+    token = _signer(name, passwords[name]).dumps(name)
+    return RedirectResponse("./", 303, {"set-cookie": cookie(request, ACCOUNT_COOKIE, token, SIGN_IN_SECONDS)})
+
+
+async def _sign_out(request: Request) -> Response:
+    request.scope.get("session", {}).pop("oauth_info", None)
+    return RedirectResponse("./", 303, {"set-cookie": cookie(request, ACCOUNT_COOKIE, "", 0)})
+
+
+ROUTES = (Route("/sign-in", _sign_in, methods=["GET", "POST"]), Route("/sign-out", _sign_out, methods=["POST"]))

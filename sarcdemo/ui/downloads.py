@@ -1,0 +1,14 @@
+"""Files for the owner to download."""
+
+import secrets
+import shutil
+from pathlib import Path
+
+from gradio.utils import get_upload_folder
+
+
+def offer(path: Path, name: str | None = None) -> str:
+    """The value for a gr.File or gr.DownloadButton. Gradio serves nothing from the home, so this is a copy."""
+    folder = Path(get_upload_folder()) / secrets.token_hex(16)
+    folder.mkdir(parents=True, mode=0o700)
+    return str(shutil.copyfile(path, folder / (name or path.name)))

@@ -1,0 +1,29 @@
+"""The top of the page: its name, who is signed in, and whether annotations are safe."""
+
+import gradio as gr
+
+from sarcdemo.settings import on_space, settings
+from sarcdemo.storage import backup
+from sarcdemo.ui import accounts, markup
+from sarcdemo.ui.access import public, visitor_of
+
+
+def build(page: gr.Blocks) -> None:
+    header = markup.panel(markup.render("header.html", visitor=None), elem_id="header")
+    if accounts.offers_hugging_face():
+        gr.LoginButton(visible=False)  # its presence makes Gradio add the sign-in routes
+    page.load(show_header, outputs=header, show_progress="hidden", queue=False)
+
+
+@public
+def show_header(request: gr.Request) -> str:
+    return markup.render(
+        "header.html",
+        visitor=visitor_of(request),
+        must_sign_in=settings().sharing.require_sign_in,
+        backup=backup.status(),
+        on_space=on_space(),
+    )
+
+
+show_header.needs_no_account = True  # type: ignore[attr-defined]
