@@ -11,7 +11,17 @@ from sarcdemo.data.dataset import Dataset, row_key
 from sarcdemo.data.download import fetch, sources
 from sarcdemo.errors import unknown
 
-__all__ = ["DATASETS", "Dataset", "DatasetInfo", "is_cached", "load", "load_for_training", "row_key", "test_keys"]
+__all__ = [
+    "DATASETS",
+    "ENGLISH_BENCHMARKS",
+    "Dataset",
+    "DatasetInfo",
+    "is_cached",
+    "load",
+    "load_for_training",
+    "row_key",
+    "test_keys",
+]
 
 
 @dataclass(frozen=True)
@@ -35,6 +45,11 @@ _ISARCASM = "Abu Farha, Oprea, Wilson and Magdy, 2022", "MIT"
 _MMSD2 = "Qin et al., 2023", _UNSTATED
 _MSD = "Cai, Cai and Wan, 2019", _UNSTATED
 
+
+def _annotated(name: str, summary: str) -> DatasetInfo:
+    return DatasetInfo(name, summary, "your annotators", "yours", language="any", benchmark=False, builtin=True)
+
+
 DATASETS = {
     info.name: info
     for info in (
@@ -56,17 +71,11 @@ DATASETS = {
         DatasetInfo("isarcasm-rephrases", "Sincere rewordings of sarcastic tweets", *_ISARCASM, benchmark=False),
         DatasetInfo("mmsd2-text", "MMSD2.0's texts, without the pictures", *_MMSD2, benchmark=False),
         DatasetInfo("msd-text", "MSD's texts, without the pictures", *_MSD, benchmark=False),
-        DatasetInfo(
-            "annotations",
-            "The consensus of the flags and annotations stored here",
-            "your annotators",
-            "yours",
-            language="any",
-            benchmark=False,
-            builtin=True,
-        ),
+        _annotated("annotations", "The consensus of the flags and annotations stored here"),
+        _annotated("corrections", "That consensus with a fifth held out, for learning from it"),
     )
 }
+ENGLISH_BENCHMARKS = ("starter", "semeval", "ghosh", "isarcasm", "iac-v1", "iac-v2", "riloff", "headlines")
 
 # The corpus in sources.toml that each downloaded text set comes from, and its reader.
 _DOWNLOADED: dict[str, tuple[str, Callable[[str, benchmarks.Files], Dataset]]] = {
@@ -114,6 +123,8 @@ def _load(name_or_path: str | Path, for_training: bool) -> Dataset:
 
     if name == "annotations":
         return labelled.from_annotations(for_training)
+    if name == "corrections":
+        return labelled.from_corrections()
     path = Path(name).expanduser()
     if path.exists() or path.suffix or path.name != name:
         return labelled.from_file(path, for_training)
@@ -139,11 +150,7 @@ def is_cached(name: str) -> bool:
 
 def test_keys(names: Iterable[str] | None = None) -> set[str]:
     """The `row_key` and `text_key` of the named sets' test rows; by default, of every English text benchmark's."""
-    if names is None:
-        names = [
-            info.name
-            for info in DATASETS.values()
-            if info.benchmark and info.language == "English" and not info.has_pictures and "-tagged" not in info.name
-        ]
-    texts = [example.post.text for name in names for example in load(name).test]
+    texts = [
+        example.post.text for name in (ENGLISH_BENCHMARKS if names is None else names) for example in load(name).test
+    ]
     return {key for text in texts for key in (row_key(text), text_key(text)) if key}

@@ -7,7 +7,8 @@ from pathlib import Path
 
 from sarcdemo.core import Example, Post
 from sarcdemo.data import tables
-from sarcdemo.data.dataset import Dataset, dataset_of, leak_free
+from sarcdemo.data.dataset import Dataset, dataset_of, leak_free, row_key
+from sarcdemo.data.sampling import hash_rank
 from sarcdemo.errors import InputError
 
 SPLITS = {
@@ -41,15 +42,28 @@ def from_file(path: Path, for_training: bool = False) -> Dataset:
 
 
 def from_annotations(for_training: bool = False) -> Dataset:
+    if for_training:
+        return _without_leaks("annotations", _consensus(), (), (), ())
+    return dataset_of("annotations", (), (), _consensus())
+
+
+def from_corrections() -> Dataset:
+    """70:10:20 by each text's hash alone, so that a held-out post stays held out as the annotations grow."""
+    splits: tuple[list[Example], list[Example], list[Example]] = [], [], []
+    train, validation, test = splits
+    for example in _consensus():
+        key = row_key(example.post.text) or example.post.key
+        tenth = int.from_bytes(hash_rank(key)) % 10
+        (test if tenth < 2 else validation if tenth == 2 else train).append(example)
+    return dataset_of("corrections", *splits)
+
+
+def _consensus() -> list[Example]:
     from sarcdemo.storage.annotations import consensus
 
     if not (examples := consensus.examples()):
         raise InputError("There are no agreed annotations yet. Flag or annotate some posts first.")
-    return (
-        _without_leaks("annotations", examples, (), (), ())
-        if for_training
-        else dataset_of("annotations", (), (), examples)
-    )
+    return examples
 
 
 def _split(cell: object) -> str:

@@ -3,7 +3,7 @@
 from sarcdemo.data.tables.columns import find_column, find_label_column, find_text_column, parse_label
 from sarcdemo.data.tables.reading import READABLE, read
 from sarcdemo.data.tables.table import MAX_BYTES, MAX_ROWS, Row, Table, cell_text
-from sarcdemo.data.tables.writing import WRITABLE, check_output, write
+from sarcdemo.data.tables.writing import WRITABLE, check_fits, check_output, write
 
 __all__ = [
     "MAX_BYTES",
@@ -13,6 +13,7 @@ __all__ = [
     "Row",
     "Table",
     "cell_text",
+    "check_fits",
     "check_output",
     "find_column",
     "find_label_column",

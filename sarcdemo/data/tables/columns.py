@@ -54,7 +54,7 @@ def parse_label(cell: Any) -> Label | None:
     word = _label_word(cell)
     if word not in _LABELS:
         raise InputError(
-            f"{cell_text(cell)[:40]!r} is not a label. Use 1 or 0, yes or no, true or false, or sarcastic or non-sarcastic."
+            f"{cell_text(cell)[:40]!r} is not a label. Use 1/0, yes/no, true/false or sarcastic/non-sarcastic."
         )
     return _LABELS[word]
 

@@ -2,6 +2,7 @@
 
 import csv
 import re
+from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -13,7 +14,7 @@ from sarcdemo.data.tables.columns import TEXT_NAMES, plain_name
 from sarcdemo.data.tables.encoding import NAMES
 from sarcdemo.data.tables.formulas import restore
 from sarcdemo.data.tables.header import Header, find_header, is_empty
-from sarcdemo.data.tables.table import SAMPLE_ROWS, Row, Table
+from sarcdemo.data.tables.table import MAX_ROWS, SAMPLE_ROWS, Row, Table
 from sarcdemo.errors import InputError
 
 MAX_CELL_CHARACTERS = 10_000_000
@@ -68,6 +69,15 @@ class _Dialect:
 
 
 def read_delimited(path: Path, encoding: str) -> Table:
+    table = _table(path, encoding)
+    with path.open("rb") as file:
+        lines = sum(block.count(b"\n") for block in iter(lambda: file.read(1 << 20), b""))
+    if lines > MAX_ROWS:  # refuse now, not after two million rows of work
+        deque(table.rows, maxlen=0)
+    return table
+
+
+def _table(path: Path, encoding: str) -> Table:
     dialect = _find_dialect(_Dialect(path, encoding))
     unmarked = encoding == "utf-8"
     if dialect is None:

@@ -99,4 +99,4 @@ def _reads_as_chinese(text: str) -> bool:
 def _reads_as_western(text: str) -> bool:
     """Another alphabet misread as Windows-1252 shows whole words of accented letters."""
     runs = _NON_ASCII_RUN.findall(text)
-    return sum(len(run) > 3 and run.isalpha() for run in runs) * 4 <= len(runs)
+    return sum(sum(map(str.isalpha, run)) > 3 for run in runs) * 4 <= len(runs)

@@ -82,7 +82,7 @@ def _line_records(path: Path, encoding: str) -> Iterator[Record]:
 def _document_records(path: Path, encoding: str) -> list[Record]:
     if path.stat().st_size > MAX_DOCUMENT_BYTES:
         raise InputError(
-            f"{path.name} is over {MAX_DOCUMENT_BYTES // 10**6} MB, the limit for one JSON value. Save it as JSON Lines."
+            f"{path.name} is over {MAX_DOCUMENT_BYTES // 10**6} MB, the limit for plain JSON. Save it as JSON Lines."
         )
     document = _parse(path.read_text(encoding=encoding), path)
     values = _unwrap(document, path) if isinstance(document, dict) else document

@@ -30,6 +30,15 @@ def check_output(path: Path, source: Path | None = None) -> None:
         raise InputError(f"Cannot write {path}: {folder} is not a folder that you can write to. Choose another place.")
 
 
+def check_fits(path: Path, rows: Iterable[Row], rows_before: int = 0) -> None:
+    """Refuses rows that `write` would refuse, for work that should not find that out at its end."""
+    if path.suffix.lower() == ".xlsx":
+        from sarcdemo.data.tables.xlsx import check_row
+
+        for number, row in enumerate(rows, rows_before + 1):
+            check_row(number, row)
+
+
 def write(
     path: Path | str,
     columns: Sequence[str],

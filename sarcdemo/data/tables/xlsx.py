@@ -127,7 +127,7 @@ def write_xlsx(path: Path, headings: Sequence[str], rows: Iterable[Row]) -> None
         formats = {kind: book.add_format({"num_format": code}) for kind, code in _DATE_FORMATS.items()}
         try:
             for number, row in enumerate(chain([headings], rows)):
-                check_fits(number, row)
+                check_row(number, row)
                 for position, cell in enumerate(row):
                     _write_cell(sheet, number, position, cell, formats)
         except BaseException:
@@ -139,7 +139,7 @@ def write_xlsx(path: Path, headings: Sequence[str], rows: Iterable[Row]) -> None
             raise error.args[0] from None
 
 
-def check_fits(number: int, row: Row) -> None:
+def check_row(number: int, row: Row) -> None:
     """Excel would silently drop the rest."""
     if number > MAX_SHEET_ROWS:
         raise InputError(f"An xlsx sheet holds at most {MAX_SHEET_ROWS:,} rows. Write .csv or .parquet instead.")

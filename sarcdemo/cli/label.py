@@ -1,0 +1,127 @@
+"""`sarcdemo label` and `sarcdemo share`."""
+
+import shlex
+import sys
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, cast
+
+import typer
+
+from sarcdemo.cli.output import AsJson, note, print_json, showing_progress
+from sarcdemo.core import MODES, Mode, Options
+from sarcdemo.errors import InputError, SarcdemoError
+from sarcdemo.settings import settings
+
+if TYPE_CHECKING:
+    from sarcdemo.labelling.tally import Summary
+
+Option = typer.Option
+TextColumn = Annotated[str | None, Option(help="The column of posts, where it is not found by itself.")]
+DEFAULTS = Options()
+BAR_WIDTH = 40
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(label)
+    app.command()(share)
+
+
+def label(
+    file: Annotated[Path, typer.Argument(help="CSV, TSV, xlsx, JSON, JSON Lines, Parquet, or one post a line.")],
+    output: Annotated[Path, Option("--output", "-o", help="A .csv, .tsv, .xlsx, .jsonl or .parquet file.")],
+    detector: Annotated[str | None, Option("--detector", "-d", help="See `sarcdemo detectors`.")] = None,
+    text_column: TextColumn = None,
+    mode: Annotated[str, Option(help=f"For an LLM: {', '.join(MODES)}.")] = DEFAULTS.mode,
+    pool: Annotated[str, Option(help="The dataset for demonstrations and baseline/tfidf.")] = DEFAULTS.pool,
+    max_calls: Annotated[int | None, Option(help="Stop after this many API calls.")] = None,
+    max_dollars: Annotated[float | None, Option(help="Stop before spending more than this.")] = None,
+    estimate: Annotated[bool, Option("--estimate", help="Show the time and cost, and stop.")] = False,
+    yes: Annotated[bool, Option("--yes", "-y", help="Do not ask before a paid run.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Add a verdict to each row of a table. Running it again does only what is missing."""
+    from sarcdemo import jobs
+    from sarcdemo.data import tables
+    from sarcdemo.files import validated
+    from sarcdemo.labelling.plan import plan
+    from sarcdemo.labelling.request import Request
+    from sarcdemo.labelling.tally import Summary
+
+    file, output = file.expanduser().absolute(), output.expanduser().absolute()
+    tables.check_output(output, file)
+    asked = {
+        "source": file,
+        "output": output,
+        "detector": detector or settings().default_detector,
+        "mode": Options(mode=cast(Mode, mode)).mode,
+        "pool": pool,
+        "text_column": text_column,
+        "max_calls": max_calls,
+        "max_dollars": max_dollars,
+    }
+    with showing_progress():
+        planned = plan(validated(Request, asked, "label"))
+    request = planned.request
+    if estimate:
+        figures = {"rows": request.rows, "to_predict": planned.to_predict, "seconds": planned.seconds}
+        return print_json(figures | asdict(planned.spending)) if as_json else print("\n".join(planned.lines()))
+    note("\n".join(planned.lines()))
+    can_ask = planned.spending.calls and not yes and sys.stdin and sys.stdin.isatty()
+    if can_ask and not typer.confirm("Make these calls?", err=True):
+        raise SarcdemoError("No calls were made. Use --max-calls or --max-dollars for a smaller run.")
+    with showing_progress():
+        summary = Summary.model_validate(jobs.run_here("label", request.model_dump(mode="json"), request.title))
+    note(f"Wrote {output}.")
+    if as_json:
+        print_json(_record(summary))
+    else:
+        _print_raw(summary)
+    if summary.answered:
+        chosen = ["--text-column", text_column] if text_column else []
+        note(f"For a corrected share: {shlex.join(['sarcdemo', 'share', str(output), *chosen])} --sample review.csv")
+
+
+def share(
+    labelled: Annotated[Path, typer.Argument(help="A file that `sarcdemo label` wrote.")],
+    sample: Annotated[
+        Path | None, Option(help="Write a random sample here, without verdicts, to label by eye.")
+    ] = None,
+    size: Annotated[int, Option(help="Posts in that sample, from 30 to 1,000.")] = 200,
+    reviewed: Annotated[Path | None, Option(help="That sample, filled in.")] = None,
+    text_column: TextColumn = None,
+    as_json: AsJson = False,
+) -> None:
+    """Say how much of a labelled file is sarcastic, corrected by a blind review."""
+    from sarcdemo.labelling import review
+    from sarcdemo.labelling.share import MIN_REVIEWED
+    from sarcdemo.labelling.tally import MAX_SAMPLE
+
+    if not MIN_REVIEWED <= size <= MAX_SAMPLE:
+        raise InputError(f"Cannot draw a sample of {size}. Give a size from {MIN_REVIEWED} to {MAX_SAMPLE:,}.")
+    summary = review.summarise(labelled, text_column)
+    corrected = review.share_of(summary, review.read_sheet(summary, reviewed)) if reviewed else None
+    if sample:
+        count = review.write_sheet(summary, sample.expanduser(), size)
+        note(
+            f"Wrote {count:,} posts to {sample}. Put yes, no or unsure in its label column, from the top down, "
+            "then give it to --reviewed."
+        )
+    if as_json:
+        return print_json(_record(summary) | {"corrected": corrected and asdict(corrected)})
+    _print_raw(summary)
+    if corrected:
+        print(corrected.line())
+
+
+def _record(summary: "Summary") -> dict[str, Any]:
+    shown = {"output", "rows", "posts", "statuses", "sarcastic", "histogram", "notes"}
+    return summary.model_dump(include=shown) | {"raw_share": summary.raw_share}
+
+
+def _print_raw(summary: "Summary") -> None:
+    print("\n".join([*summary.gaps(), summary.raw_line()]))
+    if tallest := max(summary.histogram):
+        print("Posts by score:")
+        for scores, count in summary.bins():
+            print(f"  {scores} {count:>9,} {'#' * round(BAR_WIDTH * count / tallest)}".rstrip())

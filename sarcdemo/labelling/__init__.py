@@ -1,0 +1,1 @@
+"""Labels a whole table, and says how much of it is sarcastic."""

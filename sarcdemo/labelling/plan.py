@@ -1,0 +1,118 @@
+"""What labelling a file will take, found before anything is paid for."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from sarcdemo import progress
+from sarcdemo.core import Detector, Post
+from sarcdemo.data import tables
+from sarcdemo.data.sampling import shuffled_positions
+from sarcdemo.detectors import stored
+from sarcdemo.detectors.prompted import cost
+from sarcdemo.labelling.request import Request, chunks
+from sarcdemo.labelling.wording import counted, duration
+from sarcdemo.settings import settings
+
+TRIAL_SIZES = (1, 4, 16, 64, 256)  # the first only loads the model
+TRIAL_SECONDS = 0.5
+SECONDS_A_CALL = 1  # an API cannot be timed without paying for it
+
+
+@dataclass(frozen=True)
+class Plan:
+    request: Request  # with the text column and the row count filled in
+    notes: tuple[str, ...]
+    without_text: int
+    to_predict: int  # distinct texts with no stored answer
+    spending: cost.Estimate
+    seconds: float
+
+    def lines(self) -> list[str]:
+        rows = counted(self.request.rows or 0, "row")
+        blank = f", {self.without_text:,} with no text" if self.without_text else ""
+        lines = [f"{rows}{blank}. The text is in the column {self.request.text_column!r}.", *self.notes]
+        if not self.to_predict:
+            return [*lines, "Nothing is left to predict: every answer is stored already."]
+        lines.append(f"{counted(self.to_predict, 'distinct text')} to predict with {self.request.detector}.")
+        if not self.spending.calls:
+            return [*lines, f"Time: {duration(self.seconds)}, by a short trial. Cost: none, it runs on this computer."]
+        spending = self.spending
+        price = (
+            "set [prices] in sarcdemo.toml to see it" if spending.dollars is None else f"about ${spending.dollars:,.2f}"
+        )
+        return [
+            *lines,
+            f"The texts go to an API: {counted(spending.calls, 'call')}, with about {spending.input_tokens:,} tokens in "
+            f"and {spending.output_tokens:,} out.",
+            f"Time: {duration(self.seconds)}, if a call takes a second. Cost: {price}.",
+        ]
+
+
+def plan(request: Request) -> Plan:
+    """Reads the whole file, so that a fault in its last row shows now."""
+    started = time.monotonic()
+    table = tables.read(request.source)
+    text_column = tables.find_text_column(table, request.text_column)
+    detector = request.load_detector()
+    seen, spending = _Seen(), cost.Estimate()
+    rows = without_text = to_predict = 0
+    trial: list[Post] = []
+    for chunk, posts in chunks(table, text_column):
+        tables.check_fits(request.output, chunk, rows_before=rows)
+        rows += len(chunk)
+        without_text += sum(not post.text.strip() for post in posts)
+        wanted = stored.missing(detector, seen.new(posts))
+        to_predict += len(wanted)
+        spending = _added(spending, cost.estimate(detector, wanted))
+        trial = trial or [wanted[position] for position in shuffled_positions(len(wanted), 0)[: sum(TRIAL_SIZES)]]
+        progress.report(f"Reading {table.path.name}", rows)
+    seconds = time.monotonic() - started  # the job reads the file once more
+    if detector.info.remote:
+        seconds += spending.calls * SECONDS_A_CALL / settings().api.concurrency
+    else:
+        seconds += to_predict * _seconds_a_post(detector, trial)
+    settled = request.model_copy(update={"text_column": text_column, "rows": rows})
+    return Plan(settled, table.notes, without_text, to_predict, spending, seconds)
+
+
+class _Seen:
+    """The texts met so far, at eight bytes each: a set of them would outweigh everything else in memory."""
+
+    def __init__(self) -> None:
+        self._hashes = np.array([np.iinfo(np.int64).max])  # sorted; this last one keeps every search in range
+
+    def new(self, posts: Sequence[Post]) -> list[Post]:
+        hashes, first = np.unique(np.array([hash(post.text) for post in posts], np.int64), return_index=True)
+        places = np.searchsorted(self._hashes, hashes)
+        fresh = self._hashes[places] != hashes
+        self._hashes = np.insert(self._hashes, places[fresh], hashes[fresh])
+        return [posts[position] for position in np.sort(first[fresh])]
+
+
+def _added(first: cost.Estimate, second: cost.Estimate) -> cost.Estimate:
+    return cost.Estimate(
+        first.calls + second.calls,
+        first.input_tokens + second.input_tokens,
+        first.output_tokens + second.output_tokens,
+        None if first.dollars is None or second.dollars is None else first.dollars + second.dollars,
+    )
+
+
+def _seconds_a_post(detector: Detector, posts: Sequence[Post]) -> float:
+    """Times ever larger batches until one is long enough to trust. Their answers are stored for the job."""
+    start, pace = 0, 0.0
+    for size in TRIAL_SIZES:
+        if not (batch := posts[start : start + size]):
+            break
+        began = time.monotonic()
+        stored.predict_stored(detector, batch)
+        seconds = time.monotonic() - began
+        if start:
+            pace = min(seconds / len(batch), pace or seconds)
+            if seconds > TRIAL_SECONDS:
+                break
+        start += size
+    return pace

@@ -1,0 +1,46 @@
+"""What a `label` job is asked to do. It is stored with the job, so its keys must keep their meaning."""
+
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+
+from pydantic import NonNegativeFloat, NonNegativeInt
+
+from sarcdemo.core import Detector, Mode, Options, Post
+from sarcdemo.data import tables
+from sarcdemo.detectors import registry
+from sarcdemo.errors import InputError, UnavailableError
+from sarcdemo.settings.section import Section
+
+CHUNK_ROWS = 5_000  # all that is in memory at once
+
+
+class Request(Section):
+    source: Path
+    output: Path  # a relative one is inside the job's folder
+    detector: str
+    mode: Mode = "zero-shot"
+    pool: str = Options().pool
+    text_column: str | None = None
+    max_calls: NonNegativeInt | None = None
+    max_dollars: NonNegativeFloat | None = None
+    rows: NonNegativeInt | None = None  # once a plan has read the whole file and found it sound
+
+    @property
+    def title(self) -> str:
+        return f"{self.source.name} with {self.detector}"
+
+    def load_detector(self) -> Detector:
+        detector = registry.load(self.detector, Options(mode=self.mode, pool=self.pool))
+        if detector.info.unavailable:
+            raise UnavailableError(f"{self.detector} cannot run. {detector.info.unavailable}")
+        if detector.info.needs_picture:
+            raise InputError(f"{self.detector} needs a picture with each post. Choose a detector that reads text.")
+        return detector
+
+
+def chunks(table: tables.Table, text_column: str) -> Iterator[tuple[list[tables.Row], list[Post]]]:
+    """The table's rows a chunk at a time, with each row's post."""
+    position, rows = table.columns.index(text_column), table.rows
+    while chunk := list(islice(rows, CHUNK_ROWS)):
+        yield chunk, [Post(tables.cell_text(row[position])) for row in chunk]

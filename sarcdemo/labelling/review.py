@@ -1,0 +1,131 @@
+"""The blind review of a labelled table's sample: on the page, post by post, or in a file that is filled in."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Literal
+
+from filelock import FileLock
+from pydantic import BaseModel, ValidationError
+
+from sarcdemo.core import SARCASTIC, Label, text_key
+from sarcdemo.data import tables
+from sarcdemo.errors import InputError, SarcdemoError
+from sarcdemo.files import replacing
+from sarcdemo.labelling.share import Share, corrected_share
+from sarcdemo.labelling.tally import ADDED_COLUMNS, Summary, Tally
+
+DEFAULT_SIZE = 200
+SHEET_COLUMNS = ("row", "text", "label")
+
+Answer = Label | None  # None when the reader cannot tell
+
+
+def share_of(summary: Summary, answers: Sequence[Answer]) -> Share:
+    """`answers` are to the first posts of the sample, in order."""
+    signals = [drawn.signal for drawn in summary.sample[: len(answers)]]
+    truths = [None if answer is None else answer == SARCASTIC for answer in answers]
+    return corrected_share(truths, signals, summary.mean_signal, summary.posts)
+
+
+class _Saved(BaseModel):
+    format: Literal[1] = 1
+    answers: list[Answer]
+
+
+class SavedReview:
+    """The answers given on the page, kept in the job's folder."""
+
+    def __init__(self, folder: Path) -> None:
+        self._path = folder / "review.json"
+        self._lock = FileLock(folder / "review.lock")
+
+    def answers(self) -> list[Answer]:
+        try:
+            return _Saved.model_validate_json(self._path.read_bytes()).answers
+        except FileNotFoundError:
+            return []
+        except ValidationError:
+            raise SarcdemoError(f"{self._path} is damaged. Move it away to start the review again.") from None
+
+    def answer(self, position: int, answer: Answer) -> None:
+        """Only the next post can be answered, so a double click cannot label one that nobody has read."""
+        with self._lock:
+            if position == len(answers := self.answers()):
+                self._save([*answers, answer])
+
+    def take_back(self, position: int) -> None:
+        """Forget the answer before `position`, if it is still the last."""
+        with self._lock:
+            if position == len(answers := self.answers()):
+                self._save(answers[:-1])
+
+    def _save(self, answers: list[Answer]) -> None:
+        with replacing(self._path) as draft:
+            draft.write_text(_Saved(answers=answers).model_dump_json(), encoding="utf-8")
+
+
+def summarise(labelled: Path, text_column: str | None = None) -> Summary:
+    """The summary, and so the sample, that the job had when it wrote this file."""
+    table = tables.read(labelled)
+    if not set(ADDED_COLUMNS) <= set(table.columns):
+        raise InputError(f"{labelled.name} has no verdicts. Give a file that `sarcdemo label` wrote.")
+    positions = [table.columns.index(name) for name in (tables.find_text_column(table, text_column), *ADDED_COLUMNS)]
+    tally = Tally()
+    for number, row in enumerate(table.rows, 1):
+        text, label, score, status = (tables.cell_text(row[position]) for position in positions)
+        try:
+            tally.add(text, tables.parse_label(label), _score(score), status)
+        except InputError as error:
+            raise InputError(f"{labelled.name}, row {number:,} of the data: {error}") from None
+    return tally.summary(str(labelled), [])
+
+
+def _score(cell: str) -> float | None:
+    if not cell.strip():
+        return None
+    try:
+        if 0 <= (score := float(cell.replace(",", "."))) <= 1:
+            return score
+    except ValueError:
+        pass
+    raise InputError(f"{cell[:40]!r} is not a score from 0 to 1. Label the file again.")
+
+
+def write_sheet(summary: Summary, path: Path, size: int = DEFAULT_SIZE) -> int:
+    """The sample with an empty label column, and no trace of the verdicts. Returns how many posts it holds."""
+    if path.exists():
+        raise InputError(f"{path} exists, and may hold a review. Choose another name, or read it with --reviewed.")
+    sample = summary.sample[:size]
+    tables.write(path, SHEET_COLUMNS, ([drawn.row, drawn.text, None] for drawn in sample))
+    return len(sample)
+
+
+def read_sheet(summary: Summary, path: Path) -> list[Answer]:
+    """The sample's answers down to the last one given, however the sheet was sorted. A gap above it is undecided."""
+    table = tables.read(path)
+    columns = [column for name in SHEET_COLUMNS if (column := tables.find_column(table, [name]))]
+    if len(columns) < len(SHEET_COLUMNS):
+        raise InputError(f"{path.name} needs the columns {', '.join(SHEET_COLUMNS)}. Fill in a file made by --sample.")
+    places = {str(drawn.row): place for place, drawn in enumerate(summary.sample)}
+    given: dict[int, Answer] = {}
+    for record in table.records():
+        row, text, label = (tables.cell_text(record[column]).strip() for column in columns)
+        place = places.get(row.removesuffix(".0"))
+        if place is None or not _same_text(text, summary.sample[place].text):
+            raise InputError(
+                f"The post with row {row[:20]!r} in {path.name} is not in the sample of {Path(summary.output).name}. "
+                "Use the labelled file that the sample was drawn from, with its rows in their first order."
+            )
+        try:
+            answer = tables.parse_label(label)
+        except InputError as error:
+            raise InputError(f"{path.name}, the post with row {row}: {error}") from None
+        if label and given.setdefault(place, answer) != answer:
+            raise InputError(f"{path.name} has the post with row {row} twice, with different labels. Keep one.")
+    return [given.get(place) for place in range(max(given, default=-1) + 1)]
+
+
+def _same_text(saved: str, original: str) -> bool:
+    """Saving a sheet in a narrower encoding turns what it lacks into question marks."""
+    first, second = (text_key(text.encode("ascii", "ignore").decode().replace("?", "")) for text in (saved, original))
+    return first == second

@@ -1,0 +1,99 @@
+"""The `label` job. Answers are stored as they arrive, so running it again is resuming it."""
+
+from collections.abc import Iterator, Sequence
+from contextvars import copy_context
+from pathlib import Path
+from typing import Any
+
+from sarcdemo import progress
+from sarcdemo.core import Post, Prediction
+from sarcdemo.data import tables
+from sarcdemo.detectors import stored
+from sarcdemo.errors import SarcdemoError
+from sarcdemo.files import validated
+from sarcdemo.labelling.request import Request, chunks
+from sarcdemo.labelling.tally import ADDED_COLUMNS, Tally
+from sarcdemo.labelling.wording import counted
+
+SCORE_DIGITS = 4
+
+
+def run_job(request: dict[str, Any], folder: Path) -> dict[str, Any]:
+    asked = validated(Request, request, "The label job")
+    output = folder / asked.output
+    tables.check_output(output, asked.source)
+    table = tables.read(asked.source)
+    text_column = tables.find_text_column(table, asked.text_column)
+    labeller, tally = _Labeller(asked, asked.rows or table.row_count), Tally()
+
+    def labelled_rows() -> Iterator[tables.Row]:
+        for rows, posts in chunks(table, text_column):
+            for row, post, answer in zip(rows, posts, labeller.predict(posts), strict=True):
+                score = None if answer.score is None else round(answer.score, SCORE_DIGITS)
+                tally.add(post.text, answer.label, score, answer.status)
+                yield [*row, answer.label, score, answer.status]
+        if labeller.error and not tally.statuses["ok"]:
+            raise SarcdemoError(f"No row got a verdict. {labeller.error}")
+
+    kept = _make_room(table.headings)
+    types = {
+        new: table.types[old]
+        for new, old in zip(kept, table.headings, strict=True)
+        if kept.count(new) == 1 and old in table.types
+    }
+    types["sarcasm_score"] = "float64"
+    tables.write(output, [*kept, *ADDED_COLUMNS], labelled_rows(), types=types, bom=not table.unmarked_utf8)
+    notes = labeller.notes()
+    if kept != list(table.headings):
+        notes.append("The input had verdicts already. They are kept, in columns that start with 'previous_'.")
+    return tally.summary(str(output), notes).model_dump(mode="json")
+
+
+def _make_room(headings: Sequence[str]) -> list[str]:
+    """Renames the columns of an earlier run, so that the usual names always hold this run's answers."""
+    prefix = "previous_"
+    while any(prefix + name in headings for name in ADDED_COLUMNS):
+        prefix += "previous_"
+    return [prefix + heading if heading in ADDED_COLUMNS else heading for heading in headings]
+
+
+class _Labeller:
+    """Predicts chunk after chunk under one cap, and reports them as one piece of work."""
+
+    def __init__(self, request: Request, total: int) -> None:
+        self._detector = request.load_detector()
+        capped = request.max_calls is not None or request.max_dollars is not None
+        self._cap = stored.Cap(calls=request.max_calls, dollars=request.max_dollars) if capped else None
+        self._outside = copy_context()
+        self._total, self._done, self._chunk = total, 0, 0
+        # Rows whose answers are stored fly past, and counting them would spoil the time left.
+        self._latest = progress.Progress("Reading stored answers")
+        self._cut = 0
+        self.error: str | None = None
+
+    def predict(self, posts: Sequence[Post]) -> list[Prediction]:
+        self._chunk = len(posts)
+        with progress.watched_by(self._hear):
+            answers = stored.predict_stored(self._detector, posts, self._cap)
+        self._done += len(posts)
+        self._report(self._rows_done(0) if self._latest.total else self._latest)
+        self._cut += sum(answer.cut for answer in answers)
+        self.error = next((answer.message for answer in answers if answer.status == "error"), self.error)
+        return answers
+
+    def notes(self) -> list[str]:
+        failed = [f"Run it again to retry only the errors, such as: {self.error}"] if self.error else []
+        cut = [f"The detector read only the start of {counted(self._cut, 'long post')}."] if self._cut else []
+        return [*failed, *cut]
+
+    def _hear(self, now: progress.Progress | None) -> None:
+        if now and now.step == stored.STEP and now.total:
+            now = self._rows_done(self._chunk * now.done / now.total)
+        self._report(now or self._latest)
+
+    def _rows_done(self, in_chunk: float) -> progress.Progress:
+        return progress.Progress("Labelling rows", min(self._done + int(in_chunk), self._total), self._total)
+
+    def _report(self, now: progress.Progress) -> None:
+        self._latest = now
+        self._outside.copy().run(progress.report, now.step, now.done, now.total, **now.details)
