@@ -22,10 +22,9 @@ def learn(recipe: Recipe, workspace: Workspace) -> Learned:
     import torch
 
     from sarcdemo.detectors.baselines.networks import Network
-    from sarcdemo.training.text import learn_text, parent_checkpoint
+    from sarcdemo.training.text import learn_text
 
-    inherited = parent_checkpoint(recipe.parent).manifest.model.get("vocabulary") if recipe.parent else None
-    words = inherited or spec.vocabulary or vocabulary(spec, (row.post.text for row in mix.used()))
+    words = spec.vocabulary or vocabulary(spec, (row.post.text for row in mix.used()))
     spec = spec.model_copy(update={"vocabulary": tuple(words)})
     torch.manual_seed(recipe.schedule.seed)
     manifest = Manifest(

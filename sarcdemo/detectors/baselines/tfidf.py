@@ -24,11 +24,12 @@ class Tfidf(Detector):
 
     @cached_property
     def _training_rows(self) -> list[tuple[str, bool]]:
-        rows = [(example.post.text, example.label == SARCASTIC) for example in catalog.load(self._pool).train]
+        examples = catalog.load_for_training(self._pool).train
+        rows = [(example.post.text, example.label == SARCASTIC) for example in examples]
         if len({sarcastic for _, sarcastic in rows}) < 2:
             raise InputError(
                 f"{NAME} learns from training rows of both labels, which {self._pool} lacks. "
-                "Give the file a `split` column with some `train` rows, or choose another pool."
+                "Add some, or choose another pool."
             )
         return rows
 

@@ -45,13 +45,16 @@ def curves(scores: Sequence[Score], stem: str, dataset: str) -> list[Plot]:
     for score in scores:
         if score.varied:
             setting, value, name = score.varied, score.value, score.detector
-            if len({tuple(each.trained_on) for each in scores if each.detector == score.detector}) > 1:
-                name += f", on {_sources(score)}"
         elif score.shots is not None:
             setting, value, name = SHOTS, score.shots, f"{score.detector}, {score.mode}"
         else:
             continue
-        name += ", caption only" if score.picture == "ignored" else ""
+        siblings = [each for each in scores if each.detector == score.detector]
+        if len({tuple(each.trained_on) for each in siblings}) > 1:
+            name += f", on {_sources(score)}"
+        elif score.pool and len({each.pool for each in siblings} - {None}) > 1:
+            name += f", from {PurePath(score.pool).name}"
+        name += ", caption alone" if score.picture == "ignored" else ""
         by_setting[setting].setdefault(name, {})[value if isinstance(value, int | float) else str(value)] = score
     plots = []
     for setting, found in by_setting.items():
@@ -69,6 +72,10 @@ def _spoken(setting: str) -> str:
 
 def _sources(score: Score) -> str:
     return ", ".join(PurePath(name).name for name in score.trained_on)
+
+
+def _is_home(score: Score, dataset: str) -> bool:
+    return PurePath(dataset).name in {PurePath(name).name for name in score.trained_on}
 
 
 def _curve(lines: Lines, setting: str, figure: Any) -> None:
@@ -110,8 +117,9 @@ def _radar(systems: Systems, datasets: Mapping[str, str], figure: Any) -> None:
 
 def _grid(systems: Systems, datasets: Mapping[str, str], figure: Any) -> None:
     def home_column(system: str) -> int:
-        sources = next(iter(systems[system].values())).trained_on
-        return list(datasets).index(sources[0]) if len(sources) == 1 and sources[0] in datasets else len(datasets)
+        score = next(iter(systems[system].values()))
+        homes = [column for column, dataset in enumerate(datasets) if _is_home(score, dataset)]
+        return homes[0] if len(homes) == 1 else len(datasets)
 
     order = sorted(systems, key=home_column)  # so that home scores fall on the diagonal
     names = []
@@ -123,7 +131,7 @@ def _grid(systems: Systems, datasets: Mapping[str, str], figure: Any) -> None:
         for column, dataset in enumerate(datasets):
             if score := systems[system].get(dataset):
                 value = macro_f1(score)
-                shade_cell(axes, row, column, (value - lowest) / span, points(value), dataset in score.trained_on)
+                shade_cell(axes, row, column, (value - lowest) / span, points(value), _is_home(score, dataset))
         first = next(iter(systems[system].values()))
         sources = _sources(first) if len(first.trained_on) < 3 else f"{len(first.trained_on)} sets"
         names.append(wrapped(system if sources in system else f"{system}, on {sources}"))

@@ -61,7 +61,11 @@ def all_tables(results: Results) -> list[Table]:
 
 def summary_tables(results: Results) -> list[Table]:
     failures = [
-        [Cell(each.detector), Cell(dataset_name(results, each.dataset) if each.dataset else "all"), Cell(each.message)]
+        [
+            Cell(each.detector),
+            Cell(dataset_name(results, each.dataset) if each.dataset else "several"),
+            Cell(each.message),
+        ]
         for each in results.failures
     ]
     tables = [Table("Not scored", "", ["Detector", "Dataset", "Why"], failures)] if failures else []
@@ -142,7 +146,7 @@ def _scores(results: Results, dataset: str) -> Table:
         f"{size} {summary.test_rows:,} test rows, {summary.sarcastic:,} sarcastic. {_how_to_read(scores)}",
         ["System", *METRIC_NAMES.values()],
         rows,
-        [f"{score.system}: {warning.message}" for score in scores for warning in score.warnings],
+        [*summary.notes, *(f"{score.system}: {warning.message}" for score in scores for warning in score.warnings)],
     )
 
 
