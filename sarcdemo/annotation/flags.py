@@ -49,8 +49,7 @@ def flag(
         predictions=[verdict.record() for verdict in verdicts],
     )
     with backup.covering():
-        if not log.append([event], [post.image] if post.image else []).added:
-            raise InputError("This post or person was erased at a time that is still ahead of this machine's clock.")
+        log.append([event], [post.image] if post.image else [])
     return event.id
 
 

@@ -62,7 +62,7 @@ class Event(BaseModel):
     origin: str = ""  # where the post came from, such as a dataset's name
     undoes: str = ""
     predictions: list[dict[str, Any]] = Field(default_factory=list)  # Verdict records
-    details: dict[str, Any] = Field(default_factory=dict)  # a study's settings, or an erasure's subject
+    details: dict[str, Any] = Field(default_factory=dict)  # a study's settings, an erasure's subject, after_erasure
 
     @classmethod
     def about(cls, post: Post, source: Source, by: Annotator | None = None, **fields: Any) -> "Event":

@@ -1,7 +1,9 @@
 """Appending to the log, and the one way in which anything leaves it: an erasure."""
 
+import json
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from typing import Any
 
 from sqlite_utils import Database
 
@@ -18,29 +20,34 @@ _INSERT = f"INSERT INTO events ({', '.join(_COLUMNS)}) VALUES (:{', :'.join(_COL
 
 @dataclass
 class Appended:
-    added: list[str] = field(default_factory=list)  # ids
+    added: int = 0
     known: int = 0  # were there already
     erased: int = 0  # were kept out by an earlier erasure
 
 
-def append(events: Iterable[Event], images: Iterable[Picture] = ()) -> Appended:
-    """All or nothing. `images` may be lazy."""
+def append(events: Iterable[Event], images: Iterable[Picture] = (), *, made_here: bool = True) -> Appended:
+    """All or nothing. Events from an import or a backup are not `made_here`, and an erasure can keep them out."""
     with STORE.writing() as db:
-        return append_in(db, events, images)
+        return append_in(db, events, images, made_here=made_here)
 
 
-def append_in(db: Database, events: Iterable[Event], images: Iterable[Picture] = ()) -> Appended:
+def append_in(
+    db: Database, events: Iterable[Event], images: Iterable[Picture] = (), *, made_here: bool = True
+) -> Appended:
     outcome, touched = Appended(), dict[str, None]()
     erasures = dict(db.execute("SELECT subject, until FROM erasures"))
     for event in events:
         row = event.row()
         subjects = (row["post_key"], _person_subject(event.annotator_id)) if erasures else ()
-        if any(subject in erasures and event.created_at <= erasures[subject] for subject in subjects):
+        earlier = {subject: erasures[subject] for subject in subjects if subject in erasures}
+        if earlier and made_here:
+            row["details"] = json.dumps(event.details | {"after_erasure": max(earlier.values())})
+        if any(_is_erased(row, subject, until) for subject, until in earlier.items()):
             outcome.erased += 1
         elif not db.execute(_INSERT, row).rowcount:
             outcome.known += 1
         else:
-            outcome.added.append(event.id)
+            outcome.added += 1
             db.execute("INSERT OR IGNORE INTO unsent VALUES (?)", [event.id])
             touched[row["post_key"]] = None
             if event.source == "erasure":
@@ -90,12 +97,18 @@ def _apply_erasure(db: Database, erasure: Event) -> list[str]:
     people = db.execute("SELECT DISTINCT annotator_id FROM events").fetchall()
     person = next((each for (each,) in people if _person_subject(each) == subject), None)
     db.execute("DELETE FROM leases WHERE annotator_id = ?", [person])
-    gone = db.execute(
-        "DELETE FROM events WHERE (post_key = ? OR annotator_id = ?) AND created_at <= ? RETURNING id, post_key",
-        [subject, person, until],
-    ).fetchall()
-    db.conn.executemany("DELETE FROM unsent WHERE event_id = ?", [(event_id,) for event_id, _ in gone])
-    return [post_key for _, post_key in gone]
+    query = "SELECT id, source, created_at, post_key, details FROM events WHERE post_key = ? OR annotator_id = ?"
+    gone = [row for row in db.query(query, [subject, person]) if _is_erased(row, subject, until)]
+    db.conn.executemany("DELETE FROM events WHERE id = :id", gone)
+    db.conn.executemany("DELETE FROM unsent WHERE event_id = :id", gone)
+    return [row["post_key"] for row in gone]
+
+
+def _is_erased(row: dict[str, Any], subject: str, until: str) -> bool:
+    """A later review of an erased post, on a copy that had not heard yet, goes too: it holds the erased text."""
+    if json.loads(row["details"]).get("after_erasure", "") >= until:
+        return False
+    return row["created_at"] <= until or (row["post_key"] == subject and row["source"] != "flag")
 
 
 def scrub() -> None:

@@ -81,7 +81,8 @@ def answer(by: Annotator, post_key: str, source: Source, label: str) -> str | No
             person | {"source": source, "label": label, "text": task.text, "picture": task.picture}
         )
         db.execute("DELETE FROM leases WHERE annotator_id = ?", [by.id])
-        return next(iter(log.append_in(db, [event]).added), None)
+        log.append_in(db, [event])
+        return event.id
 
 
 def take_back(person: str) -> Event | None:

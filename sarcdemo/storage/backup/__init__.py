@@ -20,6 +20,8 @@ from sarcdemo.storage.backup.targets import Target, configured
 
 logger = logging.getLogger(__name__)
 
+LAST_ROUND_SECONDS = 60  # how long an exit waits for a backup that does not answer
+
 _turn = threading.RLock()
 _restored: set[tuple[Path, str]] = set()  # the (database, backup) pairs that this process has tried to restore
 _keeper: tuple[threading.Thread, threading.Event] | None = None
@@ -91,7 +93,7 @@ def stop() -> None:
         (thread, stopping), _keeper = _keeper, None
         atexit.unregister(stop)
         stopping.set()
-        thread.join()
+        thread.join(LAST_ROUND_SECONDS)
 
 
 def _keep(stopping: threading.Event, database: Path) -> None:

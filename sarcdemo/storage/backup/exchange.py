@@ -81,7 +81,7 @@ def _receive(target: Target, names: list[str]) -> list[str]:
                 damaged.append(name)
                 salvaged += events
         with STORE.writing() as db:
-            log.append_in(db, chain(*whole.values(), salvaged))
+            log.append_in(db, chain(*whole.values(), salvaged), made_here=False)
             for name, events in whole.items():
                 _note_file(db, name, events)
     return damaged

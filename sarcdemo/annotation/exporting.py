@@ -1,0 +1,115 @@
+"""Writing annotations out for a spreadsheet or for `datasets.load_dataset`."""
+
+import json
+import re
+import shutil
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from sarcdemo.data import tables
+from sarcdemo.files import replacing
+from sarcdemo.storage import backup, pictures
+from sarcdemo.storage.annotations import consensus
+
+# A column has one type and no nulls, because `datasets` takes the types from the first rows that it reads.
+EVENT_COLUMNS: dict[str, type] = {
+    **dict.fromkeys(("id", "text", "label", "annotator", "annotator_id", "source", "created_at"), str),
+    **dict.fromkeys(("blind", "undone", "wrote_it"), bool),
+    **dict.fromkeys(("undoes", "kind", "note", "flagged", "origin", "post_key", "picture", "predictions"), str),
+}
+CONSENSUS_COLUMNS: dict[str, type] = {
+    **dict.fromkeys(("id", "text", "label", "state"), str),
+    **dict.fromkeys(("votes_sarcastic", "votes_non_sarcastic", "votes_unsure", "blind_reviews"), int),
+    "picture": str,
+}
+XLSX_CELL_CHARACTERS = 32_767
+LONG_EVIDENCE = ("prompt", "demonstrations", "reasoning", "reply", "picture_words", "extras")
+ROW_GROUP_BYTES = 50_000_000
+
+Rows = Iterable[dict[str, Any]]
+
+
+@dataclass
+class Exported:
+    rows: int = 0
+    pictures: set[str] = field(default_factory=set)
+    picture_folder: Path | None = None  # beside the file; Parquet holds its pictures itself
+
+
+def export(path: Path, *, only_consensus: bool = False) -> Exported:
+    """The extension picks the format."""
+    path = path.expanduser()
+    tables.check_output(path)
+    backup.restore()
+    columns = CONSENSUS_COLUMNS if only_consensus else EVENT_COLUMNS
+    exported = Exported()
+    rows = _counted(consensus.consensus_rows() if only_consensus else consensus.event_rows(), exported)
+    if path.suffix.lower() == ".parquet":
+        _write_parquet(path, columns, rows)
+        return exported
+    folder = path.with_name(f"{path.name}.pictures")
+    tables.write(path, list(columns), _cells(rows, columns, folder, for_xlsx=path.suffix.lower() == ".xlsx"))
+    _copy_pictures(exported.pictures, folder)
+    exported.picture_folder = folder if exported.pictures else None
+    return exported
+
+
+def _counted(rows: Rows, exported: Exported) -> Rows:
+    for row in rows:
+        exported.rows += 1
+        if row["picture"]:
+            exported.pictures.add(row["picture"])
+        yield row
+
+
+def _cells(rows: Rows, columns: Iterable[str], folder: Path, for_xlsx: bool) -> Iterator[list[Any]]:
+    for row in rows:
+        if row["picture"]:
+            row["picture"] = f"{folder.name}/{row['picture']}"
+        if for_xlsx and len(row.get("predictions", "")) > XLSX_CELL_CHARACTERS:
+            verdicts = json.loads(row["predictions"])
+            row["predictions"] = json.dumps(
+                [{k: v for k, v in each.items() if k not in LONG_EVIDENCE} for each in verdicts]
+            )
+        yield [row[name] for name in columns]
+
+
+def _copy_pictures(names: set[str], folder: Path) -> None:
+    for left in folder.glob("*"):  # by an earlier export to the same name, perhaps of a post since erased
+        if left.name not in names and re.fullmatch(pictures.NAME_PATTERN, left.name):
+            left.unlink()
+    if names:
+        folder.mkdir(exist_ok=True)
+    for name in names:
+        shutil.copyfile(pictures.path_of(name), folder / name)
+
+
+def _write_parquet(path: Path, columns: dict[str, type], rows: Rows) -> None:
+    """With the metadata that makes `datasets` decode the pictures, which the general writer has no place for."""
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    types = {str: pa.string(), bool: pa.bool_(), int: pa.int64()}
+    image = pa.struct([("bytes", pa.binary()), ("path", pa.string())])
+    schema = pa.schema(
+        [(name, image if name == "picture" else types[kind]) for name, kind in columns.items()],
+        metadata={"huggingface": json.dumps({"info": {"features": {"picture": {"_type": "Image"}}}})},
+    )
+    with replacing(path) as draft, pq.ParquetWriter(draft, schema) as writer:
+        for group in _row_groups(rows):
+            writer.write_table(pa.Table.from_pylist(group, schema))
+
+
+def _row_groups(rows: Rows) -> Iterator[list[dict[str, Any]]]:
+    group, size = [], 0
+    for row in rows:
+        data = pictures.load(row["picture"]).data if row["picture"] else b""
+        group.append(row | {"picture": {"bytes": data, "path": row["picture"]} if data else None})
+        size += 2_000 + len(data) + len(row["text"]) + len(row.get("predictions", ""))
+        if size > ROW_GROUP_BYTES:
+            yield group
+            group, size = [], 0
+    if group:
+        yield group
