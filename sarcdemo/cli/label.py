@@ -65,7 +65,11 @@ def label(
     request = planned.request
     if estimate:
         figures = {"rows": request.rows, "to_predict": planned.to_predict, "seconds": planned.seconds}
-        return print_json(figures | asdict(planned.spending)) if as_json else print("\n".join(planned.lines()))
+        if as_json:
+            print_json(figures | asdict(planned.spending))
+        else:
+            print("\n".join(planned.lines()))
+        return
     note("\n".join(planned.lines()))
     can_ask = planned.spending.calls and not yes and sys.stdin and sys.stdin.isatty()
     if can_ask and not typer.confirm("Make these calls?", err=True):
@@ -108,7 +112,8 @@ def share(
             "then give it to --reviewed."
         )
     if as_json:
-        return print_json(_record(summary) | {"corrected": corrected and asdict(corrected)})
+        print_json(_record(summary) | {"corrected": corrected and asdict(corrected)})
+        return
     _print_raw(summary)
     if corrected:
         print(corrected.line())

@@ -9,6 +9,7 @@ from sarcdemo.core import text_key
 from sarcdemo.data import benchmarks, builtin_sets
 from sarcdemo.data.dataset import Dataset, row_key
 from sarcdemo.data.download import fetch, sources
+from sarcdemo.data.picture_rows import rows_of
 from sarcdemo.errors import unknown
 
 __all__ = [
@@ -126,7 +127,11 @@ def _load(name_or_path: str | Path, for_training: bool) -> Dataset:
     if name == "corrections":
         return labelled.from_corrections()
     path = Path(name).expanduser()
-    if path.exists() or path.suffix or path.name != name:
+    if name and (path.is_dir() or path.suffix.lower() == ".zip"):
+        from sarcdemo.data import picture_sets
+
+        return picture_sets.from_bundle(path, for_training)
+    if path.is_file() or path.suffix or path.name != name:
         return labelled.from_file(path, for_training)
     raise unknown("dataset", name, DATASETS)
 
@@ -150,7 +155,6 @@ def is_cached(name: str) -> bool:
 
 def test_keys(names: Iterable[str] | None = None) -> set[str]:
     """The `row_key` and `text_key` of the named sets' test rows; by default, of every English text benchmark's."""
-    texts = [
-        example.post.text for name in (ENGLISH_BENCHMARKS if names is None else names) for example in load(name).test
-    ]
+    chosen = ENGLISH_BENCHMARKS if names is None else names
+    texts = [row.text for name in chosen for row in rows_of(load(name).test)]
     return {key for text in texts for key in (row_key(text), text_key(text)) if key}

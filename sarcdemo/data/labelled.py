@@ -19,7 +19,11 @@ SPLITS = {
 
 
 def from_file(path: Path, for_training: bool = False) -> Dataset:
+    from sarcdemo.data import picture_tables
+
     table = tables.read(path)
+    if picture_tables.picture_column(table):
+        return picture_tables.from_table(table, for_training)
     text_column, label_column = tables.find_text_column(table), tables.find_label_column(table)
     split_column = tables.find_column(table, ["split"])
     splits: dict[str, list[Example]] = {split: [] for split in SPLITS.values()}
@@ -31,7 +35,7 @@ def from_file(path: Path, for_training: bool = False) -> Dataset:
             if label is None or not text.strip():
                 skipped["no label" if label is None else "no text"] += 1
                 continue
-            split = _split(record[split_column]) if split_column else "train" if for_training else "test"
+            split = parse_split(record[split_column]) if split_column else "train" if for_training else "test"
         except InputError as error:
             raise InputError(f"{path.name}, row {number:,} of the data: {error}") from None
         splits[split].append(Example(Post(text), label))
@@ -66,7 +70,7 @@ def _consensus() -> list[Example]:
     return examples
 
 
-def _split(cell: object) -> str:
+def parse_split(cell: object) -> str:
     name = tables.cell_text(cell).strip()
     if name.casefold() not in SPLITS:
         raise InputError(f"{name[:40]!r} is not a split. Use train, validation or test.")

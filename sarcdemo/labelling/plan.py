@@ -45,7 +45,7 @@ class Plan:
         )
         return [
             *lines,
-            f"The texts go to an API: {counted(spending.calls, 'call')}, with about {spending.input_tokens:,} tokens in "
+            f"The texts go to an API: {counted(spending.calls, 'call')}, about {spending.input_tokens:,} tokens in "
             f"and {spending.output_tokens:,} out.",
             f"Time: {duration(self.seconds)}, if a call takes a second. Cost: {price}.",
         ]

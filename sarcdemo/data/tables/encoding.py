@@ -39,7 +39,7 @@ def find_encoding(path: Path) -> str:
     with path.open("rb") as file:
         start = file.read(4096)
     declared = next((codec for mark, codec in _MARKS.items() if start.startswith(mark)), None) or _bare_utf16(start)
-    if not declared and b"\0" in start:
+    if not declared and start.count(0) > max(len(start) / 50, 1):
         raise InputError(f"{path.name} is not a text file. Save the table as CSV or xlsx.")
     if _decodes(path, declared or "utf-8"):
         return declared or "utf-8"
