@@ -37,15 +37,19 @@ class Cap:
 
     def stream(self, detector: Detector, posts: Sequence[Post]) -> Groups:
         """`detector.stream`, in rounds that each fit what is left, so that calls in flight cannot pass the cap."""
+        if self.calls is None and self.dollars is None:
+            yield from detector.stream(posts)
+            return
         self.check_priced(detector)
+        calls_each = estimate(detector, posts[:1]).calls  # cot may also ask for its demonstrations' reasoning
         sample = posts[:PRICED_POSTS]
         guess = 0.0 if self.dollars is None else (estimate(detector, sample).dollars or 0) / len(sample)
         start, dearest = 0, guess
         while start < len(posts):
-            count = self._affordable(len(posts) - start, start, dearest)
+            count = self._affordable(len(posts) - start, start, calls_each, dearest)
             with closing(stream(detector, posts[start : start + count])) as groups:
                 for group in groups:
-                    self.spent_calls += len(group)
+                    self.spent_calls += sum(1 + each.extras.get("reasoning_calls", 0) for _, each in group)
                     if self.dollars is not None:
                         prices = [_price(detector, prediction, guess) for _, prediction in group]
                         self.spent_dollars += sum(prices)
@@ -55,8 +59,8 @@ class Cap:
                         raise _reached(f"${self.dollars:g}")
             start += count
 
-    def _affordable(self, wanted: int, priced: int, dearest: float) -> int:
-        if self.calls is not None and (wanted := min(wanted, self.calls - self.spent_calls)) < 1:
+    def _affordable(self, wanted: int, priced: int, calls_each: int, dearest: float) -> int:
+        if self.calls is not None and (wanted := min(wanted, (self.calls - self.spent_calls) // calls_each)) < 1:
             raise _reached(f"{self.calls:,} calls")
         if self.dollars is None:
             return wanted

@@ -17,6 +17,8 @@ from sarcdemo.evaluation.suite import OWN, Suite, Training
 from sarcdemo.training.recipe import Recipe, load_recipe
 
 FALLBACK_POOL = "starter"  # for a dataset with no training rows of its own
+WOULD_LEAK = "It would learn from the rows that it is tested on. Give the file a `split` column, or choose other data."
+NEEDS_PICTURES = "It needs pictures. Choose a dataset that has them."
 
 PictureUse = Literal["seen", "words", "ignored"]
 
@@ -82,8 +84,10 @@ def _ready_made(name: str, sample: Sample, suite: Suite) -> Iterator[Entry]:
             entry.details = [detail for detail in details if detail]
             if mode and mode not in info.modes:
                 entry.obstacle = f"It has no {mode} mode. Choose from: {', '.join(info.modes)}."
+            elif source and sample.would_leak(source):
+                entry.obstacle = WOULD_LEAK
             elif info.needs_picture and not sample.has_pictures:
-                entry.obstacle = "It needs pictures. Choose a dataset that has them."
+                entry.obstacle = NEEDS_PICTURES
             else:
                 entry.runs = {
                     seed: entry.equipped(registry.load(name, _options(entry, seed, suite))) for seed in suite.seeds
@@ -97,7 +101,8 @@ def _promptings(suite: Suite) -> list[tuple[Mode | None, int | None]]:
 
 
 def _options(entry: Entry, seed: int, suite: Suite) -> Options:
-    chosen = {"mode": entry.mode, "shots": entry.shots, "pool": entry.pool}
+    no_shots = (entry.mode, entry.shots) == ("few-shot", 0)  # the start of the curve is not paid for twice
+    chosen = {"mode": "zero-shot" if no_shots else entry.mode, "shots": entry.shots, "pool": entry.pool}
     given: dict[str, Any] = {key: value for key, value in chosen.items() if value is not None}
     return Options(seed=seed, generate=suite.generate, int8=suite.int8, **given)
 
@@ -114,7 +119,7 @@ def _picture_uses(sees_pictures: bool, sample: Sample, suite: Suite) -> list[tup
 
 
 def _source_detail(source: str | None) -> str | None:
-    return source and ("trained on each set" if source == OWN else f"trained on {Path(source).name}")
+    return source and ("from each set's own" if source == OWN else f"from {Path(source).name}")
 
 
 def _to_train(training: Training, samples: Sequence[Sample], suite: Suite) -> Iterator[Entry]:
@@ -132,10 +137,10 @@ def _to_train(training: Training, samples: Sequence[Sample], suite: Suite) -> It
             details = [detail for detail in (on != OWN and _source_detail(on), value_detail, picture_detail) if detail]
             entry = Entry(training.name or base.name, sample, runs, details, picture=picture)
             entry.varied, entry.value = training.vary, value
-            if not sample.has_training_rows and _learns_from(recipe, sample):
-                entry.obstacle = "It would be trained on its test rows. Give the file a `split` column."
+            if any(sample.would_leak(part.dataset) for part in recipe.data):
+                entry.obstacle = WOULD_LEAK
             elif sees_pictures and not sample.has_pictures:
-                entry.obstacle = "It needs pictures. Choose a dataset that has them."
+                entry.obstacle = NEEDS_PICTURES
             yield entry
 
 
@@ -144,10 +149,3 @@ def _on(recipe: Recipe, source: str, tested: Sequence[Sample]) -> Recipe:
     others = [sample.name for sample in tested if sample.name != source and not sample.has_pictures]
     data = [recipe.data[0].model_dump() | {"dataset": source}]
     return recipe.varied({"data": data, "keep_out": list(dict.fromkeys([*recipe.keep_out, *others]))})
-
-
-def _learns_from(recipe: Recipe, sample: Sample) -> bool:
-    return any(
-        source.dataset == sample.name or str(Path(source.dataset).expanduser().resolve()) == sample.file
-        for source in recipe.data
-    )

@@ -116,6 +116,7 @@ class Runner:
             with self.guarding(work):
                 seeds = [self._answer_seed(work, seed) for seed in work.entry.runs]
         self._tracker.drop(_tasks(work))
+        work.entry.runs.clear()  # a used detector holds its pool's index, and a suite has hundreds
         return seeds
 
     def _list_tasks(self, work: Work) -> None:

@@ -23,6 +23,11 @@ class Sample:
     posts: list[Post]
     labels: list[Label]
 
+    def would_leak(self, source: str) -> bool:
+        """Whether `source` would teach these very rows, as a file with no splits does."""
+        same = source == self.name or str(Path(source).expanduser().resolve()) == self.file
+        return same and not self.has_training_rows
+
     @cached_property
     def has_pictures(self) -> bool:
         return any(post.image for post in self.posts)

@@ -130,5 +130,5 @@ def _test_rows_in_pool(entry: Entry) -> int:
     """A dataset's own training rows hold none, but another's may."""
     if not entry.shots or entry.pool is None or entry.pool == entry.sample.name:
         return 0
-    pool = {catalog.row_key(example.post.text) for example in catalog.load(entry.pool).train} - {""}
+    pool = {catalog.row_key(example.post.text) for example in catalog.load_for_training(entry.pool).train} - {""}
     return sum(catalog.row_key(post.text) in pool for post in entry.posts)

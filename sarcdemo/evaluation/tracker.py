@@ -65,7 +65,7 @@ class Tracker:
                 done = min(task.units, earlier + now.done)
                 if now.done:
                     self._note(task.pace, seconds_before + time.monotonic() - started, units_before + done)
-            left = self._seconds_left({**waiting, task.pace: waiting[task.pace] + task.units - done})
+            left = self._seconds_left({**waiting, task.pace: waiting[task.pace] + max(0, task.units - done)})
             own = heard.step not in ("", stored.STEP)  # a download or an epoch has a count of its own
             step = f"{task.step}: {heard.step}" if own else task.step
             count = (heard.done, heard.total) if own else (self._done_posts + done, self._total_posts or None)

@@ -67,12 +67,13 @@ def _spawn(job_id: int) -> None:
         message = f"Cannot start job {job_id} in {row['directory']}: {error.strerror}. Check that folder, then resume."
         store.finish(job_id, "failed", message)
         raise SarcdemoError(message) from error
-    threading.Thread(target=_reap, args=(worker, row, home()), daemon=True).start()
+    threading.Thread(target=_reap, args=(worker, row), daemon=True).start()
 
 
-def _reap(worker: "subprocess.Popen[bytes]", row: store.Row, its_home: Path) -> None:
+def _reap(worker: "subprocess.Popen[bytes]", row: store.Row) -> None:
     """Leaves no zombie, and closes at once the record of a worker that could not even start."""
-    if worker.wait() > 0 and home() == its_home:
+    its_home = os.environ.get("SARCDEMO_HOME")
+    if worker.wait() != 0 and os.environ.get("SARCDEMO_HOME") == its_home:
         records.close_if_dead(row)
 
 

@@ -30,10 +30,10 @@ def _wait_for_turn(job_id: int) -> bool:
     while (job := records.get(job_id)).state == "queued":
         if job.stopping:
             store.finish(job_id, "cancelled")
-        elif store.start(job_id, in_turn=True):
+            break
+        if store.start(job_id, in_turn=True):
             return True
-        else:
-            time.sleep(2 * POLL_SECONDS)
+        time.sleep(2 * POLL_SECONDS)
     return False
 
 
