@@ -1,0 +1,41 @@
+import pytest
+
+
+def test_json_has_a_record_for_each_detector(cli, tiny_checkpoint):
+    trained, floor = cli(
+        "predict", "oh great, the lift broke", "-d", tiny_checkpoint, "-d", "baseline/never", "--json"
+    ).json()
+    assert (trained["status"], trained["label"], trained["mode"]) == ("ok", "sarcastic", None)
+    assert trained["score"] > 0.5
+    assert (floor["label"], floor["score"]) == ("non-sarcastic", None)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ([""], "empty"),
+        (["a" * 20_001], "limit is 20,000"),
+        (["Hi", "-d", "baseline/alwys"], "baseline/always"),
+        (["Hi", "-d", "baseline/always", "--mode", "cto"], "Unknown mode"),
+        (["Hi", "--image", "nowhere.png"], "nowhere.png"),
+    ],
+)
+def test_bad_input_gets_one_line(cli, arguments, cause):
+    outcome = cli("predict", *arguments)
+    assert (outcome.status, outcome.out, outcome.err.count("\n")) == (2, "", 1)
+    assert cause in outcome.err
+
+
+def test_it_fails_when_no_detector_answers(cli):
+    outcome = cli("predict", "Hi", "-d", "openai/any")
+    assert outcome.status == 1
+    assert "OPENAI_API_KEY" in outcome.err
+
+
+def test_listings_say_what_cannot_run_and_who_made_the_data(cli):
+    detectors = {info["name"]: info for info in cli("detectors", "--json").json()}
+    assert detectors["general"]["unavailable"] is None
+    assert any("ANTHROPIC_API_KEY" in (info["unavailable"] or "") for info in detectors.values())
+    datasets = {info["name"]: info for info in cli("datasets", "--json").json()}
+    assert (datasets["starter"]["cached"], datasets["semeval"]["cached"]) == (True, False)
+    assert "Van Hee" in cli("datasets").out

@@ -1,0 +1,70 @@
+import json
+import subprocess
+import sys
+
+import pytest
+
+import sarcdemo
+from sarcdemo.core import MAX_TEXT_CHARACTERS, Options, Picture, Post, Prediction, Verdict, text_key
+from sarcdemo.errors import InputError
+
+
+def test_a_posts_key_is_pinned():
+    assert Post("Oh, great.").key == "57171c570e6537adfd4a52f884e148a5551a2888cdcf63e31ae2df7826029e0c"
+    assert (
+        Post("Oh, great.", Picture(b"picture")).key
+        == "f33e5e0b205de2d16c40c075ba15c89ab74553626d0d05af5e9e3324e35c4a1b"
+    )
+
+
+@pytest.mark.parametrize("values", [("ok", None), ("error", "sarcastic"), ("ok", "sarcastic", 1.2)])
+def test_only_ok_has_a_label_and_a_score_is_a_probability(values):
+    with pytest.raises(ValueError):
+        Prediction(*values)
+
+
+def test_a_verdict_survives_json():
+    prediction = Prediction("ok", "sarcastic", 0.9, demonstrations=[{"text": "a", "label": "sarcastic"}])
+    verdict = Verdict("hf/a/b", "few-shot", "abc", prediction)
+    assert Verdict.from_record(json.loads(json.dumps(verdict.record()))) == verdict
+
+
+def test_duplicates_ignore_case_punctuation_and_spacing():
+    assert text_key("Oh , GREAT!") == text_key("oh great")
+    assert text_key("🙃") != text_key("😀")
+
+
+@pytest.mark.parametrize(
+    ("posts", "cure"),
+    [
+        ([" "], "empty"),
+        (["a" * (MAX_TEXT_CHARACTERS + 1)], "limit is 20,000"),
+        ([None], "must be a string"),
+        (["\udcff"], "UTF-8"),
+        ("one text", "list"),
+    ],
+)
+def test_predict_refuses_bad_posts(posts, cure):
+    with pytest.raises(InputError, match=cure):
+        sarcdemo.load("baseline/always").predict(posts)
+
+
+def test_options_are_checked_and_never_show_a_key():
+    with pytest.raises(InputError, match="Did you mean 'few-shot'"):
+        Options(mode="fewshot")
+    with pytest.raises(InputError, match="even number"):
+        Options(shots=3)
+    assert "secret" not in repr(Options(api_key="secret"))
+
+
+def test_importing_help_and_listing_load_no_torch():
+    script = """
+import sys, sarcdemo
+from sarcdemo.cli.main import build
+for arguments in (["--help"], ["detectors"], ["datasets"]):
+    build()(arguments, standalone_mode=False)
+assert not {"torch", "gradio", "transformers"} & set(sys.modules)
+"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    assert "baseline/always" in done.stdout

@@ -1,0 +1,29 @@
+from collections import Counter
+
+import pytest
+
+from sarcdemo.data import catalog
+from sarcdemo.errors import InputError
+from sarcdemo.training.mix import gather
+from tests.support.tiny_models import toy_recipe, toy_rows, write_labelled
+
+
+def test_another_sets_test_rows_are_neither_trained_nor_validated_on(tmp_path):
+    leaked = [(f"{row.post.text.upper()} #sarcasm", row.label) for row in catalog.load("starter").test]
+    data = write_labelled(tmp_path / "mine.csv", [*toy_rows(), *leaked])
+    mix = gather(toy_recipe("unused", data, keep_out=["starter"]))
+    used = [*mix.used(), *(row for _, row in mix.validation())]
+    assert sorted(row.post.text for row in used) == sorted(text for text, _ in toy_rows())
+
+
+def test_epochs_draw_fresh_balanced_rows(tmp_path):
+    data = write_labelled(tmp_path / "mine.csv")
+    mix = gather(toy_recipe("unused", data, **{"data.0.rows": 40, "data.0.balance": True}))
+    assert Counter(row.label for row in mix.draw(0)) == {"sarcastic": 20, "non-sarcastic": 20}
+    assert not set(mix.draw(0)) & set(mix.draw(1))
+
+
+def test_one_label_is_not_enough(tmp_path):
+    data = write_labelled(tmp_path / "mine.csv", [(text, "sarcastic") for text, _ in toy_rows()])
+    with pytest.raises(InputError, match="same label"):
+        gather(toy_recipe("unused", data))
