@@ -53,7 +53,7 @@ class PostFile:
             path = (folder / relative.replace("\\", "/").replace("\0", "")).resolve()
             if not path.is_relative_to(folder) or not path.is_file():
                 raise InputError(
-                    f"The picture {relative[:120]!r} is not in the file's folder. Put it there, or zip the two together."
+                    f"The picture {relative[:120]!r} is not in the file's folder. Put it there, or zip both together."
                 )
             self._names[relative] = self._keep(load_picture(path))
         return self._names.get(relative, "")

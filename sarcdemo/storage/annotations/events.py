@@ -66,7 +66,7 @@ class Event(BaseModel):
 
     @classmethod
     def about(cls, post: Post, source: Source, by: Annotator | None = None, **fields: Any) -> "Event":
-        person = {"annotator_id": by.id, "annotator": by.name} if by else {}
+        person: dict[str, Any] = {"annotator_id": by.id, "annotator": by.name} if by else {}
         picture = pictures.name_of(post.image) if post.image else ""
         return cls(source=source, text=post.text, picture=picture, **person, **fields)
 

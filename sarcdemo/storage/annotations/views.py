@@ -29,7 +29,7 @@ def search(wanted: Filter, page: int = 0) -> tuple[int, list[dict[str, Any]]]:
         ("state = ?", wanted.state),
         *(("instr(tags, ' ' || ? || ' ')", tag) for tag in (wanted.source, wanted.kind)),
         ("id IN (SELECT post FROM votes WHERE annotator_id = ?)", wanted.annotator_id),
-        ("(picture != '') = ?", wanted.with_picture),
+        ("picture != '' AND ?", bool(wanted.with_picture)),
     ]
     where = " AND ".join(["1", *(condition for condition, value in conditions if value)])
     values = [value for _, value in conditions if value]

@@ -1,0 +1,101 @@
+// Blind review by keyboard. A key either counts for the post on the screen, or is refused in words.
+(() => {
+  const KEYS = { s: "sarcastic", n: "non-sarcastic", u: "unsure", k: "skip", z: "undo" };
+  const TYPING = "input:not([type=checkbox], [type=radio]), textarea, select, [contenteditable]";
+  const NAME = "sarcdemo.name";
+  const LOOK_MS = 250; // nobody has read a post sooner, so an earlier key was meant for the one before
+
+  // In a frame, as on a Space, a browser may refuse its storage.
+  const stored = (use) => {
+    try {
+      return use(localStorage);
+    } catch {}
+  };
+
+  class Review extends sarcdemo.Shown {
+    postKey = "";
+    waiting = 0;
+    turn = Promise.resolve();
+
+    part(name) {
+      return this.querySelector(`[data-part=${name}]`);
+    }
+
+    shown() {
+      this.part("name").value = stored((storage) => storage.getItem(NAME)) ?? this.part("name").value;
+      this.send("show");
+    }
+
+    warn(words) {
+      Object.assign(this.part("problem"), { textContent: words, hidden: !words });
+    }
+
+    press(action) {
+      const box = this.part("post").getBoundingClientRect();
+      if (action === "undo" || action === "show") {
+        this.warn("");
+        this.send(action); // these need no post, so they wait their turn
+      } else if (this.waiting) {
+        this.warn("That answer was not counted: it came before the next post was shown. Read this one, then answer.");
+      } else if (!this.postKey) {
+        this.warn("That answer was not counted: there is no post to review.");
+      } else if (box.bottom < 0 || box.top > innerHeight) {
+        this.scrollIntoView();
+        this.warn("That answer was not counted: the post was out of view. Read it, then answer.");
+      } else {
+        this.warn("");
+        this.send(action, this.postKey);
+      }
+    }
+
+    send(action, postKey = "") {
+      this.waiting++;
+      this.dataset.state = "busy";
+      this.turn = this.turn.then(async () => {
+        try {
+          await this.draw(await sarcdemo.call("annotate_review", action, postKey, this.part("name").value));
+        } catch (error) {
+          this.part("said").textContent = "";
+          this.warn(postKey ? `Not saved. ${error.message}` : error.message);
+        }
+        if (!--this.waiting) this.dataset.state = this.postKey ? "ready" : "empty";
+      });
+    }
+
+    async draw(reply) {
+      const changed = reply.post_key !== this.postKey;
+      this.postKey = reply.post_key;
+      if (changed || !this.postKey) this.part("post").innerHTML = reply.post;
+      this.part("guidelines").textContent = reply.guidelines;
+      this.part("progress").textContent = `${reply.done.toLocaleString()} reviewed, ${reply.left.toLocaleString()} to go`;
+      this.querySelector("progress").value = reply.done / (reply.done + reply.left || 1);
+      this.part("said").textContent = reply.refused ? "" : reply.said;
+      if (reply.refused) this.warn(reply.said);
+      if (reply.account) Object.assign(this.part("name"), { value: reply.account, disabled: true });
+      if (!changed || !this.postKey) return;
+      await this.querySelector("img")?.decode();
+      if (this.getBoundingClientRect().top < 0) this.scrollIntoView();
+      await new Promise((go) => setTimeout(go, LOOK_MS));
+    }
+  }
+  customElements.define("sd-review", Review);
+
+  document.addEventListener("keydown", (event) => {
+    const review = document.querySelector("sd-review");
+    if (!review?.visible || event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return;
+    if (event.target.closest?.(TYPING)) {
+      if (event.target === review.part("name") && ["Enter", "Escape"].includes(event.key)) event.target.blur();
+      return;
+    }
+    // On a layout without Latin letters, the key in the same place does the same.
+    const letter = /^[a-z]$/i.test(event.key) || !/^\p{L}$/u.test(event.key) ? event.key : event.code.replace("Key", "");
+    const action = KEYS[letter.toLowerCase()];
+    if (!action) return;
+    event.preventDefault();
+    if (event.repeat) review.warn("A key that is held down counts once.");
+    else review.press(action);
+  });
+
+  sarcdemo.on("click", "sd-review [data-action]", (button) => button.closest("sd-review").press(button.dataset.action));
+  sarcdemo.on("input", "sd-review [data-part=name]", (input) => stored((storage) => storage.setItem(NAME, input.value)));
+})();
