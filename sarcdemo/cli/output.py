@@ -55,8 +55,11 @@ class ProgressLine:
             return
         self._shown = clock
         line = f"{now.step}: {now.done:,.0f} of {now.total:,.0f}" if now.total else now.step
-        if now.total and (advanced := now.done - self._first.done):
-            line += f", {timedelta(seconds=round((now.total - now.done) * (clock - self._started) / advanced))} left"
+        left = now.details.get("seconds_left")
+        if "seconds_left" not in now.details and now.total and (advanced := now.done - self._first.done):
+            left = (now.total - now.done) * (clock - self._started) / advanced
+        if left:
+            line += f", {timedelta(seconds=round(left))} left"
         if self._console.is_terminal:
             self._status.update(Text(line))
             self._status.start()

@@ -84,7 +84,8 @@ def test_a_killed_run_resumes_to_the_same_weights(tiny_encoder, data, tmp_path, 
 def test_the_command_never_overwrites_and_lists_the_result(cli, tiny_encoder, data, tmp_path):
     (tmp_path / "recipes").mkdir()
     (tmp_path / "recipes" / "mine.toml").write_text(
-        f'name = "general"\ndata = [{{dataset = "../toy.csv"}}]\nmodel.base_model = "{tiny_encoder}"\nschedule.epochs = 1'
+        f'name = "general"\ndata = [{{dataset = "../toy.csv"}}]\n'
+        f'model.base_model = "{tiny_encoder}"\nschedule.epochs = 1'
     )
     assert [cli("train", "recipes/mine.toml").out for _ in range(2)] == ["general-2\n", "general-3\n"]
     assert "general-3" in registry.listed_names()
@@ -131,7 +132,8 @@ def test_the_papers_recipe_is_exact(name):
 @pytest.mark.live
 def test_two_processes_share_a_run_under_accelerate_launch(tiny_encoder, data, tmp_path, home):
     (tmp_path / "toy.toml").write_text(
-        f'name = "toy"\ndata = [{{dataset = "toy.csv"}}]\nmodel = {{base_model = "{tiny_encoder}", targets = "all-linear"}}\n'
+        f'name = "toy"\ndata = [{{dataset = "toy.csv"}}]\n'
+        f'model = {{base_model = "{tiny_encoder}", targets = "all-linear"}}\n'
         "schedule = {epochs = 4, learning_rate = 1e-2}"
     )
     with socket.create_server(("127.0.0.1", 0)) as free:
