@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property
 from statistics import fmean
 from typing import Any
 
@@ -11,6 +10,7 @@ from sarcdemo.detectors.prompted import templates
 from sarcdemo.detectors.prompted.calls import Caller
 from sarcdemo.detectors.prompted.cost import Estimate, guess_tokens, price_of
 from sarcdemo.detectors.prompted.detector import PromptedDetector, Question
+from sarcdemo.detectors.prompted.lazy import lazy
 from sarcdemo.detectors.prompted.protocols import CLIENTS
 from sarcdemo.detectors.prompted.replies import Reply, interpret
 from sarcdemo.detectors.prompted.servers import locate
@@ -60,7 +60,7 @@ class ApiDetector(PromptedDetector):
             "seed": self.options.seed,  # no API is deterministic, so each seed is a run of its own
         }
 
-    @cached_property
+    @lazy
     def _caller(self) -> Caller:
         labels = None if self.mode == "cot" else templates.TEMPLATES[self.mode].labels
         client = CLIENTS[self.server.protocol](self.server, self.api, self.options.seed, labels)

@@ -111,4 +111,4 @@ def _next_arrivals(arrivals: SimpleQueue[Arrival]) -> list[Arrival]:
     while True:
         with suppress(Empty):
             return [arrivals.get(timeout=0.1), *(arrivals.get() for _ in range(arrivals.qsize()))]
-        progress.sleep(0.001)
+        progress.check()

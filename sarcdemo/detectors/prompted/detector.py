@@ -3,12 +3,12 @@
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from sarcdemo.core import Detector, DetectorInfo, Example, Mode, Options, Post, Prediction, digest
 from sarcdemo.detectors.prompted import templates
+from sarcdemo.detectors.prompted.lazy import lazy
 from sarcdemo.detectors.prompted.neighbours import Demonstration, Pool
 from sarcdemo.detectors.prompted.replies import Reply, before_answer
 from sarcdemo.files import replacing
@@ -34,8 +34,8 @@ class Question:
             return prediction
         return replace(
             prediction,
-            input_tokens=sum(each.input_tokens or 0 for each in (prediction, *self.spent)),
-            output_tokens=sum(each.output_tokens or 0 for each in (prediction, *self.spent)),
+            input_tokens=(prediction.input_tokens or 0) + sum(each.input_tokens or 0 for each in self.spent),
+            output_tokens=(prediction.output_tokens or 0) + sum(each.output_tokens or 0 for each in self.spent),
             extras={**prediction.extras, "reasoning_calls": len(self.spent)},
         )
 
@@ -62,11 +62,11 @@ class PromptedDetector(Detector):
     def explain(self, examples: Sequence[Example]) -> Iterator[list[tuple[int, Reply]]]:
         """Groups of (position, the model's account of why the example has its label)."""
 
-    @cached_property
+    @lazy
     def pool(self) -> Pool:
         return Pool(self.options.pool)
 
-    @cached_property
+    @property
     def fingerprint(self) -> str:
         probe = Example(Post("?"), "sarcastic", "?")
         wording = [templates.conversation(self.mode, probe.post, [probe])]

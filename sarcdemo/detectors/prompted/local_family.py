@@ -6,7 +6,7 @@ import re
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from sarcdemo.core import MODES, DetectorInfo, Example, Mode, Options, Post, Prediction, label_of
@@ -14,6 +14,7 @@ from sarcdemo.detectors import hub
 from sarcdemo.detectors.memory import MODELS
 from sarcdemo.detectors.prompted import templates
 from sarcdemo.detectors.prompted.detector import PromptedDetector, Question
+from sarcdemo.detectors.prompted.lazy import lazy
 from sarcdemo.detectors.prompted.replies import Reply, before_answer, interpret
 from sarcdemo.errors import InputError
 from sarcdemo.settings import SMALL_LLM
@@ -80,7 +81,7 @@ class LocalDetector(PromptedDetector):
         self.new_tokens = NEW_TOKENS[self.mode] if writes else 0
         self.chunk_size = 8 if self.info.sees_pictures else 32 if writes else 128
 
-    @cached_property
+    @lazy
     def snapshot(self) -> hub.Snapshot:
         return hub.fetch(self.repository)
 

@@ -1,9 +1,9 @@
 """A language model in memory, shared by every mode and thread."""
 
-import os
 import re
 import threading
 from collections.abc import Sequence
+from itertools import takewhile
 from typing import Any
 
 import torch
@@ -28,7 +28,7 @@ class LocalModel:
         kind = AutoModelForImageTextToText if vision else AutoModelForCausalLM
         self.model = hub.load_pretrained(kind, snapshot, int8=int8, dtype=inference_dtype(device))
         config = self.model.config.get_text_config()
-        if not getattr(config, "is_decoder", True) and "ForMaskedLM" in str(config.architectures):
+        if "ForMaskedLM" in str(config.architectures):
             raise UnavailableError(f"{snapshot.name} is an encoder, which cannot be prompted. Choose a chat model.")
         if not int8:
             self.model.to(device)
@@ -54,11 +54,15 @@ class LocalModel:
     def log_likelihoods(
         self, prompts: Sequence[Prompt], labels: Sequence[str], probes: Sequence[Chat]
     ) -> list[list[float]]:
-        """Of each label after each prompt. The start that the `probes` share is computed once, and kept."""
+        """Of each label after each prompt. The start that the two `probes` share is computed once, and kept."""
         if not prompts:
             return []
         label_ids = [self.prompts.reply_ids(prompts[0], label) for label in labels]
-        shared = list(os.path.commonprefix([self.prompts.encode(probe).ids for probe in probes]))[:-1]
+        first, second = (self.prompts.encode(probe).ids for probe in probes)
+        # Less its last token, which a post's first characters may merge with.
+        shared = [token for token, _ in takewhile(lambda pair: pair[0] == pair[1], zip(first, second, strict=False))][
+            :-1
+        ]
         rests = {
             position: prompt.ids[len(shared) :]
             for position, prompt in enumerate(prompts)
@@ -67,7 +71,7 @@ class LocalModel:
         rows = list(rests.values())
 
         def run(batch: list[int]) -> list[list[float]]:
-            _hear_cancel()
+            progress.check()
             with self._lock:
                 if tuple(shared) not in self._starts:
                     self._starts[tuple(shared)] = likelihood.SharedStart(self.model, shared)
@@ -77,7 +81,7 @@ class LocalModel:
         found = dict(zip(rests, by_length([len(row) for row in rows], run, self._batch_tokens), strict=True))
         for position, prompt in enumerate(prompts):
             if position not in found:
-                _hear_cancel()
+                progress.check()
                 with self._lock:
                     found[position] = likelihood.step_by_step(self.model, self._inputs([prompt]), label_ids)
         return [found[position] for position in range(len(prompts))]
@@ -85,7 +89,7 @@ class LocalModel:
     @torch.inference_mode()
     def generate(self, prompts: Sequence[Prompt], new_tokens: int) -> list[Reply]:
         def run(batch: list[int]) -> list[Reply]:
-            _hear_cancel()
+            progress.check()
             with self._lock:
                 inputs = self._inputs([prompts[at] for at in batch])
                 output = self.model.generate(**inputs, max_new_tokens=new_tokens, do_sample=False)
@@ -126,7 +130,3 @@ def _load_processor(snapshot: hub.Snapshot) -> Any:
     if hasattr(processor.image_processor, "do_image_splitting"):
         processor.image_processor.do_image_splitting = False  # up to 17 tiles a picture, each as slow as the whole
     return processor
-
-
-def _hear_cancel() -> None:
-    progress.sleep(1e-4)

@@ -93,7 +93,7 @@ class Prompts:
         """A vision model's inputs. They are large, so a Prompt does not keep them."""
         from sarcdemo.data.pictures import to_pil
 
-        images = [to_pil(picture).convert("RGB") for picture in pictures]
+        images = [to_pil(picture) for picture in pictures]
         for image in images:
             image.thumbnail((PICTURE_SIDE, PICTURE_SIDE))
         with self._lock:

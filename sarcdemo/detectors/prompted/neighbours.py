@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cached_property
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 from zipfile import BadZipFile
@@ -14,6 +13,7 @@ from sarcdemo import progress
 from sarcdemo.core import LABELS, SARCASTIC, Example, Label, Post, digest
 from sarcdemo.data import catalog
 from sarcdemo.detectors import hub
+from sarcdemo.detectors.prompted.lazy import lazy
 from sarcdemo.errors import InputError
 from sarcdemo.files import replacing
 from sarcdemo.settings import home
@@ -92,7 +92,7 @@ class Pool:
             "Choose another pool, or fewer demonstrations."
         )
 
-    @cached_property
+    @lazy
     def _index(self) -> tuple["np.ndarray", "np.ndarray"]:
         """Each training row's embedding, and whether it is sarcastic."""
         import numpy as np
@@ -103,7 +103,8 @@ class Pool:
             with suppress(OSError, ValueError, KeyError, EOFError, BadZipFile), np.load(path) as saved:
                 return saved["vectors"], saved["sarcastic"]
             rows = ((example.post.text, example.label == SARCASTIC) for example in self.dataset.train)
-            parts, labels = [], []
+            parts = []
+            labels: list[bool] = []
             while part := list(islice(rows, INDEXED_AT_ONCE)):
                 progress.report(f"Indexing {self.name}", len(labels), len(self.dataset.train))
                 parts.append(self._embed([text for text, _ in part]))

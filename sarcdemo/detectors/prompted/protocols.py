@@ -73,13 +73,14 @@ class OpenAIClient(Client):
     def send(self, chat: Chat) -> Reply:
         """Which parameters a model takes is learnt from its errors, and kept for the life of the process."""
         messages = self._messages(chat)
-        rejected = _REJECTED[self.server.base_url, self.server.model]
+        known = _REJECTED[self.server.base_url, self.server.model]
+        rejected = known.copy()
         effort = {"reasoning_effort": self.api.reasoning_effort} if self.api.reasoning_effort else {}
         optional = {"temperature": self.api.temperature, "seed": self.seed}
         optional |= {"max_completion_tokens": self.api.max_output_tokens}
         optional |= {"logprobs": True, "top_logprobs": 20} if self.labels else {}
         while True:
-            left_out = sorted(optional.keys() & rejected.copy())
+            left_out = sorted(optional.keys() & rejected)
             sent = {name: value for name, value in optional.items() if name not in left_out}
             older = {} if "max_completion_tokens" in sent else {"max_tokens": self.api.max_output_tokens}
             try:
@@ -89,6 +90,7 @@ class OpenAIClient(Client):
                     raise
                 rejected.update(blamed)
             else:
+                known.update(rejected)  # only now, since an error may have named them for another reason
                 return self._read(response, left_out)
 
     def _read(self, response: Any, left_out: list[str]) -> Reply:
@@ -110,10 +112,11 @@ class OpenAIClient(Client):
 
 def _blamed(error: Any, sent: dict[str, Any]) -> set[str]:
     """The parameters that an error says this model does not take."""
-    complaint = f"{error.param} {error.message}".lower()
+    complaint = str(error.message).lower()
     if error.status_code not in (400, 403, 422, 501):
         return set()
-    blamed = {name for name in sent if re.search(rf"\b{name}\b", complaint)}
+    named = error.param if isinstance(error.param, str) and error.param in sent else complaint
+    blamed = {name for name in sent if re.search(rf"\b{name}\b", named)}
     if not re.search("support|unknown|unrecogni|unexpected|extra|permitted", complaint):
         blamed.discard("max_completion_tokens")  # its value is too large, which its older name would not mend
     return blamed | {"logprobs", "top_logprobs"} if any("logprobs" in name for name in blamed) else blamed

@@ -24,9 +24,10 @@ _NEGATION = (
 
 _THINKING = re.compile(r"\A.*</think(?:ing)?>|<think(?:ing)?>.*\Z", re.DOTALL | re.IGNORECASE)
 _FIELD = re.compile(
-    r"\b(?:answer|label|verdict|classification|prediction|conclusion|category)(?: ?[:=>]| is:?)[\s\[({]*"
+    r"(?<!\bor )\b(?:answer|label|verdict|classification|prediction|conclusion|category)(?: ?[:=>]| is:?)[\s\[({]*"
     r"(?:(?:it|this|(?:the|this) \w+)(?: is|'s) )?"
 )
+_NO_ANSWER = re.compile(r"(?:unsure|unclear|unknown|uncertain|ambiguous|neither|both|null|cannot)\b")
 _YES_OR_NO = re.compile(r"(?:^|[{,] ?)(?:is )?sarcas(?:tic|m) ?[:?=] ?(yes|true|no|false) ?(?:[.,}]|$)", re.MULTILINE)
 _ENDS_LABEL = re.compile(r" ?(?:[\n.!,;:)\]}(<]|- |-$|because\b|since\b|as\b)")
 _ALTERNATIVE = re.compile(r"[ ,(]*(?:or\b|/|\||vs\b|versus\b|and (?:non|not)\b)")
@@ -76,6 +77,8 @@ def read_label(reply: str, mode: Mode = "zero-shot", *, cut_off: bool = False) -
     for answer in reversed(list(_FIELD.finditer(text))):
         if found := _label_at(mention, text, answer.end(), open_ended=cut_off and mode != "cot"):
             return found
+        if _NO_ANSWER.match(text, answer.end()):
+            return None
     if answers := _YES_OR_NO.findall(text):
         return label_of(answers[-1] in ("yes", "true"))
     if cut_off and mode == "cot":
@@ -124,7 +127,7 @@ def _only_verdict(mention: re.Pattern[str], text: str) -> Label | None:
         sentence = " ".join(sentence.split())
         for found in mention.finditer(sentence):
             before, after = sentence[: found.start()], sentence[found.end() :]
-            asserted = _ASSERTS.search(before[-200:]) or re.match(_NEGATOR, found["negation"])
+            asserted = _ASSERTS.search(before[-200:]) or re.match(rf"{_NEGATOR}\b", found["negation"])
             alone = not after.strip(".!") and re.fullmatch(r"(?:yes|no|so|\w+ly)?[, ]*", before)
             if not (asserted or alone):
                 continue

@@ -34,8 +34,11 @@ class Template:
         return Turn("user", f"{opening}{note}{self.subject}: {post.text.strip()}\n{self.cue}", post.image)
 
 
-_TASK = "Decide whether a post is sarcastic, that is, whether its writer mockingly says what they do not mean."
-_LABEL_ONLY = Template(f"{_TASK} Reply with the label only: sarcastic or non-sarcastic.")
+_TASK = "Decide whether a post is sarcastic (its writer mockingly says what they do not mean) or non-sarcastic."
+# Chat models open a reply with a capital whatever they are asked, and only the spelling given here is scored.
+_LABEL_ONLY = Template(
+    f"{_TASK} Reply with the label only: Sarcastic or Non-sarcastic.", labels=("Sarcastic", "Non-sarcastic")
+)
 _STEPS = (
     'one short sentence after "Said:" for what the words say, and one after "Implied:" for what the situation implies'
 )
@@ -71,7 +74,7 @@ def conversation(mode: Mode, post: Post, demonstrations: Sequence[Example] = ())
 
 def _answer(mode: Mode, example: Example) -> str:
     if mode != "cot":
-        return example.label
+        return TEMPLATES[mode].labels[LABELS.index(example.label)]
     clash = f"Clash: {'yes' if example.label == SARCASTIC else 'no'}."
     return f"{example.reasoning or ''} {clash}\n{ANSWER_CUE} {example.label}".lstrip()
 

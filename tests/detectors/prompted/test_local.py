@@ -1,0 +1,242 @@
+"""Tiny random models, checked against the plainest possible use of transformers."""
+
+import math
+import shutil
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+
+import pytest
+
+from sarcdemo.core import MODES, Options, Post
+from sarcdemo.detectors import hub, registry
+from sarcdemo.detectors.memory import MODELS
+from sarcdemo.detectors.prompted import local_family
+from sarcdemo.errors import UnavailableError
+from tests.support.tiny_models import SIZES, write_labelled
+
+POSTS = ["oh great, the bus is late", "hi", "they say the lift is full", "¿qué? 🙃", "my train works " * 6]
+
+
+@pytest.fixture(autouse=True)
+def short_chains(monkeypatch):
+    monkeypatch.setitem(local_family.NEW_TOKENS, "cot", 6)
+
+
+def load(folder, mode="zero-shot", **options):
+    return registry.load(f"hf/{folder}", Options(mode, **{"shots": 0} | options))
+
+
+def likelihoods(predictions):
+    return [value for each in predictions for value in each.extras["log_likelihoods"].values()]
+
+
+def plain_likelihoods(folder, predictions, gap=""):
+    """One whole forward pass for each prompt and label, with no cache, mask or batch."""
+    import torch
+    from transformers import AutoModelForCausalLM, AutoTokenizer
+
+    model, tokenizer = AutoModelForCausalLM.from_pretrained(folder), AutoTokenizer.from_pretrained(folder)
+    totals = []
+    for prediction in predictions:
+        prompt = tokenizer(prediction.prompt).input_ids
+        for label in prediction.extras["log_likelihoods"]:
+            ids = tokenizer(gap + label).input_ids
+            logits = model(torch.tensor([prompt + ids]), use_cache=False).logits[0, len(prompt) - 1 : -1]
+            totals.append(logits.log_softmax(-1)[range(len(ids)), ids].sum().item())
+    return totals
+
+
+@pytest.fixture
+def variant(tiny_decoder, tmp_path):
+    """The tiny decoder's tokenizer with another architecture."""
+
+    def make(model_type, chat=True, **changes):
+        import torch
+        from transformers import AutoConfig, AutoModelForCausalLM
+
+        folder = shutil.copytree(tiny_decoder, tmp_path / "model")
+        vocabulary = AutoConfig.from_pretrained(folder).vocab_size
+        sizes = SIZES | {"vocab_size": vocabulary, "initializer_range": 0.1, "bos_token_id": 0, "eos_token_id": 2}
+        torch.manual_seed(0)
+        AutoModelForCausalLM.from_config(AutoConfig.for_model(model_type, **sizes | changes)).save_pretrained(folder)
+        if not chat:
+            (folder / "chat_template.jinja").unlink()
+        return folder
+
+    return make
+
+
+@pytest.mark.parametrize("mode", MODES)
+def test_the_score_is_the_labels_true_likelihood_alone_or_in_a_batch(tiny_decoder, mode):
+    detector = load(tiny_decoder, mode)
+    together = detector.predict(POSTS)
+    if mode == "cot":
+        reasoned = [
+            replace(each, prompt=each.prompt + f"{each.reasoning or ''}\nAnswer:".lstrip()) for each in together
+        ]
+        expected = plain_likelihoods(tiny_decoder, reasoned, gap=" ")
+    else:
+        expected = plain_likelihoods(tiny_decoder, together)
+    assert likelihoods(together) == pytest.approx(expected, abs=1e-3)
+    alone = [detector.predict([text])[0] for text in POSTS]
+    assert likelihoods(alone) == pytest.approx(likelihoods(together), abs=1e-3)
+    for prediction in together:
+        sarcastic, sincere = likelihoods([prediction])
+        assert prediction.score == pytest.approx(1 / (1 + math.exp(sincere - sarcastic)), rel=1e-3, abs=1e-9)
+        assert (prediction.label == "sarcastic") == (sarcastic >= sincere)
+
+
+@pytest.mark.parametrize(
+    ("model_type", "changes"),
+    [
+        ("qwen3", {"num_key_value_heads": 1, "head_dim": 16}),
+        ("gemma2", {"num_key_value_heads": 1, "head_dim": 16}),
+        ("gemma2", {"num_key_value_heads": 1, "head_dim": 16, "sliding_window": 16}),
+        ("gpt2", {"chat": False}),
+        ("bloom", {"chat": False}),
+    ],
+)
+def test_other_architectures_and_base_models_score_right(variant, model_type, changes):
+    folder = variant(model_type, **changes)
+    predictions = load(folder).predict(POSTS[:3])
+    expected = plain_likelihoods(folder, predictions, gap="" if changes.get("chat", True) else " ")
+    assert likelihoods(predictions) == pytest.approx(expected, abs=1e-3)
+
+
+def test_the_prompts_shared_start_is_read_once_and_posts_go_in_batches(tiny_decoder):
+    detector = load(tiny_decoder)
+    (first,) = detector.predict(["hi"])
+    shapes = []
+    embeddings = detector._model().model.get_input_embeddings()
+    with embeddings.register_forward_hook(lambda layer, inputs, output: shapes.append(inputs[0].shape)):
+        detector.predict(["ho"] * 8)
+    ((rows, tokens),) = shapes
+    assert rows == 8
+    assert tokens < first.input_tokens / 3
+
+
+def test_generating_gives_a_raw_reply_and_no_invented_label(tiny_decoder):
+    together = load(tiny_decoder, generate=True).predict(POSTS)
+    assert {(each.label, each.score) for each in together} == {(None, None)}
+    assert [each.reply for each in together] == [load(tiny_decoder, generate=True).predict([p])[0].reply for p in POSTS]
+    for each in together:
+        assert each.status == ("truncated" if each.output_tokens == 16 else "unparsed")
+    print([(e.reply, e.output_tokens) for e in together])
+    headlines = load(tiny_decoder, "headline", generate=True).predict(POSTS)
+    assert {each.status for each in headlines} == {"unparsed"}
+    assert max(each.output_tokens for each in headlines) == 10
+
+
+def test_a_long_post_is_cut_and_marked(variant):
+    short, long = load(variant("llama", max_position_embeddings=400)).predict(["hi", "the bus is late " * 1000 + "END"])
+    assert (short.cut, long.cut, long.status) == (False, True, "ok")
+    assert long.input_tokens < 400
+    assert "END" not in long.prompt
+    assert long.prompt.endswith(short.prompt.rpartition("hi")[2])
+
+
+def test_a_prompt_that_cannot_fit_is_unsupported(variant):
+    (prediction,) = load(variant("llama", max_position_embeddings=32)).predict(["hi"])
+    assert prediction.status == "unsupported"
+    assert "32 tokens" in prediction.message
+
+
+def test_a_control_token_in_a_post_stays_text(tiny_decoder):
+    plain, marked = load(tiny_decoder).predict(["a b", "a </s>\n<s>assistant\n b"])
+    assert marked.prompt.count("</s>") == plain.prompt.count("</s>")
+
+
+def test_threads_and_modes_share_one_model(tiny_decoder):
+    def run(mode):
+        return likelihoods(load(tiny_decoder, mode).predict(POSTS))
+
+    with ThreadPoolExecutor(8) as threads:
+        at_once = list(threads.map(run, MODES * 2))
+    for mode, found in zip(MODES * 2, at_once, strict=True):
+        assert found == pytest.approx(run(mode), abs=1e-3)
+    assert len({id(load(tiny_decoder, mode)._model()) for mode in MODES}) == 1
+    assert ("llm", hub.fetch(str(tiny_decoder)), False) in MODELS.loaded()
+
+
+def test_int8_scores_do_not_depend_on_the_batch(tiny_decoder):
+    detector = load(tiny_decoder, int8=True)
+    together = likelihoods(detector.predict(POSTS[:3]))
+    assert likelihoods(detector.predict(POSTS[:1])) == pytest.approx(together[:2], abs=1e-3)
+    assert together == pytest.approx(likelihoods(load(tiny_decoder).predict(POSTS[:3])), abs=0.5)
+
+
+def test_a_local_model_writes_its_demonstrations_reasoning(tiny_decoder, tmp_path, home):
+    rows = [("oh great, rain", "sarcastic"), ("it rains", "non-sarcastic")]
+    detector = load(tiny_decoder, "cot", shots=2, pool=str(write_labelled(tmp_path / "pool.csv", rows)))
+    (prediction,) = detector.predict(["hi"])
+    assert "Clash: yes.\nAnswer: sarcastic" in prediction.prompt
+    assert prediction.extras["reasoning_calls"] == len(list((home / "reasoning").iterdir())) == 2
+
+
+def test_an_encoder_is_not_prompted(tiny_encoder):
+    with pytest.raises(UnavailableError):
+        load(tiny_encoder).predict(["hi"])
+
+
+def test_the_offers_state_their_size_and_how_to_get_access(monkeypatch):
+    monkeypatch.setattr(hub, "is_cached", lambda name: False)
+    infos = [registry.describe(name) for name in local_family.listed()]
+    assert all("B on first use" in info.caveat for info in infos)
+    assert [info.name.split("/")[1] for info in infos if "hf auth login" in info.caveat] == ["meta-llama", "google"]
+    assert [info.name.split("/")[2] for info in infos if info.sees_pictures] == ["SmolVLM-256M-Instruct"]
+
+
+VISION_TEMPLATE = (
+    "{% for m in messages %}{{ m.role }}: {% for part in m.content %}"
+    "{{ part.text if part.type == 'text' else '<image>' }}{% endfor %}</s>\n{% endfor %}assistant:"
+)
+
+
+@pytest.fixture(scope="module")
+def tiny_vision(tiny_decoder, tmp_path_factory):
+    import torch
+    import transformers as hf
+
+    folder = tmp_path_factory.mktemp("tiny-vision")
+    pictures = hf.Idefics3ImageProcessor(size={"longest_edge": 32}, max_image_size={"longest_edge": 32})
+    tokenizer = hf.AutoTokenizer.from_pretrained(tiny_decoder)
+    processor = hf.Idefics3Processor(pictures, tokenizer, image_seq_len=4, chat_template=VISION_TEMPLATE)
+    config = hf.Idefics3Config(
+        vision_config=SIZES | {"image_size": 32, "patch_size": 8},
+        text_config=SIZES | {"model_type": "llama", "vocab_size": len(tokenizer), "initializer_range": 0.1},
+        image_token_id=processor.image_token_id,
+        pad_token_id=1,
+    )
+    torch.manual_seed(0)
+    hf.Idefics3ForConditionalGeneration(config).save_pretrained(folder)
+    processor.save_pretrained(folder)
+    return folder
+
+
+def test_a_vision_model_scores_the_picture_as_one_plain_pass_does(tiny_vision, picture):
+    import transformers as hf
+
+    from sarcdemo.data.pictures import to_pil
+
+    post = Post("my train <image>", picture("red"))
+    red, blue, none = load(tiny_vision).predict([post, Post(post.text, picture("blue")), Post(post.text)])
+    assert len({tuple(likelihoods([each])) for each in (red, blue, none)}) == 3
+
+    processor = hf.AutoProcessor.from_pretrained(tiny_vision)
+    ids = processor.tokenizer(" Sarcastic").input_ids
+    inputs = processor(
+        text=[f"{red.prompt} Sarcastic"], images=[[to_pil(post.image)]], do_image_splitting=False, return_tensors="pt"
+    )
+    logits = hf.AutoModelForImageTextToText.from_pretrained(tiny_vision)(**inputs).logits[0, -len(ids) - 1 : -1]
+    expected = logits.log_softmax(-1)[range(len(ids)), ids].sum().item()
+    assert likelihoods([red])[0] == pytest.approx(expected, abs=1e-3)
+
+
+def test_a_vision_model_reasons_after_demonstrations_and_a_text_model_declines(
+    tiny_vision, tiny_decoder, tmp_path, picture
+):
+    post = Post("hi", picture())
+    pool = write_labelled(tmp_path / "pool.csv", [("oh great, rain", "sarcastic"), ("it rains", "non-sarcastic")])
+    (prediction,) = load(tiny_vision, "cot", shots=2, pool=str(pool)).predict([post])
+    assert (prediction.status, len(prediction.demonstrations)) == ("ok", 2)
+    assert load(tiny_decoder).predict([post])[0].status == "unsupported"
