@@ -1,6 +1,7 @@
 """The blind review of a labelled table's sample: on the page, post by post, or in a file that is filled in."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Literal
 
@@ -27,41 +28,47 @@ def share_of(summary: Summary, answers: Sequence[Answer]) -> Share:
     return corrected_share(truths, signals, summary.mean_signal, summary.posts)
 
 
-class _Saved(BaseModel):
+class ReviewState(BaseModel):
     format: Literal[1] = 1
-    answers: list[Answer]
+    goal: int = 0  # how many posts the reader chose to review
+    answers: list[Answer] = []
 
 
 class SavedReview:
-    """The answers given on the page, kept in the job's folder."""
+    """The review on the page, kept in the job's folder. A step counts only from the position that the reader saw."""
 
     def __init__(self, folder: Path) -> None:
         self._path = folder / "review.json"
         self._lock = FileLock(folder / "review.lock")
 
-    def answers(self) -> list[Answer]:
+    def read(self) -> ReviewState:
         try:
-            return _Saved.model_validate_json(self._path.read_bytes()).answers
+            return ReviewState.model_validate_json(self._path.read_bytes())
         except FileNotFoundError:
-            return []
+            return ReviewState()
         except ValidationError:
             raise SarcdemoError(f"{self._path} is damaged. Move it away to start the review again.") from None
 
+    def aim_for(self, goal: int) -> None:
+        with self._changing() as state:
+            state.goal = max(goal, len(state.answers))
+
     def answer(self, position: int, answer: Answer) -> None:
-        """Only the next post can be answered, so a double click cannot label one that nobody has read."""
-        with self._lock:
-            if position == len(answers := self.answers()):
-                self._save([*answers, answer])
+        with self._changing() as state:
+            if position == len(state.answers) < state.goal:
+                state.answers.append(answer)
 
     def take_back(self, position: int) -> None:
-        """Forget the answer before `position`, if it is still the last."""
-        with self._lock:
-            if position == len(answers := self.answers()):
-                self._save(answers[:-1])
+        with self._changing() as state:
+            if position == len(state.answers):
+                del state.answers[-1:]
 
-    def _save(self, answers: list[Answer]) -> None:
-        with replacing(self._path) as draft:
-            draft.write_text(_Saved(answers=answers).model_dump_json(), encoding="utf-8")
+    @contextmanager
+    def _changing(self) -> Iterator[ReviewState]:
+        with self._lock:
+            yield (state := self.read())
+            with replacing(self._path) as draft:
+                draft.write_text(state.model_dump_json(), encoding="utf-8")
 
 
 def summarise(labelled: Path, text_column: str | None = None) -> Summary:

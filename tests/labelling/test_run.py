@@ -124,8 +124,9 @@ def test_the_sample_is_spread_over_the_whole_file(detector, request_for, monkeyp
 
 def test_a_saved_review_ignores_a_repeated_click(tmp_path):
     saved = review.SavedReview(tmp_path)
-    for position, answer in [(0, "sarcastic"), (0, "non-sarcastic"), (1, None), (2, "sarcastic"), (7, "sarcastic")]:
+    saved.aim_for(3)
+    for position, answer in [(0, "sarcastic"), (0, "non-sarcastic"), (1, None), (2, "sarcastic"), (3, "sarcastic")]:
         saved.answer(position, answer)
     saved.take_back(3)
     saved.take_back(3)
-    assert review.SavedReview(tmp_path).answers() == ["sarcastic", None]
+    assert review.SavedReview(tmp_path).read().answers == ["sarcastic", None]

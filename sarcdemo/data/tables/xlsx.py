@@ -129,7 +129,8 @@ def write_xlsx(path: Path, headings: Sequence[str], rows: Iterable[Row]) -> None
             for number, row in enumerate(chain([headings], rows)):
                 check_row(number, row)
                 for position, cell in enumerate(row):
-                    _write_cell(sheet, number, position, cell, formats)
+                    if cell is not None:
+                        _write_cell(sheet, number, position, cell, formats)
         except BaseException:
             sheet.row_data_fh.close()
             raise
@@ -143,7 +144,7 @@ def check_row(number: int, row: Row) -> None:
     """Excel would silently drop the rest."""
     if number > MAX_SHEET_ROWS:
         raise InputError(f"An xlsx sheet holds at most {MAX_SHEET_ROWS:,} rows. Write .csv or .parquet instead.")
-    if any(len(cell_text(cell)) > MAX_CELL_CHARACTERS for cell in row):
+    if any(len(cell_text(cell)) > MAX_CELL_CHARACTERS for cell in row if cell):
         raise InputError(
             f"Row {number:,} has a cell of over {MAX_CELL_CHARACTERS:,} characters, more than xlsx holds. "
             "Write .csv or .parquet instead."
