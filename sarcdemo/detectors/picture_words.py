@@ -2,8 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from sarcdemo.core import MAX_TEXT_CHARACTERS, Detector, Post, Prediction
+
+if TYPE_CHECKING:
+    from sarcdemo.detectors.prompted.cost import Estimate
 
 MARK = "Words in the picture:"
 NOTHING_TO_READ = "This detector reads only text, and the post has no caption and no words in its picture."
@@ -51,6 +55,12 @@ class WordReader(Detector):
                 yield blank
             for group in self.inner.stream([read[position][0] for position in readable]):
                 yield [(readable[at], replace(answer, picture_words=read[readable[at]][1])) for at, answer in group]
+
+    def estimate(self, posts: Sequence[Post]) -> "Estimate":
+        """Leaves out the words in pictures: reading them would take as long as the run."""
+        from sarcdemo.detectors.prompted.cost import estimate
+
+        return estimate(self.inner, [Post(post.text) for post in posts])
 
     def weigh_words(self, post: Post) -> list[tuple[str, float]] | None:
         text_post, _ = as_text(post)

@@ -1,0 +1,58 @@
+"""The few-shot protocol for cue learning and its baselines."""
+
+from pathlib import Path
+
+from sarcdemo.core import digest
+from sarcdemo.data import catalog
+from sarcdemo.detectors.checkpoint import Manifest, TrainingData, text_hash, trainable
+from sarcdemo.detectors.cue import weights
+from sarcdemo.detectors.cue.detector import NAME
+from sarcdemo.detectors.cue.spec import METHODS, Spec
+from sarcdemo.errors import InputError
+from sarcdemo.files import validated
+from sarcdemo.training.cue_shots import draw_shots
+from sarcdemo.training.learned import Learned, Workspace
+from sarcdemo.training.recipe import Recipe, Source
+
+__all__ = ["FIRST_RECIPE", "Spec", "learn"]
+
+FIRST_RECIPE = NAME
+
+
+def learn(recipe: Recipe, workspace: Workspace) -> Learned:
+    spec = validated(Spec, recipe.model, f"Recipe {recipe.name}, [model]")
+    source = _only_source(recipe)
+    clip = weights.fetch(spec.base_model or weights.default_clip())  # first, so that no data is fetched in vain
+    dataset = catalog.load_for_training(source)
+    train, validation = draw_shots(dataset, spec, recipe.schedule.seed)
+
+    from sarcdemo.training.cue_fit import fit_cues
+
+    data_sha256 = digest([dataset.sha256, train.positions, validation.positions])
+    fitted = fit_cues(clip, spec, train, validation, recipe.schedule, workspace, data_sha256)
+    name, known = Path(source).name, catalog.DATASETS.get(source)
+    rows = len(fitted.texts)
+    manifest = Manifest(
+        kind="cue",
+        summary=f"{METHODS[spec.method]}, on {Path(clip.name).name}; trained on {rows:,} posts of {name}.",
+        base_model=clip.name,
+        base_revision=clip.revision,
+        model={"spec": spec.model_dump(mode="json"), "kept_prompts": fitted.kept_prompts},
+        data=[TrainingData(dataset=name, rows=rows, sha256=data_sha256, licence=known.licence if known else "")],
+        probes=fitted.probes,
+        history=fitted.history,
+    )
+    return Learned(manifest, trainable(fitted.model), [text_hash(text) for text in fitted.texts if text.strip()])
+
+
+def _only_source(recipe: Recipe) -> str:
+    """A key that this protocol would ignore is refused."""
+    source = recipe.data[0]
+    if recipe.data != (Source(dataset=source.dataset),):
+        raise InputError(
+            f"Recipe {recipe.name}: cue learning takes one [[data]], with only `dataset`. Set model.shots."
+        )
+    for key in ("keep_out", "augment", "teacher", "parent", "calibrate"):
+        if getattr(recipe, key):
+            raise InputError(f"Recipe {recipe.name}: `{key}` does not apply to cue learning. Remove it.")
+    return source.dataset

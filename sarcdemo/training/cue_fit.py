@@ -1,0 +1,151 @@
+"""Screens the prompts, then trains at each learning rate and keeps the model that validates best."""
+
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager
+from contextvars import copy_context
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn.functional import normalize
+
+from sarcdemo import progress
+from sarcdemo.core import SARCASTIC, digest
+from sarcdemo.detectors.checkpoint import Probe
+from sarcdemo.detectors.cue.inference import POSTS_AT_ONCE, probe_logits
+from sarcdemo.detectors.cue.model import ClipClassifier, build_model
+from sarcdemo.detectors.cue.screening import screen
+from sarcdemo.detectors.cue.spec import Prompts, Spec
+from sarcdemo.detectors.cue.towers import Towers, load_towers
+from sarcdemo.detectors.cue.weights import Weights
+from sarcdemo.errors import InputError
+from sarcdemo.training.cue_shots import Shots
+from sarcdemo.training.learned import Workspace
+from sarcdemo.training.loop import Rows, fit
+from sarcdemo.training.processes import processes
+from sarcdemo.training.recipe import Schedule
+
+PROBE_TEXTS = ("Oh good, the printer is jammed again.", "The library closes at six on Fridays.")
+TOKENS_OF_A_POST = 64  # roughly; it sets how many posts the loop validates at once
+
+
+@dataclass(frozen=True)
+class Fitted:
+    model: ClipClassifier
+    kept_prompts: Prompts
+    history: dict[str, Any]
+    probes: list[Probe]
+    texts: list[str]  # that it was trained on
+
+
+def fit_cues(
+    clip: Weights, spec: Spec, train: Shots, validation: Shots, schedule: Schedule, workspace: Workspace, data: str
+) -> Fitted:
+    device = processes().device
+    towers = load_towers(clip)
+    towers.clip.to(device)
+    learning, checking = (_Posts(shots, towers, spec, workspace.folder) for shots in (train, validation))
+    kept = _kept_prompts(towers, spec, learning)
+    rates = spec.learning_rates or (schedule.learning_rate,)
+    tried = []
+    for turn, rate in enumerate(rates):
+        torch.manual_seed(schedule.seed)
+        model = build_model(towers, spec, kept)
+        rows = learning.rows(model)
+        with _as_part(turn, len(rates)):
+            history = fit(
+                model,
+                lambda _, rows=rows: rows,  # type: ignore[misc]
+                checking.rows(model),
+                schedule.model_copy(update={"learning_rate": rate}),
+                workspace.state_file(digest([data, clip.revision])[:12], turn),
+            )
+        tried.append((model, history | {"learning_rate": rate}))
+    model, history = max(tried, key=lambda pair: _merit(pair[1]))
+    scores = torch.tensor(probe_logits(model, PROBE_TEXTS)).sigmoid().tolist()
+    probes = [Probe(text=text, score=round(score, 4)) for text, score in zip(PROBE_TEXTS, scores, strict=True)]
+    return Fitted(model, kept, history, probes, learning.texts)
+
+
+def _merit(history: dict[str, Any]) -> tuple[float, float]:
+    return history["f1_macro"], -history["validation"][history["best_epoch"] - 1]["loss"]
+
+
+def _as_part(turn: int, turns: int) -> AbstractContextManager[None]:
+    """Reports one rate's progress as a part of the whole search, so that the time left is for all of it."""
+    outside = copy_context()
+
+    def watcher(now: progress.Progress | None) -> None:
+        if now and now.total:
+            outside.run(progress.report, now.step, turn * now.total + now.done, turns * now.total, **now.details)
+
+    return progress.watched_by(watcher)
+
+
+def _kept_prompts(towers: Towers, spec: Spec, posts: "_Posts") -> Prompts:
+    if spec.method != "cue":
+        return {}
+    if spec.similarity == "none":
+        return spec.discrete_prompts()
+    captions, pictures = posts.plain_features()
+    captioned = [label for label, has_caption in zip(posts.labels, posts.captioned, strict=True) if has_caption]
+    return screen(towers, spec, [(captions[posts.captioned], captioned), (pictures, posts.labels)])
+
+
+class _Posts:
+    """Shots made ready once. The pixels wait on disk, since those of a whole dataset take 3 GB."""
+
+    def __init__(self, shots: Shots, towers: Towers, spec: Spec, folder: Path) -> None:
+        self.towers, self.spec = towers, spec
+        self.texts: list[str] = []
+        self.labels: list[str] = []
+        self._features: tuple[Tensor, Tensor] | None = None
+        with tempfile.TemporaryFile(dir=folder) as file:
+            for done, example in enumerate(shots):
+                progress.report("Fetching the shots", done, len(shots.positions))
+                if spec.sees_pictures:
+                    if example.post.image is None:  # damaged; the dataset has said so
+                        continue
+                    file.write(towers.pixels(example.post.image, spec.picture_fit).numpy().tobytes())
+                self.texts.append(example.post.text)
+                self.labels.append(example.label)
+            if len(set(self.labels)) < 2:
+                raise InputError("Too few of the shots' pictures can be read. Mend or remove the damaged ones.")
+            file.flush()
+            shape = (len(self.texts), *towers.picture_shape, 3)
+            self._pixels = np.memmap(file, np.uint8, "r", shape=shape) if spec.sees_pictures else None
+        self.captioned = torch.tensor([bool(text.strip()) for text in self.texts])
+
+    def rows(self, model: ClipClassifier) -> Rows:
+        targets, lengths = [float(label == SARCASTIC) for label in self.labels], [TOKENS_OF_A_POST] * len(self.labels)
+        if not model.slots:  # with no prompts the features never change
+            captions, pictures = map(normalize, self.plain_features())
+            return Rows(targets, lengths, lambda at: {"caption": captions[list(at)], "picture": pictures[list(at)]})
+        ids = self.towers.tokenize(self.texts, model.slots)
+        return Rows(
+            targets,
+            lengths,
+            lambda at: {"ids": ids[list(at)], "captioned": self.captioned[list(at)], **self._pixels_at(at)},
+        )
+
+    def plain_features(self) -> tuple[Tensor, Tensor]:
+        """CLIP's own for the captions and for the pictures; zero where there is none."""
+        if self._features is None:
+            captions, pictures = map(torch.cat, zip(*self._encoded(), strict=True))
+            self._features = captions * self.captioned[:, None], pictures
+        return self._features
+
+    def _encoded(self) -> Iterator[tuple[Tensor, Tensor]]:
+        for start in range(0, len(self.texts), POSTS_AT_ONCE):
+            progress.report("Encoding the shots", start, len(self.texts))
+            batch = range(start, min(start + POSTS_AT_ONCE, len(self.texts)))
+            captions = self.towers.encode_texts(self.towers.tokenize([self.texts[at] for at in batch])).cpu()
+            pixels = self._pixels_at(batch)
+            yield captions, self.towers.encode_pictures(**pixels).cpu() if pixels else torch.zeros_like(captions)
+
+    def _pixels_at(self, positions: Sequence[int]) -> dict[str, Tensor]:
+        return {} if self._pixels is None else {"pixels": torch.from_numpy(np.array(self._pixels[list(positions)]))}

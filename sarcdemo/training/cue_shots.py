@@ -1,0 +1,55 @@
+"""Chooses the shots: k posts of each label to train on, and as many to validate on."""
+
+import logging
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from sarcdemo.core import LABELS, Example
+from sarcdemo.data.dataset import Dataset
+from sarcdemo.data.picture_rows import Row, rows_of
+from sarcdemo.data.sampling import shuffled_positions
+from sarcdemo.detectors.cue.spec import Spec
+from sarcdemo.errors import InputError
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Shots:
+    """Pictures are fetched as the shots are read, in the order of the files."""
+
+    examples: Sequence[Example]
+    positions: list[int]
+
+    def __iter__(self) -> Iterator[Example]:
+        return (self.examples[position] for position in self.positions)
+
+
+def draw_shots(dataset: Dataset, spec: Spec, seed: int) -> tuple[Shots, Shots]:
+    """With one seed, fewer shots are part of more, and every method gets the same ones."""
+    for note in dataset.notes:
+        log.warning(note)
+    wanted = None if spec.shots == "all" else spec.shots
+    train = _draw(dataset.name, "training", dataset.train, spec, seed, wanted or 1)
+    return train, _draw(dataset.name, "validation", dataset.validation, spec, seed, 1)
+
+
+def _draw(name: str, role: str, examples: Sequence[Example], spec: Spec, seed: int, fewest: int) -> Shots:
+    rows = rows_of(examples)
+    order = [at for at in shuffled_positions(len(rows), seed) if _is_usable(rows[at], spec)]
+    if spec.small_download:
+        first_met = {block: rank for rank, block in enumerate(dict.fromkeys(rows[at].block for at in order))}
+        order.sort(key=lambda at: first_met[rows[at].block])
+    chosen: list[int] = []
+    for label in LABELS:
+        of_label = [at for at in order if rows[at].label == label]
+        if len(of_label) < fewest:
+            cure = "Lower model.shots, or add posts" if of_label else "Add such posts, or choose another dataset"
+            posts = f"{label} {role} posts with {'a picture' if spec.sees_pictures else 'text'}"
+            raise InputError(f"{name} has {len(of_label)} {posts}, and needs {fewest}. {cure}.")
+        chosen += of_label if spec.shots == "all" else of_label[: spec.shots]
+    return Shots(examples, sorted(chosen))
+
+
+def _is_usable(row: Row, spec: Spec) -> bool:
+    return row.picture is not None if spec.sees_pictures else bool(row.text.strip())
