@@ -16,6 +16,8 @@ from html import escape
 from typing import Any, TypeVar
 
 import gradio as gr
+from gradio.components.api_component import Api
+from gradio_client.utils import is_file_obj_with_meta, traverse
 
 from sarcdemo.annotation.flags import Annotator
 from sarcdemo.errors import SarcdemoError, one_line
@@ -61,6 +63,11 @@ def public(handler: Handler) -> Handler:
     return handler
 
 
+def endpoint(handler: Callable[..., Any], **options: Any) -> None:
+    """Let the page's scripts call this handler by its name, with `sarcdemo.call`."""
+    gr.api(handler, api_name=handler.__name__, **{"api_visibility": "undocumented", "queue": False} | options)
+
+
 def is_public(event: Any) -> bool:
     return getattr(event.renderable.fn if event.renderable else event.fn, "is_public", False)
 
@@ -72,7 +79,9 @@ def guard(page: gr.Blocks) -> None:
     async def checked(*, block_fn: Any, request: gr.Request, iterator: Any = None, **arguments: Any) -> Any:
         try:
             if iterator is None:
-                _admit(visitor_of(request), block_fn, page)
+                _admit(visitor_of(request), block_fn, arguments["inputs"], page)
+            if all(isinstance(block, Api) for block in [*block_fn.inputs, *block_fn.outputs]) and not block_fn.targets:
+                arguments["state"] = None  # or Gradio would keep the inputs, a visitor's key among them
             return await process(block_fn=block_fn, request=request, iterator=iterator, **arguments)
         except SarcdemoError as error:
             raise _toast(one_line(error)) from None
@@ -80,7 +89,7 @@ def guard(page: gr.Blocks) -> None:
     page.process_api = checked
 
 
-def _admit(visitor: Visitor, event: Any, page: gr.Blocks) -> None:
+def _admit(visitor: Visitor, event: Any, inputs: list[Any], page: gr.Blocks) -> None:
     if visitor.is_owner:
         return
     sharing = settings().sharing
@@ -89,6 +98,12 @@ def _admit(visitor: Visitor, event: Any, page: gr.Blocks) -> None:
     if sharing.require_sign_in and not visitor.signed_in and not getattr(event.fn, "needs_no_account", False):
         raise _toast(SIGN_IN_FIRST, visible=not _is_automatic(event, page))
     visitor.count("requests", sharing.requests_per_minute)
+    traverse(inputs, _refuse_file, is_file_obj_with_meta)
+
+
+def _refuse_file(_: Any) -> None:
+    """Gradio would fetch the file or address that such an input names."""
+    raise _toast(OWNERS_ONLY)
 
 
 def _is_automatic(event: Any, page: gr.Blocks) -> bool:

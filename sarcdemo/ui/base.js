@@ -1,9 +1,26 @@
 // What the tabs' scripts share. This file is loaded before them.
 window.sarcdemo = {
+  NO_ANSWER: "The server did not answer. Check the connection and try again.",
+
   // Call a handler made with gr.api(..., queue=False). Resolves to its result, or throws its one-line error.
   async call(name, ...data) {
     const reply = await sarcdemo.post(`gradio_api/run/${name}`, JSON.stringify({ data }), "application/json");
     return reply.data[0];
+  },
+
+  // Call a generator through Gradio's queue, and hand on each value. Aborting `signal` stops it on the server too.
+  async stream(name, data, signal, receive) {
+    const path = `gradio_api/call/${name}`;
+    const { event_id } = await sarcdemo.post(path, JSON.stringify({ data }), "application/json");
+    const source = new EventSource(`${path}/${event_id}`);
+    await new Promise((resolve, reject) => {
+      signal.addEventListener("abort", resolve);
+      source.addEventListener("complete", resolve);
+      source.addEventListener("generating", (event) => signal.aborted || receive(JSON.parse(event.data)[0]));
+      source.addEventListener("error", (event) =>
+        reject(event.data ? sarcdemo.errorIn(JSON.parse(event.data)) : new Error(sarcdemo.NO_ANSWER)),
+      );
+    }).finally(() => source.close());
   },
 
   async post(path, body, type) {
@@ -11,15 +28,25 @@ window.sarcdemo = {
     try {
       response = await fetch(path, { method: "POST", body, headers: { "Content-Type": type } });
     } catch {
-      throw new Error("The server did not answer. Check the connection and try again.");
+      throw new Error(sarcdemo.NO_ANSWER);
     }
+    if (response.status === 503) throw new Error("The server is busy. Try again in a minute.");
     if (!response.headers.get("Content-Type")?.includes("json")) {
       throw new Error((await response.text()).slice(0, 300));
     }
     const reply = await response.json();
     if (response.ok && !reply.error) return reply;
-    const unescaped = new DOMParser().parseFromString(reply.error ?? "", "text/html").body.textContent;
-    throw new Error(unescaped || "The server failed. Try again.");
+    throw sarcdemo.errorIn(reply);
+  },
+
+  errorIn(reply) {
+    const unescaped = new DOMParser().parseFromString(reply?.error ?? "", "text/html").body.textContent;
+    return new Error(unescaped || "The server failed. Try again.");
+  },
+
+  // The element that a piece of the server's HTML describes.
+  parse(html) {
+    return Object.assign(document.createElement("template"), { innerHTML: html }).content.firstElementChild;
   },
 
   // Listen on the document, since Gradio makes a tab's elements only when the tab is first shown.

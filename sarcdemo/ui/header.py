@@ -7,12 +7,15 @@ from sarcdemo.storage import backup
 from sarcdemo.ui import accounts, markup
 from sarcdemo.ui.access import public, visitor_of
 
+REFRESH_SECONDS = 30  # for the state of the backup
+
 
 def build(page: gr.Blocks) -> None:
     header = markup.panel(markup.render("header.html", visitor=None), elem_id="header")
     if accounts.offers_hugging_face():
         gr.LoginButton(visible=False)  # its presence makes Gradio add the sign-in routes
-    page.load(show_header, outputs=header, show_progress="hidden", queue=False)
+    moments = [page.load, gr.Timer(REFRESH_SECONDS).tick] if backup.status().target else [page.load]
+    gr.on(moments, show_header, outputs=header, show_progress="hidden", queue=False)
 
 
 @public

@@ -21,7 +21,7 @@ from typing import Any
 import gradio as gr
 from gradio.context import get_render_context
 
-from sarcdemo.ui import access, header, markup
+from sarcdemo.ui import access, comparing, flagging, header, http_api, markup
 
 PUBLIC_API = ("predict", "flag")
 
@@ -60,6 +60,8 @@ def build() -> gr.Blocks:
                     continue
                 with gr.Tab(tab.title, id=tab.name, elem_id=f"tab-{tab.name}"):
                     _build_tab(tab)
+        for shared in (comparing, flagging, http_api):
+            shared.register()
         page.load(None, js="() => sarcdemo.followTabs()")
     for event in page.fns.values():
         if event.api_name not in PUBLIC_API and event.api_visibility == "public":

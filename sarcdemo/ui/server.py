@@ -15,7 +15,7 @@ from sarcdemo.errors import InputError
 from sarcdemo.settings import home, on_space, settings
 from sarcdemo.settings.sharing import owner_password
 from sarcdemo.storage import backup
-from sarcdemo.ui import accounts, page
+from sarcdemo.ui import accounts, page, uploads, zero_gpu
 from sarcdemo.ui.gate import Gate, is_loopback
 from sarcdemo.ui.markup import FOLDER
 from sarcdemo.ui.theme import theme
@@ -24,6 +24,8 @@ DEFAULT_PORT = 7860
 PRIVATE_QUEUE_SIZE = 5_000
 CALLS_PER_HANDLER = 8
 UPLOAD_BYTES = 2_000_000_000  # only the owner can upload; each reader has a limit of its own
+# Otherwise its first request stalls the server to search for a plotting window, and each one rebuilds a pandas table.
+QUIET_GRADIO = {"MPLBACKEND": "agg", "GRADIO_ANALYTICS_CACHE_FREQUENCY": str(10**12)}
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,9 @@ def start(host: str | None = None, port: int | None = None, *, share: bool = Fal
     behind_proxy = bool(owner_password() or os.environ.get("GRADIO_ROOT_PATH"))
     shared = share or on_space() or behind_proxy or not is_loopback(host)
     made_up = secrets.token_urlsafe(12) if shared and not owner_password() and not on_space() else None
+    for name, value in QUIET_GRADIO.items():
+        os.environ.setdefault(name, value)
+    zero_gpu.prepare()
     backup.start()
     blocks = page.build()
     blocks.queue(
@@ -59,7 +64,7 @@ def start(host: str | None = None, port: int | None = None, *, share: bool = Fal
         server_name=f"[{host}]" if ":" in host and "[" not in host else host,
         server_port=port,
         share=share,
-        app_kwargs={"middleware": [gate], "routes": list(accounts.ROUTES)},
+        app_kwargs={"middleware": [gate], "routes": [*accounts.ROUTES, uploads.ROUTE]},
         theme=theme(),
         head=f"<style>{_sources('css')}</style><script>{_sources('js')}</script>",
         favicon_path=FOLDER / "icon.svg",

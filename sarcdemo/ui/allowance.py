@@ -1,0 +1,117 @@
+"""Which detectors a visitor may run, and at whose cost."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from sarcdemo.core import Detector, Mode, Options, Post, Prediction, Verdict
+from sarcdemo.detectors import compare, hub, registry
+from sarcdemo.detectors.compare import Cell
+from sarcdemo.errors import InputError, unknown
+from sarcdemo.settings import SMALL_LLM, settings
+from sarcdemo.storage import budget
+from sarcdemo.ui import zero_gpu
+from sarcdemo.ui.access import Visitor
+
+MAX_VISITOR_CELLS = 12
+OWN_KEY = "Enter a key of your own under “Detectors and settings”."
+ESTIMATE_MARGIN = 2  # tokens are guessed from a text's length
+
+
+@dataclass(frozen=True)
+class BarredCell(Cell):
+    reason: str
+
+    def judge(self, post: Post) -> Verdict:
+        return Verdict(self.name, self.mode, None, Prediction("error", message=self.reason))
+
+
+@dataclass(frozen=True)
+class BudgetedCell(Cell):
+    """Sets aside the most that its call can cost, and gives back what was not used."""
+
+    def judge(self, post: Post) -> Verdict:
+        from sarcdemo.detectors.prompted import cost
+
+        configured, day, most = settings(), budget.today(), 0.0
+        paying = [part for part in _parts(self.detector) if _uses_owners_key(part)]
+        for part in paying:
+            guess = cost.estimate(part, [post])
+            tokens = guess.input_tokens * ESTIMATE_MARGIN, guess.calls * configured.api.max_output_tokens
+            most += cost.price_of(part.info.name, *tokens) or 0
+        if not budget.reserve(day, most, configured.sharing.daily_budget_dollars):
+            reason = f"Today's budget for visitors is used up. {OWN_KEY}"
+            return BarredCell(self.name, self.mode, self.detector, reason).judge(post)
+        verdict = super().judge(post)
+        if verdict.prediction.input_tokens and len(paying) == 1:  # a call that timed out may be charged all the same
+            budget.settle(day, most, cost.dollars(paying[0].info.name, verdict.prediction) or 0)
+        return verdict
+
+
+def offered(visitor: Visitor) -> list[str]:
+    chosen = settings().sharing.detectors
+    if visitor.is_owner:
+        return list(dict.fromkeys([*registry.listed_names(), *(chosen or ())]))
+    return registry.listed_names() if chosen is None else list(chosen)
+
+
+def plan(visitor: Visitor, names: Sequence[str], modes: Sequence[Mode], options: Options) -> list[Cell]:
+    """As `compare.plan`, within this visitor's rights. A visitor's name is checked before anything looks it up."""
+    if not visitor.is_owner:
+        allowed = offered(visitor)
+        if strangers := [name for name in names if name not in allowed]:
+            raise unknown("detector", strangers[0][:100], allowed)
+        if options.pool != Options().pool:
+            raise InputError(f"Only the owner may choose where examples come from. Use {Options().pool!r}.")
+        count_model_run(visitor, "comparisons")
+    cells = compare.plan(names, modes, options)
+    if not visitor.is_owner and len(cells) > MAX_VISITOR_CELLS:
+        raise InputError(
+            f"A visitor may compare {MAX_VISITOR_CELLS} verdicts at once. Choose fewer detectors or modes."
+        )
+    return [_within_rights(cell, visitor, options) for cell in cells]
+
+
+def count_model_run(visitor: Visitor, what: str) -> None:
+    visitor.count(what, settings().sharing.comparisons_per_minute)
+
+
+def _within_rights(cell: Cell, visitor: Visitor, options: Options) -> Cell:
+    if reason := obstacle(cell.detector, visitor, options):
+        return BarredCell(cell.name, cell.mode, cell.detector, reason)
+    if not visitor.is_owner and not options.api_key and any(map(_uses_owners_key, _parts(cell.detector))):
+        return BudgetedCell(cell.name, cell.mode, cell.detector)
+    return zero_gpu.placed(cell, options)
+
+
+def obstacle(detector: Detector, visitor: Visitor, options: Options) -> str | None:
+    """Why this visitor cannot run it, and how to turn it on."""
+    from sarcdemo.detectors.prompted import cost
+
+    if visitor.is_owner:
+        return detector.info.unavailable
+    for part in _parts(detector):
+        repository = getattr(part, "repository", None)
+        if repository and f"hf/{repository}" != SMALL_LLM and not hub.is_cached(repository):
+            return "It is a large download, which only the owner can start, by running it once."
+        if _uses_owners_key(part) and not options.api_key:
+            if part.info.unavailable or not settings().sharing.daily_budget_dollars:
+                return f"Needs an API key. {OWN_KEY}"
+            if cost.price_of(part.info.name, 0, 0) is None:
+                return f"The owner has set no price for it, so the visitors' budget cannot cover it. {OWN_KEY}"
+    return detector.info.unavailable
+
+
+def _parts(detector: Detector) -> Iterator[Detector]:
+    """The models behind a vote or a reader of pictures."""
+    inner = getattr(detector, "inner", None)
+    members = [inner] if inner else getattr(detector, "members", ())
+    if not members:
+        yield detector
+    for member in members:
+        yield from _parts(member)
+
+
+def _uses_owners_key(part: Detector) -> bool:
+    """Unless a visitor gives one. An endpoint that takes no key costs no more than a local model."""
+    endpoint = settings().endpoints.get(part.info.name)
+    return part.info.remote and (endpoint is None or endpoint.api_key_variable is not None)

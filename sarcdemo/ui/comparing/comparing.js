@@ -1,0 +1,178 @@
+{
+  const comparers = new WeakMap();
+  const of = (element) => comparers.get(element.closest(".sd-comparer"));
+
+  class Comparer {
+    picture = Promise.resolve(""); // its token, once it is uploaded
+    running = new AbortController();
+
+    constructor(root) {
+      this.root = root;
+      this.form = root.querySelector("form");
+      this.kind = root.dataset.kind;
+    }
+
+    find(selector) {
+      return this.root.querySelector(selector);
+    }
+
+    complain(message) {
+      Object.assign(this.find(":scope > [role=alert]"), { textContent: message, hidden: !message });
+    }
+
+    async open() {
+      const [lineup, drawings] = await Promise.all([
+        sarcdemo.call("show_lineup", { kind: this.kind }),
+        this.kind === "image" && sarcdemo.call("show_drawings"),
+      ]);
+      if (!this.find(".sd-board")) this.show({ board: lineup });
+      if (drawings) this.find(".sd-examples").innerHTML = drawings;
+    }
+
+    choices() {
+      const { kind, form } = this;
+      if (!form.elements.shots) return { kind }; // never opened, so the server's defaults hold
+      const fields = new FormData(form);
+      const { text, ...single } = Object.fromEntries(fields);
+      const lists = { detectors: fields.getAll("detectors"), modes: fields.getAll("modes") };
+      return { ...single, ...lists, generate: fields.has("generate"), kind };
+    }
+
+    // Read afresh each time, so that a checkpoint trained meanwhile is there. Only the list is redrawn, and only if it
+    // changed, so that nothing being typed or ticked is lost.
+    async listChoices() {
+      const box = this.find(".sd-choices");
+      const html = await sarcdemo.call("show_choices", this.choices());
+      const list = box.querySelector(".sd-detectors");
+      if (!list) return void (box.innerHTML = html);
+      const fresh = sarcdemo.parse(html);
+      if (fresh.textContent === list.textContent) return;
+      const { detectors } = this.choices();
+      const focused = list.contains(document.activeElement) && document.activeElement.value;
+      list.replaceWith(fresh);
+      for (const input of fresh.querySelectorAll("input")) {
+        input.checked = detectors.includes(input.value);
+        if (input.value === focused) input.focus();
+      }
+    }
+
+    show(parts) {
+      for (const [name, html] of Object.entries(parts)) this.find(`[data-part="${name}"]`).innerHTML = html;
+    }
+
+    async compare() {
+      this.running.abort();
+      const { signal } = (this.running = new AbortController());
+      const [text, choices] = [this.form.elements.text.value, this.choices()];
+      this.complain("");
+      this.root.ariaBusy = "true";
+      this.find(".sd-board")?.classList.add("stale");
+      try {
+        const picture = await this.picture;
+        if (signal.aborted) return;
+        await sarcdemo.stream("compare_post", [text, picture, choices], signal, (parts) => {
+          this.show(parts);
+          if (parts.board) this.find(".sd-board header").scrollIntoView({ block: "nearest" });
+        });
+      } catch (error) {
+        if (!signal.aborted) this.complain(error.message);
+      }
+      if (signal.aborted) return;
+      this.root.ariaBusy = null;
+      this.find(".sd-board")?.classList.remove("stale");
+      for (const unanswered of this.root.querySelectorAll(".sd-cell.waiting > .sd-muted")) {
+        unanswered.textContent = "No answer came.";
+      }
+    }
+
+    preview(address) {
+      const image = this.find(".sd-drop img");
+      image.hidden = !address;
+      if (address) image.src = address;
+    }
+
+    upload(file) {
+      const limit = Number(this.find("[type=file]").dataset.maxBytes);
+      const sending =
+        file.size > limit
+          ? Promise.reject(new Error(`The picture is larger than the limit of ${limit >> 20} MB. Save it smaller.`))
+          : sarcdemo.post("picture", file, "application/octet-stream");
+      const token = (this.picture = sending.then((kept) => kept.token));
+      const isLatest = () => this.picture === token;
+      this.complain("");
+      this.preview("");
+      token.catch((error) => isLatest() && this.complain(error.message));
+      sending.then(
+        (kept) => isLatest() && this.preview(kept.preview),
+        () => {},
+      );
+    }
+
+    tryExample(button) {
+      this.form.elements.text.value = button.dataset.example;
+      if (button.dataset.drawing) {
+        this.picture = Promise.resolve(button.dataset.drawing);
+        this.preview(button.querySelector("img").src);
+      }
+      this.compare();
+    }
+  }
+
+  sarcdemo.openComparer = (element) => {
+    const root = element.querySelector(".sd-comparer");
+    const comparer = new Comparer(root);
+    comparers.set(root, comparer);
+    comparer.open().catch((error) => comparer.complain(error.message));
+  };
+
+  const listChoices = (inside) => of(inside).listChoices().catch((error) => of(inside).complain(error.message));
+
+  sarcdemo.on("submit", ".sd-ask", (form, event) => {
+    event.preventDefault();
+    of(form).compare();
+  });
+  sarcdemo.on("keydown", ".sd-question textarea", (box, event) => {
+    if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
+    event.preventDefault();
+    of(box).compare();
+  });
+  sarcdemo.on("click", ".sd-examples button", (button) => of(button).tryExample(button));
+  sarcdemo.on("click", ".sd-settings:not([open]) > summary", listChoices);
+  sarcdemo.on("change", '.sd-settings [name="api_key"]', listChoices);
+  sarcdemo.on("click", '#tabs > .tab-wrapper [role="tab"]', (tab) =>
+    document.querySelectorAll(`#tab-${tab.dataset.tabId} .sd-settings[open]`).forEach(listChoices),
+  );
+
+  sarcdemo.on("click", ".sd-board [data-evidence]", async (button) => {
+    const board = button.closest(".sd-board");
+    const place = Number(button.dataset.evidence);
+    const row = board.querySelector(`[data-behind="${place}"]`);
+    row.hidden = !row.hidden;
+    button.ariaExpanded = String(!row.hidden);
+    const words = row.querySelector("[data-weigh]");
+    if (!words || row.hidden || words.dataset.weigh) return;
+    words.dataset.weigh = "asked";
+    words.textContent = "Weighing the words…";
+    try {
+      words.innerHTML = await sarcdemo.call("weigh_words", board.dataset.case, place);
+    } catch (error) {
+      words.textContent = error.message;
+      words.dataset.weigh = "";
+    }
+  });
+
+  sarcdemo.on("change", ".sd-drop input", (input) => {
+    if (input.files[0]) of(input).upload(input.files[0]);
+    input.value = ""; // so that the same file can be chosen again
+  });
+  const PICTURE_FORM = '.sd-comparer[data-kind="image"]';
+  sarcdemo.on("dragover", PICTURE_FORM, (_, event) => event.preventDefault());
+  const take = (files, event) => {
+    const root = document.querySelector(PICTURE_FORM);
+    if (!files[0] || !root?.offsetParent) return;
+    event.preventDefault();
+    of(root).upload(files[0]);
+  };
+  sarcdemo.on("drop", PICTURE_FORM, (_, event) => take(event.dataTransfer.files, event));
+  document.addEventListener("paste", (event) => take(event.clipboardData.files, event));
+}

@@ -1,0 +1,54 @@
+"""`/predict` and `/flag`, for `gradio_client`."""
+
+from typing import Any
+
+import gradio as gr
+
+from sarcdemo.annotation import flags
+from sarcdemo.annotation.checks import MAX_NAME_CHARACTERS, check_words
+from sarcdemo.core import Options, Post, check_post, digest
+from sarcdemo.detectors.compare import BAD_INPUT, compare
+from sarcdemo.errors import InputError
+from sarcdemo.settings import settings
+from sarcdemo.ui import allowance, flagging
+from sarcdemo.ui.access import Visitor, endpoint, public, visitor_of
+from sarcdemo.ui.comparing import MODEL_QUEUE
+
+
+@public
+def predict(text: str, detectors: list[str] | None = None, request: gr.Request = None) -> list[dict[str, Any]]:
+    """Say whether a post is sarcastic: one record for each detector, or for the default one if none is named."""
+    visitor, post = visitor_of(request), check_post(Post(text))
+    names = [detectors] if isinstance(detectors, str) else detectors or [settings().default_detector]
+    if not isinstance(names, list) or not all(isinstance(name, str) for name in names):
+        raise InputError("`detectors` must be a list of names, such as ['general'].")
+    case = flagging.Case(post, dict(compare(post, allowance.plan(visitor, names, (), Options()))))
+    verdicts = case.in_order()
+    if all(verdict.prediction.extras.get(BAD_INPUT) for verdict in verdicts):
+        raise InputError(verdicts[0].prediction.message)
+    flagging.CASES.put((visitor.id, post.key), case, case.size(len(verdicts)))
+    return [verdict.record() for verdict in verdicts]
+
+
+@public
+def flag(text: str, label: str, annotator: str = "", note: str = "", request: gr.Request = None) -> str:
+    """Store a post's right label, with what /predict last told you of it. Returns the id once it is on disk."""
+    visitor, post = visitor_of(request), check_post(Post(text))
+    flagging.count_flag(visitor)
+    case = flagging.CASES.get((visitor.id, post.key))
+    by = _annotator(visitor, check_words("name", annotator or "", MAX_NAME_CHARACTERS).strip())
+    return flags.flag(post, label, case.in_order() if case else (), note=note or "", annotator=by)
+
+
+def _annotator(visitor: Visitor, name: str) -> flags.Annotator:
+    """One script may send several people's flags, but only the owner's names are taken on trust."""
+    if not name or (visitor.signed_in and not visitor.is_owner):
+        return visitor.annotator()
+    if visitor.is_owner:
+        return flags.Annotator.named(name)
+    return flags.Annotator(f"{visitor.id}-{digest(name)[:8]}", name)
+
+
+def register() -> None:
+    endpoint(predict, api_visibility="public", **MODEL_QUEUE)
+    endpoint(flag, api_visibility="public", queue=True)

@@ -1,0 +1,56 @@
+"""Pictures come in by a route of their own: Gradio's would write them to disk, location tags and all."""
+
+import secrets
+import threading
+from html import escape
+
+from starlette.concurrency import run_in_threadpool
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response
+from starlette.routing import Route
+
+from sarcdemo.core import Picture
+from sarcdemo.data.pictures import MAX_BYTES, data_url, load_picture
+from sarcdemo.errors import InputError, SarcdemoError, one_line
+from sarcdemo.settings import settings
+from sarcdemo.ui.access import SIGN_IN_FIRST
+from sarcdemo.ui.recent import Recent
+
+PREVIEW_SIDE = 720
+
+_pictures: Recent[Picture] = Recent(max_bytes=200_000_000)
+_decoding = threading.Semaphore(2)  # 100 megapixels take 400 MB
+
+
+def find(token: str) -> Picture:
+    if (picture := _pictures.get(token)) is None:
+        raise InputError("The server no longer holds this picture. Choose it again.")
+    return picture
+
+
+async def _receive(request: Request) -> Response:
+    visitor, sharing = request.state.visitor, settings().sharing
+    try:
+        if sharing.require_sign_in and not (visitor.is_owner or visitor.signed_in):
+            raise InputError(SIGN_IN_FIRST)
+        visitor.count("pictures", sharing.comparisons_per_minute)
+        data = bytearray()
+        async for chunk in request.stream():
+            data += chunk
+            if len(data) > MAX_BYTES:
+                break
+        return JSONResponse(await run_in_threadpool(_keep, bytes(data)))
+    except SarcdemoError as error:
+        return JSONResponse({"error": escape(one_line(error), quote=False)}, 400)
+
+
+def _keep(data: bytes) -> dict[str, str]:
+    with _decoding:
+        picture = load_picture(data)
+        preview = data_url(picture, PREVIEW_SIDE)
+    token = secrets.token_urlsafe(16)
+    _pictures.put(token, picture, len(picture.data))
+    return {"token": token, "preview": preview}
+
+
+ROUTE = Route("/picture", _receive, methods=["POST"])
