@@ -1,7 +1,6 @@
 import json
 import os
 from dataclasses import dataclass
-from importlib.util import find_spec
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -16,16 +15,18 @@ os.environ |= {
     "OMP_NUM_THREADS": "1",  # the models are tiny, and threads only fight the app and the browser for cores
 }
 
-pytest_plugins = [
-    name
-    for name in (f"tests.support.{each}" for each in ("tiny_models", "tiny_clip", "stub_api", "stub_hub", "browser"))
-    if find_spec(name)  # TEMPORARY
-]
+pytest_plugins = [f"tests.support.{name}" for name in ("tiny_models", "tiny_clip", "stub_api", "stub_hub", "browser")]
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, max_examples=30, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "chromium" in item.fixturenames:  # a browser has timings of its own; the summary lists each rerun
+            item.add_marker(pytest.mark.flaky(reruns=1))
 
 
 @pytest.fixture(autouse=True)

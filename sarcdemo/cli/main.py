@@ -22,10 +22,7 @@ def build() -> typer.Typer:
     )
     app.callback()(lambda: None)
     for name in COMMAND_MODULES:
-        try:  # TEMPORARY
-            import_module(f"sarcdemo.cli.{name}").register(app)
-        except ImportError:
-            pass
+        import_module(f"sarcdemo.cli.{name}").register(app)
     return app
 
 

@@ -1,15 +1,23 @@
 """Where a model runs, and in what batches."""
 
+import os
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, TypeVar
+
+from sarcdemo.errors import unknown
 
 if TYPE_CHECKING:
     import torch
 
+DEVICES = ("cuda", "mps", "cpu")
 Result = TypeVar("Result")
 
 
 def pick_device() -> str:
+    if chosen := os.environ.get("SARCDEMO_DEVICE"):
+        if chosen not in DEVICES:
+            raise unknown("SARCDEMO_DEVICE", chosen, DEVICES)
+        return chosen
     import torch
 
     if torch.cuda.is_available():

@@ -10,6 +10,7 @@ from typing import Any
 
 from sarcdemo import progress
 from sarcdemo.core import digest
+from sarcdemo.detectors.devices import pick_device
 from sarcdemo.errors import UnavailableError, one_line
 
 SMALL_FILES = ["*.json", "*.txt", "*.model", "*.jinja"]
@@ -103,7 +104,7 @@ def load_pretrained(auto_class: Any, snapshot: Snapshot, *, int8: bool = False, 
         if int8:
             import_bitsandbytes()
             extra["quantization_config"] = transformers.BitsAndBytesConfig(load_in_8bit=True)
-            extra["device_map"] = {"": torch.cuda.current_device() if torch.cuda.is_available() else "cpu"}
+            extra["device_map"] = {"": torch.cuda.current_device() if pick_device() == "cuda" else "cpu"}
         try:
             model, found = auto_class.from_pretrained(
                 snapshot.path, dtype=dtype or torch.float32, output_loading_info=True, **extra
