@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from sarcdemo.core import LABELS, Example, digest, text_key
+from sarcdemo.core import LABELS, Example, Post, digest, text_key
 from sarcdemo.data import catalog
+from sarcdemo.data.picture_rows import rows_of
 from sarcdemo.data.sampling import stratified
 from sarcdemo.detectors.checkpoint import TrainingData
 from sarcdemo.detectors.cleaning import CLEANERS
@@ -68,8 +69,13 @@ def keys_of(row: Example) -> set[str]:
     return {text_key(row.post.text), text_key(CLEANERS["social"](row.post.text))}
 
 
-def without(rows: Sequence[Example], keys: set[str]) -> list[Example]:
-    return [row for row in rows if row.post.text.strip() and not keys_of(row) & keys]
+def texts_of(split: Sequence[Example]) -> list[Example]:
+    """A text model has no use for pictures, which may be gigabytes to fetch."""
+    return [Example(Post(row.text), row.label) for row in rows_of(split)]
+
+
+def without(split: Sequence[Example], keys: set[str]) -> list[Example]:
+    return [row for row in texts_of(split) if row.post.text.strip() and not keys_of(row) & keys]
 
 
 def gather(recipe: Recipe) -> Mix:
@@ -77,7 +83,7 @@ def gather(recipe: Recipe) -> Mix:
     seed = recipe.schedule.seed
     datasets = [catalog.load_for_training(source.dataset) for source in recipe.data]
     tested = [*datasets, *map(catalog.load, recipe.keep_out)]
-    held = {key for dataset in tested for row in dataset.test for key in keys_of(row)}
+    held = {key for dataset in tested for row in texts_of(dataset.test) for key in keys_of(row)}
     validations = []
     for source, dataset in zip(recipe.data, datasets, strict=True):
         rows = without(dataset.validation, held)
@@ -90,6 +96,8 @@ def gather(recipe: Recipe) -> Mix:
         train = without(dataset.train, held)
         if not train:
             raise InputError(f"{source.dataset} has no rows to train on, once test rows are left out. Add some.")
+        for note in dataset.notes:
+            log.warning("%s: %s", dataset.name, note)
         if dropped := len(dataset.train) - len(train):
             log.warning("Left out %d rows of %s that are empty, or in a test or validation set.", dropped, dataset.name)
         parts.append(Part(source, train, validation))
