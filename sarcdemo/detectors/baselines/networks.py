@@ -84,7 +84,12 @@ class AttentionLstm(nn.Module):
         return self.join(torch.cat([(weights * states).sum(1), last], 1)).tanh()
 
 
-ENCODERS = {"textcnn": TextCnn, "lstm": Lstm, "bilstm": BiLstm, "attention-lstm": AttentionLstm}
+ENCODERS: dict[str, type[nn.Module]] = {
+    "textcnn": TextCnn,
+    "lstm": Lstm,
+    "bilstm": BiLstm,
+    "attention-lstm": AttentionLstm,
+}
 
 
 class Network(TextModel):

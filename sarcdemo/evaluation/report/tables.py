@@ -51,7 +51,7 @@ class Table:
 
     @property
     def numeric(self) -> list[bool]:
-        return [cell.number for cell in self.rows[0]]
+        return [any(row[column].number for row in self.rows) for column in range(len(self.columns))]
 
 
 def all_tables(results: Results) -> list[Table]:

@@ -25,9 +25,13 @@ def document(results: Results) -> str:
         '<meta name="viewport" content="width=device-width, initial-scale=1">'
         '<meta name="color-scheme" content="light dark">'
         """<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">"""
-        f"<title>{title}</title><style>{PAGE_STYLE}\n{STYLESHEET.read_text(encoding='utf-8')}</style></head>"
+        f"<title>{title}</title><style>{PAGE_STYLE}</style>{style()}</head>"
         f"<body>{''.join(parts)}{provenance(results)}</body></html>\n"
     )
+
+
+def style() -> str:
+    return f"<style>{STYLESHEET.read_text(encoding='utf-8')}</style>"
 
 
 def summary(results: Results) -> str:
