@@ -1,0 +1,68 @@
+import pytest
+from PIL import Image, ImageDraw, ImageFont
+
+from sarcdemo.core import Detector, DetectorInfo, Post, Prediction
+from sarcdemo.data import ocr
+from sarcdemo.data.pictures import load_picture
+from sarcdemo.detectors.picture_words import reading_pictures
+
+
+def written(size, lines):
+    image = Image.new("RGB", size, "white")
+    for top, line in lines.items():
+        ImageDraw.Draw(image).text((16, top), line, "black", ImageFont.load_default(30))
+    return load_picture(image)
+
+
+MEME = written((640, 96), {30: "Another Monday morning"})
+BLANK = written((640, 64), {})
+
+
+class Echo(Detector):
+    info = DetectorInfo("echo", "Repeats what it was given.")
+    fingerprint = "echo"
+
+    def answer(self, posts):
+        assert all(post.image is None for post in posts)
+        return [Prediction("ok", "sarcastic", reply=post.text) for post in posts]
+
+
+@pytest.mark.parametrize("streamed", [False, True])
+def test_a_text_only_detector_gets_the_caption_and_the_marked_words(streamed):
+    posts = [Post("Love it", MEME), Post("", BLANK), Post("", MEME), Post("Love it", BLANK), Post("Plain")]
+    detector = reading_pictures(Echo())
+    if streamed:
+        arrived = dict(pair for group in detector.stream(posts) for pair in group)
+        answers = [arrived[position] for position in range(len(posts))]
+    else:
+        answers = detector.predict(posts)
+    assert [(each.status, each.reply, each.picture_words) for each in answers] == [
+        ("ok", "Love it\nWords in the picture: Another Monday morning", "Another Monday morning"),
+        ("unsupported", None, ""),
+        ("ok", "Words in the picture: Another Monday morning", "Another Monday morning"),
+        ("ok", "Love it", ""),
+        ("ok", "Plain", None),
+    ]
+    assert detector.fingerprint == "echo"
+
+
+def test_a_detector_that_sees_pictures_is_left_alone():
+    detector = Echo()
+    detector.info = DetectorInfo("eyes", "", sees_pictures=True)
+    assert reading_pictures(detector) is detector
+
+
+def test_a_tall_screenshot_is_read_to_its_end_with_each_line_once():
+    tall = written((260, 3400), {20: "First line", ocr.BAND_HEIGHT - 18: "On the seam", 3340: "Last line"})
+    assert ocr.read_words(tall) == "First line On the seam Last line"
+
+
+@pytest.mark.parametrize("size", [(20_000, 1), (1, 2_000)])
+def test_a_sliver_has_no_words(size):
+    assert ocr.read_words(load_picture(Image.new("RGB", size, "white"))) == ""
+
+
+def test_the_command_line_shows_the_words(cli, tmp_path):
+    (tmp_path / "meme.png").write_bytes(MEME.data)
+    (record,) = cli("predict", "Love it", "--image", "meme.png", "-d", "baseline/always", "--json").json()
+    assert record["picture_words"] == "Another Monday morning"
