@@ -53,7 +53,9 @@ class JobPanel:
         self.shown, self.finished, self._drawn = gr.State(None), gr.State(None), gr.State(Drawn())
         self._timer = gr.Timer(1, active=False)
         with gr.Column(visible=False, elem_classes="sd-job") as self._box:
-            self._history = gr.Dropdown([], label="History", filterable=False, interactive=True, container=False)
+            with gr.Row(elem_classes="sd-job-history"):
+                markup.panel(markup.html("<strong>History</strong>"), scale=0, min_width=80)
+                self._history = gr.Dropdown([], label="History", filterable=False, interactive=True, container=False)
             with gr.Row(elem_classes="sd-job-now"):
                 self._status = markup.panel(scale=1)
                 self._cancel = gr.Button("Cancel", visible=False, size="md", scale=0, min_width=100)

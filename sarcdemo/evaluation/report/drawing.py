@@ -68,7 +68,9 @@ class Plot:
         svg = self.render("svg").decode()
         svg = re.sub(r'<style.*?</style>|(?<=<g) id="[^"]*"', "", svg[svg.index("<svg") + 4 :], flags=re.DOTALL)
         svg = re.sub(rf"(fill|stroke): {INK}", r"\1: currentColor", svg)
-        return f'<svg role="img" aria-label="{escape(self.title)}"{svg}'
+        width = float(re.findall(r'width="([\d.]+)pt"', svg)[0])
+        # On a phone it shrinks only while its text can be read, and then scrolls.
+        return f'<svg role="img" aria-label="{escape(self.title)}" style="min-width: {0.75 * width:.0f}pt"{svg}'
 
 
 def line_style(position: int) -> dict[str, str]:

@@ -90,7 +90,8 @@ def _cautions(score: Score) -> str:
 def _measured(score: Score, metric: str, rivals: Sequence[Score], caution: str = "") -> Cell:
     value = score.metrics[metric]
     spread = f" ± {points(score.spread[metric])}" if metric in score.spread else ""
-    interval = "–".join(map(points, score.intervals.get(metric, ())))
+    low, high = score.intervals.get(metric, (0, 0))
+    interval = f"{points(low)}–{points(high)}" if low < high else ""
     values = [each for rival in rivals if (each := rival.metrics[metric]) is not None]
     best = value is not None and min(values) < value == max(values) and metric != "coverage"
     return Cell(points(value) + spread, interval, caution, number=True, best=best)

@@ -6,9 +6,7 @@ from sarcdemo.ui.jobs import JobPanel
 
 
 def build() -> None:
-    lead = (
-        "Score detectors on labelled posts, with intervals, floors and tests. Answers are stored, and never paid twice."
-    )
+    lead = "Score detectors on labelled posts, with intervals, floors and significance tests."
     markup.panel(markup.heading("Benchmark", lead))
     choices = form.Form()
     panel = JobPanel("eval")

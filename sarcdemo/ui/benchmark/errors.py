@@ -98,8 +98,7 @@ def _card(row: "Row", systems: list[str], dataset: str) -> str:
         for verdict in [row.verdicts[system]]
     ]
     other_label = label_of(row.label != SARCASTIC)
-    dissent = next((each for each in verdicts if each.prediction.label == other_label), verdicts[0])
-    dispute = flagging.control(row.post, dissent, verdicts, origin=origin, label=other_label, kind=WRONG_GOLD)
+    dispute = flagging.control(row.post, None, verdicts, origin=origin, label=other_label, kind=WRONG_GOLD)
     return markup.render("benchmark/row.html", row=row, answers=shown, dispute=dispute)
 
 

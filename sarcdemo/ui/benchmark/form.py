@@ -11,7 +11,7 @@ from sarcdemo.detectors import registry
 from sarcdemo.errors import InputError
 from sarcdemo.evaluation.suite import OWN, Suite, compose, load_suite, shipped_suites
 from sarcdemo.settings import settings
-from sarcdemo.ui import markup
+from sarcdemo.ui import markup, numbers
 from sarcdemo.ui.jobs import JobPanel, keep_uploads
 from sarcdemo.ui.page import on_open
 
@@ -28,19 +28,13 @@ class Form:
             self.suite = gr.Dropdown(
                 [NO_SUITE], value=NO_SUITE, label="Suite", info="A paper's whole study, or your own."
             )
-            self.limit = gr.Number(
-                None,
-                label="Rows from each test set",
-                info="A seeded, stratified sample.",
-                placeholder="All",
-                precision=0,
-            )
+            self.limit = numbers.field("Rows from each test set", "All", "A seeded, stratified sample.")
         self.about = markup.panel(visible=False)
         with gr.Column() as self.own:
             self._build_choices()
         with gr.Accordion("Spending and stored answers", open=False), gr.Row():
-            self.max_calls = gr.Number(None, label="Most API calls", placeholder="No cap", precision=0)
-            self.max_dollars = gr.Number(None, label="Most dollars", placeholder="No cap")
+            self.max_calls = numbers.field("Most API calls", "No cap")
+            self.max_dollars = numbers.field("Most dollars", "No cap")
             self.rescore = gr.Checkbox(label="Only score stored answers", info="No model is asked.")
         self.run = gr.Button("Run", variant="primary")
         self.waiting = gr.State(None)  # the suite that was estimated
@@ -110,8 +104,11 @@ class Form:
         fields = {self.suite, self.limit, self.max_calls, self.max_dollars, self.rescore, self.detectors, self.datasets}
         fields |= {self.modes, self.files, self.seeds, self.shots, self.pool, self.extras}
         outputs = [self.waiting, self.estimate, self.confirmation, panel.shown]
-        self.run.click(run, fields, outputs, show_progress_on=self.suite)
-        self.pay.click(pay, self.waiting, outputs, concurrency_limit=1)
+        # An estimate may first have to download a dataset.
+        busy = self.run.click(lambda: gr.Button("Starting…", interactive=False), None, self.run)
+        ran = busy.success(run, fields, outputs, show_progress="hidden")
+        ran.then(lambda: gr.Button("Run", interactive=True), None, self.run)
+        self.pay.click(pay, self.waiting, outputs, concurrency_limit=1, show_progress="hidden")
         self.decline.click(closed, None, outputs, show_progress="hidden")
 
     def _offer(self, chosen: list[str]) -> tuple[Any, Any]:
@@ -128,7 +125,12 @@ class Form:
         return gr.update(value=about, visible=bool(about)), gr.Column(visible=not about)
 
     def _chosen(self, values: Values) -> Suite:
-        common = {name: values[getattr(self, name)] for name in ("limit", "max_calls", "max_dollars", "rescore")}
+        common = {
+            "limit": numbers.whole(values[self.limit], "the rows from each test set"),
+            "max_calls": numbers.whole(values[self.max_calls], "the most API calls", least=0),
+            "max_dollars": numbers.dollars(values[self.max_dollars]),
+            "rescore": values[self.rescore],
+        }
         if values[self.suite] != NO_SUITE:
             return compose(values[self.suite], **common)
         detectors = [name.strip() for name in values[self.detectors] or () if name.strip()]

@@ -13,7 +13,7 @@ from sarcdemo.detectors import checkpoint
 from sarcdemo.errors import InputError, SarcdemoError
 from sarcdemo.settings import settings
 from sarcdemo.training.recipe import load_recipe, shipped_recipes
-from sarcdemo.ui import markup
+from sarcdemo.ui import markup, numbers
 from sarcdemo.ui.jobs import keep_uploads
 from sarcdemo.ui.page import on_open
 
@@ -45,7 +45,7 @@ def recipe_form() -> Starter:
             )
             with gr.Row():
                 name = gr.Textbox(label="Name", placeholder="The recipe's", max_lines=1)
-                epochs = gr.Number(None, label="Most epochs", placeholder="The recipe's", precision=0)
+                epochs = numbers.field("Most epochs", "The recipe's")
         files = gr.File(
             label="Your labelled files: a text column and a label column", file_count="multiple", height=205
         )
@@ -70,7 +70,7 @@ def describe(name: str) -> str:
 
 
 def submit_recipe(
-    chosen: str, backbone: str | None, datasets: list[str], files: list[str] | None, name: str, epochs: int | None
+    chosen: str, backbone: str | None, datasets: list[str], files: list[str] | None, name: str, epochs: str
 ) -> int:
     from sarcdemo.training.run import check
 
@@ -79,8 +79,8 @@ def submit_recipe(
     if backbone and recipe.kind == "network":
         raise InputError(f"{chosen} is trained from nothing, so it has no backbone. Choose “{OWN_BACKBONE}”.")
     recipe = recipe.adapted(_as_name(name), backbone, [*(datasets or ()), *keep_uploads(files)])
-    if epochs is not None:
-        recipe = recipe.varied({"schedule.epochs": epochs})
+    if most := numbers.whole(epochs, "the most epochs"):
+        recipe = recipe.varied({"schedule.epochs": most})
     check(recipe)
     return jobs.submit("train", {"recipe": recipe.model_dump(mode="json")}, f"Train {recipe.name}")
 
@@ -90,7 +90,7 @@ def corrections_form(inner_tab: gr.Tab) -> Starter:
     with gr.Row():
         parent = gr.Dropdown([], label="Detector to improve", interactive=True)
         name = gr.Textbox(label="New detector's name", placeholder="Its name, with -corrected", max_lines=1)
-        limit = gr.Number(None, label="Rows from each benchmark", placeholder="All", precision=0)
+        limit = numbers.field("Rows from each benchmark", "All")
     start = gr.Button("Learn and compare", variant="primary")
     on_open(_offer_parents, parent, [about, parent])
     inner_tab.select(_offer_parents, parent, [about, parent], show_progress="hidden")  # one may have been trained since
@@ -111,14 +111,13 @@ def _offer_parents(chosen: str | None) -> tuple[str, Any]:
     return about, gr.Dropdown(choices=parents, **({} if chosen in parents else {"value": first}))
 
 
-def submit_corrections(parent: str | None, name: str, limit: int | None) -> int:
+def submit_corrections(parent: str | None, name: str, limit: str) -> int:
     from sarcdemo.evaluation.succession import request_for
 
     if not parent:
         raise InputError("Choose the detector to improve.")
-    if limit is not None and limit < 1:
-        raise InputError("Give at least 1 row from each benchmark, or leave that empty for all.")
-    return jobs.submit("corrections", request_for(parent, _as_name(name), limit), f"Improve {parent} with corrections")
+    rows = numbers.whole(limit, "the rows from each benchmark")
+    return jobs.submit("corrections", request_for(parent, _as_name(name), rows), f"Improve {parent} with corrections")
 
 
 def _as_name(typed: str | None) -> str | None:
