@@ -1,6 +1,7 @@
 """What the log holds. An event is never changed; the same record is a row, and a line in a backup."""
 
 import json
+import unicodedata
 import uuid
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -39,7 +40,7 @@ class Annotator:
     @classmethod
     def named(cls, name: str) -> "Annotator":
         """For trusted sources that know only a name, such as an imported file. Never for a name typed on the page."""
-        return cls(f"named-{digest(name)[:20]}", name)
+        return cls(f"named-{digest(unicodedata.normalize('NFC', name))[:20]}", name)
 
 
 class Event(BaseModel):

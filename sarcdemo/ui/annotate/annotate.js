@@ -16,7 +16,7 @@
     }
 
     get visible() {
-      return this.offsetWidth > 0;
+      return this.offsetParent !== null;
     }
   }
   sarcdemo.Shown = Shown;

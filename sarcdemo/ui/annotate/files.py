@@ -18,7 +18,7 @@ FORMATS = [("JSON Lines", "jsonl"), ("CSV", "csv"), ("Excel", "xlsx"), ("Parquet
 
 
 def build() -> None:
-    with gr.Row(equal_height=False):
+    with gr.Row():
         with gr.Column(elem_classes="sd-card", min_width=280):
             lead = "A table with a text column. For pictures, zip it with them and name each in a picture column."
             markup.panel(markup.heading("Queue posts", lead))

@@ -2,7 +2,7 @@
 (() => {
   const KEYS = { s: "sarcastic", n: "non-sarcastic", u: "unsure", k: "skip", z: "undo" };
   const TYPING = "input:not([type=checkbox], [type=radio]), textarea, select, [contenteditable]";
-  const NAME = "sarcdemo.name";
+  const NAME = "sarcdemo-name"; // shared with flags
   const LOOK_MS = 250; // nobody has read a post sooner, so an earlier key was meant for the one before
 
   // In a frame, as on a Space, a browser may refuse its storage.
@@ -14,7 +14,9 @@
 
   class Review extends sarcdemo.Shown {
     postKey = "";
-    waiting = 0;
+    waiting = 0; // requests on their way
+    moving = 0; // those that take the post off the screen; a mere refresh does not hold up a key
+    unread = false;
     turn = Promise.resolve();
 
     part(name) {
@@ -35,7 +37,7 @@
       if (action === "undo" || action === "show") {
         this.warn("");
         this.send(action); // these need no post, so they wait their turn
-      } else if (this.waiting) {
+      } else if (this.moving || this.unread || (this.waiting && !this.postKey)) {
         this.warn("That answer was not counted: it came before the next post was shown. Read this one, then answer.");
       } else if (!this.postKey) {
         this.warn("That answer was not counted: there is no post to review.");
@@ -49,7 +51,9 @@
     }
 
     send(action, postKey = "") {
+      const moves = Number(action !== "show");
       this.waiting++;
+      this.moving += moves;
       this.dataset.state = "busy";
       this.turn = this.turn.then(async () => {
         try {
@@ -58,6 +62,8 @@
           this.part("said").textContent = "";
           this.warn(postKey ? `Not saved. ${error.message}` : error.message);
         }
+        this.unread = false;
+        this.moving -= moves;
         if (!--this.waiting) this.dataset.state = this.postKey ? "ready" : "empty";
       });
     }
@@ -65,6 +71,7 @@
     async draw(reply) {
       const changed = reply.post_key !== this.postKey;
       this.postKey = reply.post_key;
+      this.unread = changed;
       if (changed || !this.postKey) this.part("post").innerHTML = reply.post;
       this.part("guidelines").textContent = reply.guidelines;
       this.part("progress").textContent = `${reply.done.toLocaleString()} reviewed, ${reply.left.toLocaleString()} to go`;
@@ -73,7 +80,7 @@
       if (reply.refused) this.warn(reply.said);
       if (reply.account) Object.assign(this.part("name"), { value: reply.account, disabled: true });
       if (!changed || !this.postKey) return;
-      await this.querySelector("img")?.decode();
+      await this.querySelector("img")?.decode().catch(() => this.warn("The picture cannot be shown. Skip this post."));
       if (this.getBoundingClientRect().top < 0) this.scrollIntoView();
       await new Promise((go) => setTimeout(go, LOOK_MS));
     }
