@@ -75,7 +75,7 @@ def ask(name, post=POST, **options):
 @both
 @pytest.mark.parametrize("mode", MODES)
 def test_each_mode_gets_a_real_reply(name, mode):
-    prediction = ask(name, mode=mode)
+    prediction = ask(name, mode=mode, shots=2 if mode == "few-shot" else 0)
     assert prediction.status in ("ok", "unparsed", "truncated"), prediction.message
     assert prediction.reply.strip()
     assert prediction.input_tokens > 40

@@ -58,7 +58,9 @@ def variant(tiny_decoder, tmp_path):
         vocabulary = AutoConfig.from_pretrained(folder).vocab_size
         sizes = SIZES | {"vocab_size": vocabulary, "initializer_range": 0.1, "bos_token_id": 0, "eos_token_id": 2}
         torch.manual_seed(0)
-        AutoModelForCausalLM.from_config(AutoConfig.for_model(model_type, **sizes | changes)).save_pretrained(folder)
+        model = AutoModelForCausalLM.from_config(AutoConfig.for_model(model_type, **sizes | changes))
+        model.get_output_embeddings().weight.data[2] = 0  # so that it never ends a reply
+        model.save_pretrained(folder)
         if not chat:
             (folder / "chat_template.jinja").unlink()
         return folder
@@ -115,16 +117,14 @@ def test_the_prompts_shared_start_is_read_once_and_posts_go_in_batches(tiny_deco
     assert tokens < first.input_tokens / 3
 
 
-def test_generating_gives_a_raw_reply_and_no_invented_label(tiny_decoder):
-    together = load(tiny_decoder, generate=True).predict(POSTS)
-    assert {(each.label, each.score) for each in together} == {(None, None)}
-    assert [each.reply for each in together] == [load(tiny_decoder, generate=True).predict([p])[0].reply for p in POSTS]
-    for each in together:
-        assert each.status == ("truncated" if each.output_tokens == 16 else "unparsed")
-    print([(e.reply, e.output_tokens) for e in together])
-    headlines = load(tiny_decoder, "headline", generate=True).predict(POSTS)
-    assert {each.status for each in headlines} == {"unparsed"}
-    assert max(each.output_tokens for each in headlines) == 10
+def test_generating_gives_a_raw_reply_and_no_invented_label(variant):
+    folder = variant("llama")
+    detector = load(folder, generate=True)
+    together = detector.predict(POSTS)
+    assert {(each.status, each.score, each.output_tokens) for each in together} == {("truncated", None, 16)}
+    assert [each.reply for each in together] == [detector.predict([text])[0].reply for text in POSTS]
+    headlines = load(folder, "headline", generate=True).predict(POSTS)
+    assert {(each.status, each.output_tokens) for each in headlines} == {("unparsed", 10)}
 
 
 def test_a_long_post_is_cut_and_marked(variant):
