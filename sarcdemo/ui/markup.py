@@ -8,7 +8,8 @@
 base.css has the tokens (--sd-text, -muted, -line, -surface, -sunken, -accent, -sarcastic, -sincere, -unsure, -danger,
 -success, the last six also as -NAME-soft; -radius; all follow dark mode) and these classes: sd-card, sd-stack, sd-row,
 sd-title, sd-lead, sd-muted, sd-post, sd-pre, sd-tag, sd-button (+ primary, quiet), sd-table, sd-scroll, sd-empty,
-sd-field, sd-choice, sd-unseen (for screen readers), kbd, and owner-only or visitor-only (hidden from the other, which is no protection).
+sd-field, sd-choice, sd-unseen (for screen readers), kbd, and owner-only or visitor-only
+(hidden from the other, which is no protection).
 """
 
 from collections.abc import Iterable, Sequence

@@ -15,7 +15,6 @@ run several at a time. Hand a file to gr.File or gr.DownloadButton through `down
 from collections.abc import Callable
 from dataclasses import dataclass
 from importlib import import_module
-from importlib.util import find_spec
 from typing import Any
 
 import gradio as gr
@@ -56,8 +55,6 @@ def build() -> gr.Blocks:
         header.build(page)
         with gr.Tabs(elem_id="tabs", overflow_behavior="wrap"):
             for tab in TABS:
-                if not find_spec(f"sarcdemo.ui.{tab.name}"):  # TEMPORARY
-                    continue
                 with gr.Tab(tab.title, id=tab.name, elem_id=f"tab-{tab.name}"):
                     _build_tab(tab)
         for shared in (comparing, flagging, http_api):
@@ -75,6 +72,4 @@ def _build_tab(tab: Tab) -> None:
         locked = markup.html('This tab is for the owner of this page. <a href="sign-in">Sign in</a> to use it.')
         markup.panel(markup.notice(locked), elem_classes="visitor-only")
     with gr.Column(elem_classes=["sd-tab"] if tab.for_visitors else ["sd-tab", "owner-only"]):
-        module = import_module(f"sarcdemo.ui.{tab.name}")
-        if hasattr(module, "build"):  # TEMPORARY
-            module.build()
+        import_module(f"sarcdemo.ui.{tab.name}").build()

@@ -24,7 +24,7 @@ DEFAULT_PORT = 7860
 PRIVATE_QUEUE_SIZE = 5_000
 CALLS_PER_HANDLER = 8
 UPLOAD_BYTES = 2_000_000_000  # only the owner can upload; each reader has a limit of its own
-# Otherwise its first request stalls the server to search for a plotting window, and each one rebuilds a pandas table.
+# Otherwise its first request stalls the server to look for a plotting window, and each one recounts all before it.
 QUIET_GRADIO = {"MPLBACKEND": "agg", "GRADIO_ANALYTICS_CACHE_FREQUENCY": str(10**12)}
 
 

@@ -4,10 +4,10 @@ from sarcdemo.ui import comparing
 
 EXAMPLES = (
     "Oh good, another meeting that could have been an email.",
-    "Thanks for staying late to fix the printer, you saved my morning.",
-    "Love it when the train leaves early for the first time ever, just as I reach the platform.",
+    "Thanks for fixing the printer, you saved my morning.",
+    "I love it when the bus leaves early.",
     "The soup was cold and we waited an hour for it.",
-    "Area man heroically finishes entire to-do list by deleting it",
+    "Area man finishes to-do list by deleting it",
 )
 
 

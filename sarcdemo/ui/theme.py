@@ -8,7 +8,8 @@ def theme() -> gr.themes.Base:
         primary_hue="indigo",
         secondary_hue="indigo",
         neutral_hue="zinc",
-        font=[gr.themes.LocalFont("IBM Plex Sans"), "system-ui", "sans-serif"],
+        # Gradio's file for weight 600 lacks the Latin letters.
+        font=[gr.themes.LocalFont("IBM Plex Sans", weights=(400, 700)), "system-ui", "sans-serif"],
         font_mono=["ui-monospace", "Consolas", "monospace"],
     )
     tokens = {

@@ -19,7 +19,7 @@ def _cloud(pen: ImageDraw.ImageDraw, x: int, y: int, colour: str) -> None:
 
 def _beach(pen: ImageDraw.ImageDraw, sky: str, sea: str, sand: str) -> None:
     pen.rectangle((0, 0, WIDTH, 560), sky)
-    pen.rectangle((0, 560, WIDTH, 720), sea)
+    pen.rectangle((0, 560, WIDTH, HEIGHT), sea)
     pen.ellipse((-400, 680, WIDTH + 400, 1400), sand)
     pen.line((400, 480, 400, 860), "#5b4636", 14)
     for stripe in range(6):

@@ -1,0 +1,46 @@
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from gradio_client.exceptions import AppError
+
+from sarcdemo.storage.annotations import log
+
+
+def test_predict_and_flag(start_app, home, cli):
+    (home / "sarcdemo.toml").write_text('default_detector = "baseline/always"')
+    client = start_app().client()
+    assert set(client.view_api(return_format="dict")["named_endpoints"]) == {"/predict", "/flag"}
+    assert client.predict("so fun", api_name="/predict") == cli("predict", "so fun", "--json").json()
+    records = client.predict(text="so fun", detectors=["baseline/never", "baseline/always"], api_name="/predict")
+    assert [record["label"] for record in records] == ["non-sarcastic", "sarcastic"]
+
+    event = log.get(client.predict("so fun", "sarcastic", "Ada", "dry", api_name="/flag"))
+    assert (event.label, event.annotator, event.note, event.predictions) == ("sarcastic", "Ada", "dry", records)
+    assert log.get(client.predict(text="another", label="unsure", api_name="/flag")).predictions == []
+
+    for endpoint, arguments, message in [
+        ("/predict", [" "], "empty"),
+        ("/predict", ["x" * 20_001], "limit is 20,000"),
+        ("/predict", [7], "must be a string"),
+        ("/predict", ["so fun", ["baseline/nevr"]], "Did you mean 'baseline/never'"),
+        ("/predict", ["so fun", [1]], "list of names"),
+        ("/flag", ["so fun", "sarcastik"], "Did you mean 'sarcastic'"),
+        ("/flag", ["so fun", "<b>"], "&lt;b&gt;"),
+        ("/flag", ["so fun", "sarcastic", "x" * 101], "limit is 100"),
+    ]:
+        with pytest.raises(AppError, match=message):
+            client.predict(*arguments, api_name=endpoint)
+
+
+def test_every_flag_confirmed_to_twenty_clients_survives_a_kill(start_app):
+    app = start_app(process=True)
+    with app.http() as http:
+
+        def flag(number):
+            sent = http.post("gradio_api/call/flag", json={"data": [f"post {number}", "sarcastic", "", ""]})
+            return http.get(f"gradio_api/call/flag/{sent.json()['event_id']}").text.rpartition('["')[2].split('"')[0]
+
+        with ThreadPoolExecutor(20) as clients:
+            confirmed = list(clients.map(flag, range(500)))
+    app.kill()
+    assert [log.get(each).text for each in confirmed] == [f"post {number}" for number in range(500)]

@@ -1,0 +1,74 @@
+import io
+
+import pillow_heif
+from PIL import Image, ImageDraw, ImageFont
+from playwright.sync_api import expect
+
+from sarcdemo import jobs
+from sarcdemo.data.pictures import MAX_BYTES
+from sarcdemo.storage.annotations import consensus
+from sarcdemo.ui import image
+from tests.support.browser import visit
+
+GPS_TAG = 0x8825
+
+
+def photo_from_a_phone():
+    pillow_heif.register_heif_opener()
+    photo, exif, file = Image.new("RGB", (320, 96), "white"), Image.Exif(), io.BytesIO()
+    ImageDraw.Draw(photo).text((20, 24), "Great service", "black", ImageFont.load_default(42))
+    exif[GPS_TAG] = {1: "N", 2: (51.0, 30.0, 0.0)}
+    photo.save(file, "HEIF", exif=exif)
+    return {"name": "IMG_1.HEIC", "mimeType": "image/heic", "buffer": file.getvalue()}
+
+
+def test_upload_compare_and_flag(start_app, new_page, home, tmp_path, use_tiny_clip, errors_allowed):
+    (home / "sarcdemo.toml").write_text('default_picture_detectors = ["baseline/never", "cue"]')
+    errors_allowed.append("status of 400")
+    page = new_page(visitor=True)
+    tab = visit(page, start_app(), "image")
+    expect(tab.get_by_role("button", name="A beach in a storm")).to_be_visible()
+    tab.locator("[type=file]").set_input_files({"name": "a.png", "mimeType": "image/png", "buffer": b"not a picture"})
+    expect(tab.get_by_role("alert")).to_contain_text("damaged")
+
+    tab.locator("[type=file]").set_input_files(photo_from_a_phone())
+    tab.get_by_label("Caption").fill("two hours on hold")
+    tab.get_by_role("button", name="Compare").click()  # it waits for the upload by itself
+    expect(tab.locator(".sd-words")).to_contain_text("Great service")
+    expect(tab.get_by_alt_text("The chosen picture")).to_be_visible()
+    tab.locator('[data-detector="cue"]').get_by_role("button", name="Evidence").click()
+    for words in ("Without the picture", "Without the caption", "not yet screened"):
+        expect(tab.get_by_role("region", name="Evidence of cue")).to_contain_text(words)
+    expect(tab.get_by_role("button", name="Train cue")).to_be_hidden()
+    on_disk = [path for folder in (home, tmp_path / "gradio") for path in folder.rglob("*")]
+    assert not [path for path in on_disk if path.suffix.lower() in (".jpg", ".png", ".heic")]
+
+    tab.locator('[data-detector="baseline/never"]').get_by_role("button", name="Flag as wrong").click()
+    expect(tab.get_by_text("Flagged as sarcastic")).to_be_visible()
+    (flagged,) = consensus.examples()
+    stored = Image.open(io.BytesIO(flagged.post.image.data))
+    assert (flagged.post.text, stored.size) == ("two hours on hold", (320, 96))
+    assert GPS_TAG not in stored.getexif()
+
+
+def test_a_file_past_the_limit_is_refused(start_app):
+    refusal = start_app().http(visitor=True).post("picture", content=bytes(MAX_BYTES + 1))
+    assert "limit of 25 MB" in refusal.json()["error"]
+
+
+def test_the_button_trains_cue_once(monkeypatch):
+    submitted = []
+
+    class Running:
+        id, active = 7, True
+
+    def submit(kind, request, title):
+        submitted.append(kind)
+        Running.request = request
+        return Running.id
+
+    monkeypatch.setattr(jobs, "submit", submit)
+    monkeypatch.setattr(jobs, "history", lambda kind: [Running] * len(submitted))
+    assert "untrained" in image.show_cue()[0]
+    assert (image.train_cue(), image.train_cue(), submitted) == (7, 7, ["train"])
+    assert Running.request["recipe"]["model"]["shots"] == 16
