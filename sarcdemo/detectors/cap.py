@@ -2,10 +2,9 @@
 
 from collections.abc import Generator, Sequence
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from sarcdemo.core import Detector, Post, Prediction
-from sarcdemo.detectors.picture_words import WordReader
 from sarcdemo.detectors.prompted import cost
 from sarcdemo.errors import InputError, SarcdemoError
 
@@ -27,6 +26,7 @@ class Cap:
     dollars: float | None = None
     spent_calls: int = 0
     spent_dollars: float = 0.0
+    _dearest: dict[str, float] = field(default_factory=dict, init=False)  # a call's price so far, by fingerprint
 
     def check_priced(self, detector: Detector) -> None:
         name = detector.info.name
@@ -41,10 +41,11 @@ class Cap:
             yield from detector.stream(posts)
             return
         self.check_priced(detector)
-        calls_each = estimate(detector, posts[:1]).calls  # cot may also ask for its demonstrations' reasoning
+        calls_each = cost.estimate(detector, posts[:1]).calls  # cot may also ask for its demonstrations' reasoning
         sample = posts[:PRICED_POSTS]
-        guess = 0.0 if self.dollars is None else (estimate(detector, sample).dollars or 0) / len(sample)
-        start, dearest = 0, guess
+        guess = 0.0 if self.dollars is None else (cost.estimate(detector, sample).dollars or 0) / len(sample)
+        fingerprint = detector.fingerprint
+        start, dearest = 0, max(guess, self._dearest.get(fingerprint, 0.0))
         while start < len(posts):
             count = self._affordable(len(posts) - start, start, calls_each, dearest)
             with closing(stream(detector, posts[start : start + count])) as groups:
@@ -53,7 +54,7 @@ class Cap:
                     if self.dollars is not None:
                         prices = [_price(detector, prediction, guess) for _, prediction in group]
                         self.spent_dollars += sum(prices)
-                        dearest = max([dearest, *prices])
+                        dearest = self._dearest[fingerprint] = max([dearest, *prices])
                     yield [(start + position, prediction) for position, prediction in group]
                     if self.dollars is not None and self.spent_dollars > self.dollars:  # dearer than any before
                         raise _reached(f"${self.dollars:g}")
@@ -72,13 +73,6 @@ class Cap:
 def stream(detector: Detector, posts: Sequence[Post]) -> Groups:
     """As a generator, so that it can be closed, which stops its calls."""
     yield from detector.stream(posts)
-
-
-def estimate(detector: Detector, posts: Sequence[Post]) -> cost.Estimate:
-    """Leaves out the words in pictures: reading them would take as long as the run."""
-    if isinstance(detector, WordReader):
-        return cost.estimate(detector.inner, [Post(post.text) for post in posts])
-    return cost.estimate(detector, posts)
 
 
 def _price(detector: Detector, prediction: Prediction, guess: float) -> float:

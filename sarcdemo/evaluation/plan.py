@@ -10,10 +10,12 @@ from typing import Any, Literal
 from sarcdemo.core import Detector, Mode, Options, Post
 from sarcdemo.detectors import registry
 from sarcdemo.detectors.baselines.tfidf import Tfidf
+from sarcdemo.detectors.cue.spec import Spec as CueSpec
 from sarcdemo.detectors.stored import voters
 from sarcdemo.errors import InputError
 from sarcdemo.evaluation.samples import Sample
 from sarcdemo.evaluation.suite import OWN, Suite, Training
+from sarcdemo.files import validated
 from sarcdemo.training.recipe import Recipe, load_recipe
 
 FALLBACK_POOL = "starter"  # for a dataset with no training rows of its own
@@ -124,7 +126,7 @@ def _source_detail(source: str | None) -> str | None:
 
 def _to_train(training: Training, samples: Sequence[Sample], suite: Suite) -> Iterator[Entry]:
     base = load_recipe(training.recipe).varied(training.set)
-    sees_pictures = base.kind == "cue"
+    is_cue = base.kind == "cue"
     sources: Sequence[str | None] = training.on or [None]
     for on, value, sample in product(sources, training.values or [None], samples):
         source = sample.name if on == OWN else on
@@ -132,14 +134,17 @@ def _to_train(training: Training, samples: Sequence[Sample], suite: Suite) -> It
         if training.vary:
             recipe = recipe.varied({training.vary: value})
         value_detail = training.vary and f"{training.vary.rpartition('.')[2]}={value}"
-        for picture, picture_detail in _picture_uses(sees_pictures, sample, suite):
+        uses = _picture_uses(is_cue, sample, suite)
+        if is_cue and not validated(CueSpec, recipe.model, f"Recipe {recipe.name}, [model]").sees_pictures:
+            uses = [("ignored", None)]  # the text-only baselines of cue learning
+        for picture, picture_detail in uses:
             runs: dict[int, Detector | Recipe] = {seed: recipe.varied({"schedule.seed": seed}) for seed in suite.seeds}
             details = [detail for detail in (on != OWN and _source_detail(on), value_detail, picture_detail) if detail]
             entry = Entry(training.name or base.name, sample, runs, details, picture=picture)
             entry.varied, entry.value = training.vary, value
             if any(sample.would_leak(part.dataset) for part in recipe.data):
                 entry.obstacle = WOULD_LEAK
-            elif sees_pictures and not sample.has_pictures:
+            elif is_cue and not sample.has_pictures:
                 entry.obstacle = NEEDS_PICTURES
             yield entry
 
@@ -147,5 +152,6 @@ def _to_train(training: Training, samples: Sequence[Sample], suite: Suite) -> It
 def _on(recipe: Recipe, source: str, tested: Sequence[Sample]) -> Recipe:
     """The recipe with one source of data, less the rows that the other datasets test on."""
     others = [sample.name for sample in tested if sample.name != source and not sample.has_pictures]
-    data = [recipe.data[0].model_dump() | {"dataset": source}]
+    drawing = recipe.data[0].model_dump() if len(recipe.data) == 1 else {}  # a mix's quotas fit no other source
+    data = [drawing | {"dataset": source}]
     return recipe.varied({"data": data, "keep_out": list(dict.fromkeys([*recipe.keep_out, *others]))})

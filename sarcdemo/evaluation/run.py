@@ -14,6 +14,7 @@ import numpy as np
 from sarcdemo import progress
 from sarcdemo.core import Detector, Prediction
 from sarcdemo.detectors import registry, stored
+from sarcdemo.detectors.memory import MODELS, release_memory
 from sarcdemo.errors import SarcdemoError, UnavailableError, one_line
 from sarcdemo.evaluation import scoring
 from sarcdemo.evaluation.plan import Entry, plan
@@ -91,6 +92,7 @@ class Runner:
         self._unavailable: dict[tuple[str, object], Exception] = {}
         self._counted: set[tuple[str, str, bool]] = set()
         self._to_train: set[str] = set()
+        self._in_memory: str | None = None
         for work in self.works:
             for recipe in work.entry.runs.values():
                 if isinstance(recipe, Recipe):
@@ -149,6 +151,7 @@ class Runner:
 
     def _answer_seed(self, work: Work, seed: int) -> scoring.Answered:
         entry, run, folder = work.entry, work.entry.runs[seed], None
+        self._make_room(run.key if isinstance(run, Recipe) else entry.detector)
         if isinstance(run, Recipe):
             with self._tracker.doing(work.trainings[seed]):
                 folder = str(training.train_once(run).folder)
@@ -158,6 +161,13 @@ class Runner:
         if all(each.status in ("error", "unsupported") for each in predictions):
             raise SarcdemoError(f"No row was answered. {predictions[0].message or ''}".strip())
         return scoring.Answered(seed, run, predictions, folder)
+
+    def _make_room(self, model: str) -> None:
+        """The cache unloads only after a load, and by the host's memory: too late for a GPU that fits one model."""
+        if self._in_memory not in (None, model) and MODELS.loaded():
+            MODELS.clear()
+            release_memory()
+        self._in_memory = model
 
     def _predict(self, detector: Detector, entry: Entry) -> list[Prediction]:
         if self._suite.rescore:

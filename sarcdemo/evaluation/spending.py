@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from sarcdemo.core import Detector
 from sarcdemo.detectors import cap, registry, stored
+from sarcdemo.detectors.prompted import cost
 from sarcdemo.detectors.prompted.cost import Estimate
 from sarcdemo.errors import SarcdemoError
 from sarcdemo.evaluation.plan import Entry, plan
@@ -45,7 +46,7 @@ def estimate(suite: Suite) -> Spending:
         with suppress(SarcdemoError):  # the run will report it, and spend nothing on it
             keys = counted[detector.fingerprint]
             if posts := [post for post in stored.missing(detector, entry.posts) if post.key not in keys]:
-                part = cap.estimate(detector, posts)
+                part = cost.estimate(detector, posts)
                 parts[detector.info.name].append(part)
                 keys.update(post.key for post in posts)
     return Spending({name: _add(each) for name, each in parts.items()})

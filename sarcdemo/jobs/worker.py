@@ -12,6 +12,8 @@ from sarcdemo.jobs import records
 from sarcdemo.jobs.running import POLL_SECONDS, perform
 from sarcdemo.storage import jobs as store
 
+NICENESS = 5  # a quarter of a shared core; at 10 a job all but stands still on a busy machine
+
 
 def work(job_id: int) -> None:
     def give_up() -> None:
@@ -39,7 +41,8 @@ def _wait_for_turn(job_id: int) -> bool:
 
 def _yield_to_the_page() -> None:
     with suppress(psutil.Error):
-        psutil.Process().nice(getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", 10))
+        process = psutil.Process()
+        process.nice(getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", max(process.nice(), NICENESS)))
 
 
 if __name__ == "__main__":

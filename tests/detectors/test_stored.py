@@ -98,3 +98,12 @@ def test_a_cap_in_dollars_holds_when_calls_cost_more_than_estimated(stub_api, ho
     with pytest.raises(CapReached, match=r"\$2.05"):
         stored.predict_stored(detector, POSTS, Cap(dollars=2.05))
     assert len(stub_api.calls) == 20
+
+
+def test_a_cap_in_dollars_remembers_the_price_from_chunk_to_chunk(stub_api, home):
+    (home / "sarcdemo.toml").write_text('[prices."openai/stub"]\ninput = 1000\noutput = 0')
+    detector, cap = registry.load("openai/stub"), Cap(dollars=0.299)
+    stored.predict_stored(detector, POSTS[:2], cap)
+    with pytest.raises(CapReached):
+        stored.predict_stored(detector, POSTS[2:], cap)
+    assert len(stub_api.calls) == 2

@@ -8,6 +8,7 @@ from sarcdemo.core import Example, Post
 from sarcdemo.data import catalog, ocr
 from sarcdemo.data.dataset import dataset_of
 from sarcdemo.data.pictures import load_picture
+from sarcdemo.detectors.memory import MODELS
 from sarcdemo.errors import InputError, SarcdemoError, UnavailableError
 from sarcdemo.evaluation import api, rows, spending
 from sarcdemo.evaluation.results import METRICS, Results
@@ -140,6 +141,11 @@ def test_pools_make_a_grid_that_counts_seen_rows(tmp_path):
         own = score.trained_on == [score.dataset]
         assert (score.seen_in_training == 0) == own == ("seen" not in kinds(score))
         assert score.metrics["auc"] > 0.9 and score.calibration and score.roc
+
+
+def test_a_model_is_unloaded_before_the_next_detector_runs(posts):
+    evaluate(Suite(detectors=["baseline/tfidf", "baseline/never"], datasets=[posts]))
+    assert MODELS.loaded() == []
 
 
 def test_a_file_with_no_splits_is_never_learnt_from(posts):

@@ -1,11 +1,14 @@
+from dataclasses import replace
+
 import pytest
 
+from sarcdemo.core import Picture, Post
 from sarcdemo.data import catalog
 from sarcdemo.errors import InputError
 from sarcdemo.evaluation import published
 from sarcdemo.evaluation.plan import plan
 from sarcdemo.evaluation.samples import load_sample
-from sarcdemo.evaluation.suite import compose, load_suite, shipped_suites
+from sarcdemo.evaluation.suite import Suite, compose, load_suite, shipped_suites
 from sarcdemo.training.run import check
 
 
@@ -26,6 +29,19 @@ def test_sarcasmbench_is_the_papers_design():
     assert [(entry.mode, entry.shots) for entry in entries] == [("zero-shot", None), *curve, ("cot", 2)]
     assert (len(suite.datasets), len(entries[0].runs)) == (6, 5)
     assert entries[0].runs[0].fingerprint == entries[1].runs[0].fingerprint
+
+
+def test_a_mix_trained_on_one_set_takes_all_of_its_rows():
+    suite = Suite(train=[{"recipe": "general", "on": ["own"]}], datasets=["starter"])
+    (entry,) = plan(suite, [load_sample("starter", suite)])
+    assert [(source.dataset, source.rows) for source in entry.runs[0].data] == [("starter", None)]
+
+
+def test_a_text_only_cue_baseline_is_not_said_to_see_pictures():
+    curve = {"recipe": "cue", "vary": "model.method", "values": ["cue", "text-probe"]}
+    suite = Suite(train=[curve], datasets=["starter"])
+    sample = replace(load_sample("starter", suite), posts=[Post("Monday", Picture(b"any"))])
+    assert [entry.picture for entry in plan(suite, [sample])] == ["seen", "ignored"]
 
 
 def test_choices_replace_a_suites_keys():

@@ -12,7 +12,7 @@ import pytest
 from sarcdemo import jobs, progress
 from sarcdemo.errors import Cancelled, InputError
 from sarcdemo.evaluation.results import Results
-from sarcdemo.jobs import records, running
+from sarcdemo.jobs import records, running, worker
 from sarcdemo.storage import jobs as store
 from tests.support.stub_api import OPENAI_KEY
 
@@ -66,15 +66,16 @@ def running_here(work, function):
         thread.join()
 
 
+@pytest.mark.timeout(600)
 def test_killed_halfway_through_784_api_rows_it_repeats_only_the_calls_in_flight(stub_api, home, tmp_path):
-    (home / "sarcdemo.toml").write_text("[api]\nconcurrency = 16")
+    (home / "sarcdemo.toml").write_text("[api]\nconcurrency = 16\ntimeout_seconds = 600")  # a retry would count
     (tmp_path / "posts.csv").write_text("text,label\n" + "".join(f"post {row},{row % 2}\n" for row in range(784)))
     stub_api.hold_after(392)
     job_id = jobs.submit("eval", {"detectors": ["openai/stub"], "datasets": ["posts.csv"]}, "Paid")
-    stub_api.wait_for_calls(392 + 16)
+    stub_api.wait_for_calls(392 + 16, seconds=300)
     job = until(job_id, lambda job: job.progress and job.progress.done == 392)
     assert (job.state, job.progress.total) == ("running", 784) and job.seconds_left > 0
-    assert psutil.Process(job.pid).nice() >= 10
+    assert psutil.Process(job.pid).nice() >= worker.NICENESS
 
     psutil.Process(job.pid).kill()
     assert ended(job_id).state == "interrupted"
