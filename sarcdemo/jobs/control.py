@@ -9,7 +9,6 @@ from typing import Any
 
 import psutil
 
-import sarcdemo
 from sarcdemo.errors import InputError, SarcdemoError
 from sarcdemo.jobs import records
 from sarcdemo.settings import home
@@ -79,7 +78,7 @@ def _reap(worker: "subprocess.Popen[bytes]", row: store.Row) -> None:
 
 def _environment() -> dict[str, str]:
     # The app may run from a checkout that is not installed, as on a Space.
-    paths = [str(Path(sarcdemo.__file__).parents[1]), os.environ.get("PYTHONPATH")]
+    paths = [str(Path(__file__).parents[2]), os.environ.get("PYTHONPATH")]
     threads = str(max(1, _cores() - 1))  # one core stays free for the page
     limits = dict.fromkeys(("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"), threads)
     ours = {"SARCDEMO_HOME": str(home()), "PYTHONPATH": os.pathsep.join(filter(None, paths))}
