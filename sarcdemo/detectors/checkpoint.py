@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from pydantic import BaseModel, Field
 
 from sarcdemo.core import UNSURE_MARGIN, Post, Prediction, digest, label_of, text_key
+from sarcdemo.data.dataset import strip_tags
 from sarcdemo.errors import InputError
 from sarcdemo.files import replacing, sha256_of, shipped
 from sarcdemo.settings import home
@@ -109,7 +110,9 @@ class Checkpoint:
 
     def count_seen(self, posts: Sequence[Post]) -> int | None:
         seen = self.seen_hashes()
-        return None if seen is None else sum(text_hash(post.text) in seen for post in posts)
+        if seen is None:
+            return None
+        return sum(text_hash(post.text) in seen or text_hash(strip_tags(post.text)) in seen for post in posts)
 
 
 def text_hash(text: str) -> int:

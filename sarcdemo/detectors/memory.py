@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 
 import psutil
 
+from sarcdemo.detectors.devices import is_out_of_memory
 from sarcdemo.settings import settings
 
 Loaded = TypeVar("Loaded")
@@ -34,7 +35,15 @@ class ModelCache:
                 if key in self._models:
                     self._models.move_to_end(key)
                     return self._models[key][0]
-            model = load()
+            try:
+                model = load()
+            except (RuntimeError, MemoryError) as error:
+                if not is_out_of_memory(error):
+                    raise
+                model = None
+            if model is None:  # a model's size is known only once it is loaded, so the budget could not prevent this
+                self.clear()
+                model = load()
             with self._lock:
                 self._models[key] = model, (size or weight_bytes)(model)
                 budget = budget_bytes()
@@ -50,6 +59,7 @@ class ModelCache:
     def clear(self) -> None:
         with self._lock:
             self._models.clear()
+        release_memory()
 
 
 def budget_bytes() -> float:
@@ -58,6 +68,8 @@ def budget_bytes() -> float:
     total = psutil.virtual_memory().total
     with suppress(OSError, ValueError):  # a container sees its host's memory, but may use less
         total = min(total, int(Path("/sys/fs/cgroup/memory.max").read_text()))
+    if (torch := sys.modules.get("torch")) and torch.cuda.is_initialized():
+        total = min(total, torch.cuda.mem_get_info()[1])
     return total / 2
 
 

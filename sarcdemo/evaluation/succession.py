@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from statsmodels.stats.multitest import multipletests
+
 from sarcdemo.data import catalog
 from sarcdemo.evaluation.results import Results
 from sarcdemo.evaluation.run import evaluate
@@ -32,7 +34,7 @@ class Change:
     child_f1_macro: float
     fixed: int  # rows that only the child gets right
     broken: int  # rows that only the parent gets right
-    p: float  # exact McNemar's test
+    p: float  # exact McNemar's test, with Holm's correction for the number of test sets
 
     @property
     def finding(self) -> str:
@@ -68,10 +70,13 @@ def changes(result: dict[str, Any]) -> list[Change]:
     """From a finished job's result: the held-out corrections first, then each benchmark."""
     results = Results.read(result["results"])
     found = []
-    for test in results.comparisons:
+    corrected = multipletests([test.p for test in results.comparisons], method="holm")[1] if results.comparisons else []
+    for test, p in zip(results.comparisons, corrected, strict=True):
         scores = {score.detector: score for score in results.scores if score.dataset == test.dataset}
         parent, child = scores[result["parent"]], scores[result["detector"]]
         counts = {test.first: test.only_first_right, test.second: test.only_second_right}
         before, after = (score.metrics["f1_macro"] or 0.0 for score in (parent, child))
-        found.append(Change(test.dataset, child.n, before, after, counts[child.system], counts[parent.system], test.p))
+        found.append(
+            Change(test.dataset, child.n, before, after, counts[child.system], counts[parent.system], float(p))
+        )
     return found

@@ -106,5 +106,7 @@ def load_recipe(name_or_path: str | Path) -> Recipe:
         raise unknown("recipe", str(name_or_path), known)
     recipe = read_toml(path, Recipe)
     named = {f"data.{position}.dataset": source.dataset for position, source in enumerate(recipe.data)}
+    named |= {f"keep_out.{position}": name for position, name in enumerate(recipe.keep_out)}
     named["model.base_model"] = str(recipe.model.get("base_model", ""))
+    named |= {"parent": recipe.parent or "", "teacher": recipe.teacher or ""}
     return recipe.varied({key: _absolute(name, path.parent) for key, name in named.items() if name})

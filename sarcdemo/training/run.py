@@ -13,10 +13,11 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from sarcdemo.core import digest
+from sarcdemo.data import catalog
 from sarcdemo.detectors import checkpoint, registry
 from sarcdemo.detectors.checkpoint import Checkpoint
 from sarcdemo.errors import InputError, SarcdemoError, unknown
-from sarcdemo.files import sha256_of, validated
+from sarcdemo.files import validated
 from sarcdemo.settings import home, settings
 from sarcdemo.training.card import write_card
 from sarcdemo.training.learned import Workspace
@@ -58,8 +59,9 @@ def train(recipe: Recipe, out: Path | None = None, *, compile: bool = False) -> 
 
 def train_once(recipe: Recipe) -> Checkpoint:
     """The checkpoint of this very recipe, for a suite: trained if need be, and kept out of the detector lists."""
-    files = [sha256_of(path) for source in recipe.data if (path := Path(source.dataset)).is_file()]
-    folder = home("suite-checkpoints") / f"{recipe.name}-{digest([recipe.key, files])[:12]}"
+    names = [*(source.dataset for source in recipe.data), *recipe.keep_out]
+    data = [catalog.load_for_training(name).sha256 for name in names]
+    folder = home("suite-checkpoints") / f"{recipe.name}-{digest([recipe.key, data])[:12]}"
     if not checkpoint.is_checkpoint(folder):
         train(recipe, folder)
     return checkpoint.read(folder)

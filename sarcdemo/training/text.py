@@ -4,6 +4,8 @@ import random
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import lru_cache
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import torch
 
@@ -11,14 +13,14 @@ from sarcdemo import progress
 from sarcdemo.core import SARCASTIC, Example, Post, digest
 from sarcdemo.detectors import checkpoint, registry
 from sarcdemo.detectors.checkpoint import Manifest, Probe
-from sarcdemo.detectors.memory import MODELS
+from sarcdemo.detectors.memory import MODELS, release_memory
 from sarcdemo.detectors.stored import predict_stored
 from sarcdemo.detectors.text_model import TextModel
 from sarcdemo.detectors.trained import TrainedDetector, load_model
-from sarcdemo.errors import SarcdemoError
+from sarcdemo.errors import InputError, SarcdemoError
 from sarcdemo.training.augment import augmented
 from sarcdemo.training.calibration import calibrate
-from sarcdemo.training.corrections import parent_checkpoint
+from sarcdemo.training.corrections import CORRECTIONS, parent_checkpoint
 from sarcdemo.training.learned import Learned, Workspace
 from sarcdemo.training.loop import Rows, fit
 from sarcdemo.training.mix import Mix
@@ -69,20 +71,27 @@ def learn_text(
     names = {part.dataset for part in data}
     data += {part.dataset: part for part in inherited if part.dataset not in names}.values()
     manifest = manifest.model_copy(update={"data": data, "history": history, "parent": recipe.parent or recipe.teacher})
-    weights = checkpoint.trainable(model)
+    weights = {name: weight.detach().cpu() for name, weight in checkpoint.trainable(model).items()}
+    for name, _ in list(model.named_children()):  # make room for the copy that is loaded next
+        delattr(model, name)
+    release_memory()
     if processes().is_main_process:
-        # Calibrate and probe the model as it will be loaded, since training may run in a lower precision.
         progress.report("Checking the checkpoint")
-        model.cpu()
-        draft = checkpoint.write(
-            workspace.folder / f"draft-{random.SystemRandom().getrandbits(32)}", manifest, weights, ()
-        )
-        loaded = load_model(draft)
-        if recipe.calibrate:
-            manifest.calibration = calibrate(loaded.logits(loaded.encode(texts)), targets, sources)
-        scores = map(manifest.score, loaded.logits(loaded.encode(PROBE_TEXTS)))
-        manifest.probes = [Probe(text=text, score=round(p, 4)) for text, p in zip(PROBE_TEXTS, scores, strict=True)]
+        with TemporaryDirectory(dir=workspace.folder) as folder:
+            draft = checkpoint.write(Path(folder, "draft"), manifest, weights, ())
+            _calibrate_and_probe(load_model(draft), manifest, mix, recipe)
     return Learned(manifest, weights, seen)
+
+
+def _calibrate_and_probe(loaded: TextModel, manifest: Manifest, mix: Mix, recipe: Recipe) -> None:
+    """On the model as users will load it, since training may run in a lower precision."""
+    # Corrections are chosen for being errors, so they say nothing of how often a score is right.
+    rows = [(source, row) for source, row in mix.validation() if source != CORRECTIONS]
+    if recipe.calibrate and rows:
+        logits = loaded.logits(loaded.encode([row.post.text for _, row in rows]))
+        manifest.calibration = calibrate(logits, [_gold(row) for _, row in rows], [source for source, _ in rows])
+    scores = map(manifest.score, loaded.logits(loaded.encode(PROBE_TEXTS)))
+    manifest.probes = [Probe(text=text, score=round(p, 4)) for text, p in zip(PROBE_TEXTS, scores, strict=True)]
 
 
 def _rows(model: TextModel, texts: Sequence[str], targets: Sequence[float]) -> Rows:
@@ -97,9 +106,12 @@ def _gold(row: Example) -> float:
 def _targets(recipe: Recipe, mix: Mix) -> Callable[[Example], float]:
     if recipe.teacher is None:
         return _gold
+    teacher = registry.load(recipe.teacher)
+    if teacher.info.remote:
+        raise InputError(f"{recipe.teacher} would be paid for with no cap. Choose a teacher that runs on this machine.")
     posts = [Post(row.post.text) for row in mix.used()]
     scores = {}
-    for post, prediction in zip(posts, predict_stored(registry.load(recipe.teacher), posts), strict=True):
+    for post, prediction in zip(posts, predict_stored(teacher, posts), strict=True):
         if prediction.score is None:
             raise SarcdemoError(f"The teacher {recipe.teacher} gave no score. Choose a detector that gives scores.")
         scores[post.text] = prediction.score

@@ -1,5 +1,6 @@
 """A pretrained backbone, adapted by LoRA or fine-tuned whole, under the paper's MLP head."""
 
+import logging
 import re
 import threading
 from collections.abc import Sequence
@@ -17,6 +18,8 @@ from sarcdemo.detectors.lora.spec import Spec
 from sarcdemo.detectors.text_model import Encoded, TextModel
 from sarcdemo.errors import InputError
 from sarcdemo.files import validated
+
+log = logging.getLogger(__name__)
 
 HEAD_WIDTH = 256
 HEAD_DROPOUT = 0.1
@@ -101,9 +104,13 @@ class BackboneClassifier(TextModel):
             if isinstance(module, LoraLayer):
                 module.merge()
                 self.backbone.set_submodule(name, module.get_base_layer())
-        if (device := pick_device()) == "cpu":
-            pack_for_cpu(self.backbone)
-        return self.to(device)
+        if (device := pick_device()) != "cpu":
+            try:
+                return self.to(device)
+            except torch.OutOfMemoryError:
+                log.warning("%s does not fit on the GPU, so it runs on the CPU.", self.spec.base_model)
+        pack_for_cpu(self.cpu().backbone)
+        return self
 
 
 def _add_adapters(backbone: nn.Module, spec: Spec) -> None:
