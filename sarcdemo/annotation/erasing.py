@@ -17,11 +17,7 @@ def erase_post(post_key: str) -> int:
 def erase_person(id_or_name: str) -> int:
     """Other people's annotations of the same posts stay."""
     backup.sync()
-    people = views.people()
-    matches = [each["id"] for each in people if each["id"] == id_or_name] or [
-        each["id"] for each in people if each["name"] and each["name"] == id_or_name
-    ]
-    if not matches:
+    if not (matches := views.ids_of(id_or_name)):
         raise InputError(f"Nobody has the id or name {id_or_name!r}. `sarcdemo annotations stats` lists the people.")
     if len(matches) > 1:
         raise InputError(f"{len(matches)} people are called {id_or_name!r}. Give one id: {', '.join(matches)}.")

@@ -2,13 +2,13 @@
 
 import json
 import re
-import shutil
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from sarcdemo.data import tables
+from sarcdemo.errors import SarcdemoError
 from sarcdemo.files import replacing
 from sarcdemo.storage import backup, pictures
 from sarcdemo.storage.annotations import consensus
@@ -80,10 +80,12 @@ def _copy_pictures(names: set[str], folder: Path) -> None:
     for left in folder.glob("*"):  # by an earlier export to the same name, perhaps of a post since erased
         if left.name not in names and re.fullmatch(pictures.NAME_PATTERN, left.name):
             left.unlink()
-    if names:
-        folder.mkdir(exist_ok=True)
-    for name in names:
-        shutil.copyfile(pictures.path_of(name), folder / name)
+    try:
+        for name in names:
+            folder.mkdir(exist_ok=True)
+            (folder / name).write_bytes(pictures.load(name).data)
+    except OSError as error:
+        raise SarcdemoError(f"Cannot write the pictures to {folder}: {error.strerror}. Export elsewhere.") from None
 
 
 def _write_parquet(path: Path, columns: dict[str, type], rows: Rows) -> None:

@@ -35,7 +35,9 @@ def load(name: str) -> Picture:
     try:
         return Picture(path.read_bytes())
     except OSError as error:
-        raise SarcdemoError(f"Cannot read the picture {path}: {error.strerror}. Restore it from a backup.") from None
+        raise SarcdemoError(
+            f"Cannot read the picture {path}: {error.strerror}. Restore it from a backup, or erase its post."
+        ) from None
 
 
 def keep_only(wanted: Collection[str]) -> None:

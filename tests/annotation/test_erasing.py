@@ -108,3 +108,20 @@ def test_erasing_reaches_the_hubs_history_and_is_retried(stub_hub):
     assert backup.sync().error is None
     assert not any(b"zebra" in data or data == SECRET.image.data for data in stub_hub.everything())
     assert any(b"Kept" in data for data in stub_hub.files.values())
+
+
+def test_a_person_who_undid_their_only_review_can_be_erased(home):
+    enqueue("Kept")
+    review(person := flags.Annotator("some-id", "zebra"), YES)
+    queue.undo_last(person)
+    assert erasing.erase_person("zebra") == 2
+    assert files_holding(b"zebra", home) == []
+
+
+def test_an_erasure_dated_ahead_does_not_shield_later_flags_from_the_next(tmp_path):
+    (tmp_path / "ahead.csv").write_text("text,label,created_at\nOh good,1,2999-01-01\n")
+    import_file(tmp_path / "ahead.csv")
+    for _ in range(3):
+        assert erasing.erase_post(Post("Oh good").key) == 1
+        assert events() == []
+        flags.flag(Post("Oh good"), YES, annotator=ANA)

@@ -11,7 +11,7 @@ from sarcdemo.annotation import agreement, consensus, flags
 from sarcdemo.annotation.exporting import export
 from sarcdemo.annotation.importing import import_file
 from sarcdemo.core import Post
-from sarcdemo.errors import InputError
+from sarcdemo.errors import InputError, SarcdemoError
 from tests.support.annotating import ANA, BEN, LEAD, NO, YES, events, picture, review, verdict
 
 AWKWARD = ['=HYPERLINK("x")', "'=quoted", "@sum(1)", 'two\r\nlines, "quoted"\t🙃 ', "007", "NA", "bell\x07 _x000D_"]
@@ -140,3 +140,11 @@ def test_one_bad_record_is_named_and_nothing_is_imported(fault, message, tmp_pat
     with pytest.raises(InputError, match=f"votes.jsonl, record 2: .*{message}"):
         import_file(path)
     assert events() == []
+
+
+@pytest.mark.parametrize("name", ["out.csv", "out.parquet"])
+def test_a_lost_picture_is_named(name, home, tmp_path):
+    flags.flag(Post("Look", picture()), YES)
+    shutil.rmtree(home / "pictures")
+    with pytest.raises(SarcdemoError, match="Cannot read the picture"):
+        export(tmp_path / name)

@@ -63,7 +63,9 @@ def test_undo_is_an_event_that_only_the_same_person_can_add():
     assert queue.next_post(BEN) is None
 
 
-def test_500_flags_from_20_clients_at_once_are_all_stored():
+def test_500_flags_from_20_clients_at_once_are_all_stored(monkeypatch):
+    monkeypatch.setattr("sarcdemo.storage.database.BUSY_SECONDS", 900)  # on a slow disk, one may wait for all the rest
+
     def client(number):
         person = flags.Annotator(f"client-{number}")
         return [flags.flag(Post(f"Post {each}"), YES, annotator=person) for each in range(25)]

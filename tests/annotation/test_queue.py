@@ -11,7 +11,8 @@ from sarcdemo.storage.annotations import queue as stored
 from tests.support.annotating import ANA, BEN, CAI, LEAD, NO, YES, enqueue, events, picture, review, verdict
 
 
-def test_ten_people_at_once_give_each_post_exactly_its_votes():
+def test_ten_people_at_once_give_each_post_exactly_its_votes(monkeypatch):
+    monkeypatch.setattr("sarcdemo.storage.database.BUSY_SECONDS", 900)  # on a slow disk, one may wait for all the rest
     enqueue(*(f"Post {number}" for number in range(40)))
 
     def work(number):

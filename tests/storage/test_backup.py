@@ -12,7 +12,7 @@ from sarcdemo.annotation import consensus, flags, queue
 from sarcdemo.core import Post
 from sarcdemo.errors import InputError
 from sarcdemo.storage import backup, pictures
-from tests.support.annotating import ANA, BEN, NO, YES, enqueue, events, picture, review
+from tests.support.annotating import ANA, BEN, NO, YES, enqueue, events, picture, review, verdict
 
 FLAG_UNTIL_KILLED = """
 import itertools, os, threading
@@ -174,3 +174,12 @@ def test_settings_name_one_place(home):
     (home / "sarcdemo.toml").write_text('[backup]\nfolder = "here"\ndataset = "lab/there"\n')
     with pytest.raises(InputError, match="not both"):
         backup.start()
+
+
+def test_half_an_emoji_in_a_reply_does_not_stop_the_backup(folder, move_to):
+    flags.flag(Post("Café \u2028 🙃"), YES, [verdict(0.1, reply="cut \ud83d")])
+    before = events()
+    assert backup.status().error is None
+    move_to("new")
+    assert backup.sync().error is None
+    assert events() == before

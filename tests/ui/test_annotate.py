@@ -1,11 +1,15 @@
 import json
 import re
+import shutil
 import zipfile
+from types import SimpleNamespace
 
 from playwright.sync_api import expect
 
 from sarcdemo.annotation import flags, queue
 from sarcdemo.core import Post
+from sarcdemo.ui.access import Visitor
+from sarcdemo.ui.annotate.review import annotate_review
 from tests.support.annotating import ANA, NO, YES, events, files_holding, picture, review, verdict
 from tests.support.browser import open_tab, shown_tab, visit
 
@@ -49,7 +53,7 @@ def test_two_people_review_blind_by_keyboard(start_app, new_page):
     reading(one, "Second post")
     one.keyboard.press("k")
     reading(one, "Third post")
-    assert "secret" not in "".join(sent)
+    assert "Third post" in "".join(sent) and "secret" not in "".join(sent)
     one.unroute_all(behavior="wait")
 
     open_tab(one, "text")
@@ -125,3 +129,12 @@ def test_the_lead_sets_up_settles_exports_and_erases(start_app, page, tmp_path, 
     tab.locator(f'tr[data-id="{ANA.id}"]').get_by_role("button", name="Erase").click()
     expect(tab.get_by_text("The person's annotations are erased.")).to_be_visible()
     assert files_holding(b"zebra", home) == list((tmp_path / "gradio").rglob("*.zip")) == []
+
+
+def test_a_post_whose_picture_is_lost_can_be_skipped(home):
+    queue.enqueue([(Post("Look", picture()), ()), (Post("Next"), ())], "test")
+    shutil.rmtree(home / "pictures")
+    request = SimpleNamespace(state=SimpleNamespace(visitor=Visitor("someone", "", rates=None)))
+    shown = annotate_review("show", "", "", request)
+    assert "picture is missing" in shown["post"]
+    assert "Next" in annotate_review("skip", shown["post_key"], "", request)["post"]

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable
 from dataclasses import dataclass
+from datetime import datetime, timedelta
 from typing import Any
 
 from sqlite_utils import Database
@@ -74,13 +75,19 @@ def erase(*, post_key: str = "", annotator_id: str = "") -> int:
     """Delete a post's or a person's events, and return how many. What stays is a hash, which keeps them out."""
     column, value = ("post_key", post_key) if post_key else ("annotator_id", annotator_id)
     with STORE.writing() as db:
-        query = f"SELECT count(*), max(created_at) FROM events WHERE {column} = ? AND {column} != ''"
-        count, latest = db.execute(query, [value]).fetchone()
+        query = f"""SELECT count(*), max(created_at), max(json_extract(details, '$.after_erasure'))
+                    FROM events WHERE {column} = ? AND {column} != ''"""
+        count, latest, outlived = db.execute(query, [value]).fetchone()
         if count:
             subject = post_key or _person_subject(annotator_id)
-            until = max(now(), latest)  # another copy's clock may run ahead
+            # Another copy's clock, or an imported record's time, may run ahead, and so may an earlier erasure's.
+            until = max(now(), latest, _just_after(outlived) if outlived else "")
             append_in(db, [Event(source="erasure", created_at=until, details={"subject": subject})])
     return count
+
+
+def _just_after(time: str) -> str:
+    return (datetime.fromisoformat(time) + timedelta(microseconds=1)).isoformat(timespec="microseconds")
 
 
 def _person_subject(annotator_id: str) -> str:

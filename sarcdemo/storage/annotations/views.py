@@ -1,4 +1,4 @@
-"""What the study's lead looks at. Each query reads the derived tables, never the whole log."""
+"""What the study's lead looks at. The views read the derived tables, never the whole log."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -73,6 +73,16 @@ def people() -> list[dict[str, Any]]:
                    FROM votes GROUP BY annotator_id ORDER BY posts DESC, annotator_id"""
             )
         )
+
+
+def ids_of(id_or_name: str) -> list[str]:
+    """From the log, which also knows the people who undid all that they did, and the names that they once gave."""
+    with STORE.reading() as db:
+        for column in ("annotator_id", "annotator"):
+            query = f"SELECT DISTINCT annotator_id FROM events WHERE {column} = ? AND {column} != '' ORDER BY 1"
+            if found := [person for (person,) in db.execute(query, [id_or_name])]:
+                return found
+    return []
 
 
 def model_errors() -> list[tuple[str, str, int]]:

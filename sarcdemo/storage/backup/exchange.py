@@ -1,11 +1,11 @@
 """Bringing the log and a backup into step. Every step can be cut short and repeated."""
 
+import json
 import re
 import uuid
 from collections.abc import Collection, Iterator
 from itertools import chain, islice
 
-from pydantic import ValidationError
 from sqlite_utils import Database
 
 from sarcdemo.core import Picture
@@ -29,9 +29,9 @@ def send(target: Target) -> None:
         if not events:
             return
         name = f"{EVENTS}/{re.sub(r'[^0-9T]', '', now()[:-6])}-{uuid.uuid4().hex}.jsonl"
-        lines = "".join(event.model_dump_json(exclude_defaults=True) + "\n" for event in events)
+        lines = b"".join(map(_line, events))
         # Pictures go first, so that no event is there without its own.
-        target.write(chain(_picture_files({event.picture for event in events}), [(name, lines.encode())]))
+        target.write(chain(_picture_files({event.picture for event in events}), [(name, lines)]))
         with STORE.writing() as db:
             _note_file(db, name, events)
         if len(events) < EVENTS_A_FILE:
@@ -87,10 +87,16 @@ def _receive(target: Target, names: list[str]) -> list[str]:
     return damaged
 
 
+def _line(event: Event) -> bytes:
+    """Not by pydantic's JSON, which refuses half an emoji: one model's reply would then stop the whole backup."""
+    record = event.model_dump(exclude_defaults=True) | {"created_at": event.created_at}  # even if it is still now
+    return json.dumps(record, ensure_ascii=False, separators=(",", ":")).encode(errors="backslashreplace") + b"\n"
+
+
 def _parse(line: bytes) -> Event | None:
     try:
-        event = Event.model_validate_json(line)
-    except ValidationError:
+        event = Event.model_validate(json.loads(line))
+    except ValueError:
         return None
     return event if {"id", "created_at"} <= event.model_fields_set else None
 

@@ -28,7 +28,8 @@ def annotate_review(action: str, post_key: str, name: str, request: gr.Request) 
         said, refused = str(error), True
     task = queue.next_post(person)
     done, left = queue.progress(person.id)
-    image = pictures.load(task.picture) if task and task.picture else None
+    # A picture that a restore has not brought back must not hold up the queue: the post can still be skipped.
+    image = pictures.load(task.picture) if task and task.picture and pictures.path_of(task.picture).exists() else None
     return {
         "post_key": task.post_key if task else "",
         "post": markup.render("annotate/post.html", task=task, image=image, done=done, left=left),
