@@ -56,7 +56,7 @@ class Manifest(BaseModel):
     data: list[TrainingData] = Field(default_factory=list)
     parent: str | None = None  # the checkpoint that it continued or was distilled from
     calibration: Calibration | None = None
-    threshold: float = Field(0.5, gt=0, lt=1)
+    threshold: float = Field(default=0.5, gt=0, lt=1)
     probes: list[Probe] = Field(default_factory=list)
     history: dict[str, Any] = Field(default_factory=dict)  # the training curves
     weights_sha256: str = ""

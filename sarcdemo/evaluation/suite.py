@@ -40,18 +40,20 @@ class Suite(Section):
     detectors: tuple[str, ...] = ()
     train: tuple[Training, ...] = ()
     datasets: tuple[str, ...] = Field(min_length=1)  # names or labelled files
-    modes: tuple[Mode, ...] = Field(("zero-shot",), min_length=1)  # for prompted detectors only
-    shots: tuple[Shots, ...] = Field((2,), min_length=1)  # several make the k-shot curve
+    modes: tuple[Mode, ...] = Field(default=("zero-shot",), min_length=1)  # for prompted detectors only
+    shots: tuple[Shots, ...] = Field(default=(2,), min_length=1)  # several make the k-shot curve
     cot_shots: tuple[Shots, ...] = ()  # where cot should not follow `shots`
-    seeds: tuple[Seed, ...] = Field((0,), min_length=1)
+    seeds: tuple[Seed, ...] = Field(default=(0,), min_length=1)
     pool: str | Annotated[tuple[str, ...], Field(min_length=1)] = OWN  # gives demonstrations; baseline/tfidf learns it
     limit: PositiveInt | None = None  # score a stratified sample of each test set,
     sample_seed: Seed = 0  # the same for every detector and seed
-    picture_words: tuple[bool, ...] = Field((True,), min_length=1)  # do text-only detectors get a picture's words?
+    picture_words: tuple[bool, ...] = Field(
+        default=(True,), min_length=1
+    )  # do text-only detectors get a picture's words?
     generate: bool = False
     int8: bool = False
     max_calls: NonNegativeInt | None = None
-    max_dollars: NonNegativeFloat | None = Field(None, allow_inf_nan=False)
+    max_dollars: NonNegativeFloat | None = Field(default=None, allow_inf_nan=False)
     rescore: bool = False  # score the stored answers, and ask no model
 
     @field_validator("detectors", "datasets", "modes", "shots", "cot_shots", "seeds", "picture_words")

@@ -12,11 +12,11 @@ Protocol = Literal["openai", "anthropic"]
 
 class Api(Section):
     models: tuple[str, ...] = ("openai/gpt-6-luna", "anthropic/claude-haiku-5-5")  # the ones on offer
-    concurrency: int = Field(32, ge=1, le=512)
+    concurrency: int = Field(default=32, ge=1, le=512)
     timeout_seconds: PositiveFloat = 60
     retries: NonNegativeInt = 4
     max_output_tokens: PositiveInt = 1024  # a reasoning model's thinking counts towards it
-    temperature: float = Field(0.0, ge=0, le=2)  # OpenAI's protocol only
+    temperature: float = Field(default=0.0, ge=0, le=2)  # OpenAI's protocol only
     reasoning_effort: str | None = None  # OpenAI's protocol only
 
     @field_validator("models")
@@ -35,10 +35,10 @@ class Endpoint(Section):
     model: str
     protocol: Protocol = "openai"
     # The name of a variable, never the key. The pattern turns away a key pasted here before a message can show it.
-    api_key_variable: str | None = Field(None, pattern=r"^[A-Z_][A-Z0-9_]*$")
+    api_key_variable: str | None = Field(default=None, pattern=r"^[A-Z_][A-Z0-9_]*$")
     sees_pictures: bool = False
     revision: str = ""  # change it with the weights behind the address, so that stored answers are not reused
-    concurrency: int | None = Field(None, ge=1, le=512)
+    concurrency: int | None = Field(default=None, ge=1, le=512)
 
     @field_validator("base_url")
     @classmethod

@@ -27,7 +27,7 @@ class Schedule(Section):
     patience: PositiveInt = 3  # epochs without a better validation macro F1
     batch_size: PositiveInt = 16  # over all processes together
     learning_rate: PositiveFloat = 2e-4
-    warmup: float = Field(0.0, ge=0, lt=1)  # as a share of all steps
+    warmup: float = Field(default=0.0, ge=0, lt=1)  # as a share of all steps
     decay: Literal["none", "linear"] = "none"
     weight_decay: NonNegativeFloat = 0.01  # AdamW's; 0 makes it Adam
     clip: PositiveFloat | None = None  # the gradient's greatest norm
@@ -40,7 +40,7 @@ class Recipe(Section):
     model: dict[str, Any]  # checked by the Spec of its `kind`
     data: tuple[Source, ...] = Field(min_length=1)
     keep_out: tuple[str, ...] = ()  # datasets whose test rows are dropped from `data`, besides those of `data` itself
-    augment: float = Field(0.0, ge=0, le=1)  # the chance of each change to a post's surface, such as its casing
+    augment: float = Field(default=0.0, ge=0, le=1)  # the chance of each change to a post's surface, such as its casing
     teacher: str | None = None  # a detector whose scores are learnt beside the labels
     parent: str | None = None  # a checkpoint to continue from
     calibrate: bool = False

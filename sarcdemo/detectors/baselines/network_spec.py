@@ -20,8 +20,8 @@ class Spec(Section):
     architecture: Architecture
     embedding_size: PositiveInt = 100
     hidden_size: PositiveInt = 100  # for TextCNN, the filters of each width
-    dropout: float = Field(0.5, ge=0, lt=1)
-    max_tokens: int = Field(128, ge=8)
+    dropout: float = Field(default=0.5, ge=0, lt=1)
+    max_tokens: int = Field(default=128, ge=8)
     max_words: PositiveInt = 20_000  # in the vocabulary
     cleaning: Cleaning = "none"
     vocabulary: tuple[str, ...] = ()  # taken from the training rows if empty

@@ -19,7 +19,7 @@ class Spec(Section):
     first_layer: NonNegativeInt = 0  # the layers below get no adapter, which saves their backward pass
     backbone_dropout: bool = True  # on a CPU, drawing its random numbers takes a third of each training step
     pooling: Literal["eos", "mean", "first"] | None = None  # None: eos for a decoder, mean for an encoder
-    max_tokens: int = Field(128, ge=8)
+    max_tokens: int = Field(default=128, ge=8)
     cleaning: Cleaning = "none"
 
     @model_validator(mode="after")

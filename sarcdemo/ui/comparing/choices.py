@@ -29,7 +29,7 @@ class Choices(BaseModel):
     detectors: list[str] | None = None  # the defaults if None
     other: str = ""  # a name that the owner typed
     modes: list[Mode] = ["zero-shot", "few-shot"]
-    shots: int = Field(SHOTS[0], le=SHOTS[-1])
+    shots: int = Field(default=SHOTS[0], le=SHOTS[-1])
     pool: str = Options().pool
     generate: bool = False
     api_key: SecretStr = SecretStr("")
