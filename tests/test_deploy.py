@@ -27,7 +27,7 @@ def spaces_hub(stub_hub, monkeypatch):
         if (last := path.rpartition("/")[2]) in ("create", "variables", "hardware", "settings", "validate-yaml"):
             stub_hub.asked[last] = json.loads(body)
         if last in ("variables", "hardware", "settings", "validate-yaml"):
-            return {"stage": "BUILDING"}
+            return {"stage": "BUILDING"} if last == "hardware" else {}
         return answer_for_a_dataset(path.replace("/spaces/", "/datasets/"), body)
 
     monkeypatch.setattr(stub_hub, "answer", answer)

@@ -12,11 +12,13 @@ Only the owner may use Gradio's upload and file routes, so show a visitor pictur
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 from html import escape
 from typing import Any, TypeVar
 
 import gradio as gr
 from gradio.components.api_component import Api
+from gradio.state_holder import SessionState
 from gradio_client.utils import is_file_obj_with_meta, traverse
 
 from sarcdemo.annotation.flags import Annotator
@@ -72,16 +74,24 @@ def is_public(event: Any) -> bool:
     return getattr(event.renderable.fn if event.renderable else event.fn, "is_public", False)
 
 
+class _ForgetfulSession(SessionState):
+    """For `endpoint`s. Gradio's own sessions keep each handler's last inputs, which may hold a visitor's key."""
+
+    def _update_value_in_config(self, key: int, value: Any) -> None:
+        pass
+
+
 def guard(page: gr.Blocks) -> None:
     """Every route that runs a handler (the queue, /call, /run, hidden ones too) goes through `process_api`."""
     process = page.process_api
+    forgetful = cache(lambda: _ForgetfulSession(page))
 
     async def checked(*, block_fn: Any, request: gr.Request, iterator: Any = None, **arguments: Any) -> Any:
         try:
             if iterator is None:
                 _admit(visitor_of(request), block_fn, arguments["inputs"], page)
             if all(isinstance(block, Api) for block in [*block_fn.inputs, *block_fn.outputs]) and not block_fn.targets:
-                arguments["state"] = None  # or Gradio would keep the inputs, a visitor's key among them
+                arguments["state"] = forgetful()
             return await process(block_fn=block_fn, request=request, iterator=iterator, **arguments)
         except SarcdemoError as error:
             raise _toast(one_line(error)) from None

@@ -4,7 +4,9 @@ window.sarcdemo = {
 
   // Call a handler made with gr.api(..., queue=False). Resolves to its result, or throws its one-line error.
   async call(name, ...data) {
-    const reply = await sarcdemo.post(`gradio_api/run/${name}`, JSON.stringify({ data }), "application/json");
+    // These handlers keep no state, and without a session's name Gradio would build a new one for each call.
+    const body = JSON.stringify({ data, session_hash: "scripts" });
+    const reply = await sarcdemo.post(`gradio_api/run/${name}`, body, "application/json");
     return reply.data[0];
   },
 

@@ -23,6 +23,7 @@ from sarcdemo.ui.theme import theme
 DEFAULT_PORT = 7860
 PRIVATE_QUEUE_SIZE = 5_000
 CALLS_PER_HANDLER = 8
+SESSIONS = 1_000  # each holds a copy of the page's layout, and each comparison starts one
 UPLOAD_BYTES = 2_000_000_000  # only the owner can upload; each reader has a limit of its own
 # Otherwise its first request stalls the server to look for a plotting window, and each one recounts all before it.
 QUIET_GRADIO = {"MPLBACKEND": "agg", "GRADIO_ANALYTICS_CACHE_FREQUENCY": str(10**12)}
@@ -68,6 +69,7 @@ def start(host: str | None = None, port: int | None = None, *, share: bool = Fal
         theme=theme(),
         head=f"<style>{_sources('css')}</style><script>{_sources('js')}</script>",
         favicon_path=FOLDER / "icon.svg",
+        state_session_capacity=SESSIONS,
         max_file_size=UPLOAD_BYTES,
         footer_links=["api"],
         prevent_thread_lock=True,

@@ -1,3 +1,4 @@
+import json
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -9,7 +10,7 @@ from sarcdemo.storage.annotations import log
 def test_predict_and_flag(start_app, home, cli):
     (home / "sarcdemo.toml").write_text('default_detector = "baseline/always"')
     client = start_app().client()
-    assert set(client.view_api(return_format="dict")["named_endpoints"]) == {"/predict", "/flag"}
+    assert set(client.view_api(print_info=False, return_format="dict")["named_endpoints"]) == {"/predict", "/flag"}
     assert client.predict("so fun", api_name="/predict") == cli("predict", "so fun", "--json").json()
     records = client.predict(text="so fun", detectors=["baseline/never", "baseline/always"], api_name="/predict")
     assert [record["label"] for record in records] == ["non-sarcastic", "sarcastic"]
@@ -34,13 +35,15 @@ def test_predict_and_flag(start_app, home, cli):
 
 def test_every_flag_confirmed_to_twenty_clients_survives_a_kill(start_app):
     app = start_app(process=True)
-    with app.http() as http:
+    http = app.http()
 
-        def flag(number):
-            sent = http.post("gradio_api/call/flag", json={"data": [f"post {number}", "sarcastic", "", ""]})
-            return http.get(f"gradio_api/call/flag/{sent.json()['event_id']}").text.rpartition('["')[2].split('"')[0]
+    def flag_25(client):
+        for number in range(25 * client, 25 * client + 25):
+            body = {"data": [f"post {number}", "sarcastic", "", ""], "session_hash": f"client-{client}"}
+            event_id = http.post("gradio_api/call/flag", json=body).json()["event_id"]
+            yield json.loads(http.get(f"gradio_api/call/flag/{event_id}").text.rpartition("data: ")[2])[0]
 
-        with ThreadPoolExecutor(20) as clients:
-            confirmed = list(clients.map(flag, range(500)))
+    with ThreadPoolExecutor(20) as clients:
+        confirmed = [each for ids in clients.map(list, map(flag_25, range(20))) for each in ids]
     app.kill()
     assert [log.get(each).text for each in confirmed] == [f"post {number}" for number in range(500)]

@@ -22,8 +22,7 @@ def call(http, name, *data):
 
 
 def is_owner(http, **headers):
-    header = http.post("gradio_api/run/show_header", json={"data": []}, headers=headers).json()["data"][0]
-    return "role-owner" in header
+    return "role-owner" in http.post("gradio_api/run/show_header", json={"data": []}, headers=headers).text
 
 
 def test_a_visitor_is_refused_every_handler_and_route_of_the_owners(start_app, tmp_path):

@@ -30,7 +30,7 @@ def test_type_compare_flag_restart_and_find_the_flag(start_app, page, home, stub
     app = start_app()
     tab = visit(page, app)
     tab.get_by_text("Detectors and settings").click()
-    tab.get_by_label("Few-shot").uncheck()
+    tab.get_by_role("checkbox", name="Few-shot").uncheck()
 
     tab.get_by_label("Is it sarcastic?").press("Enter")
     expect(tab.get_by_role("alert")).to_have_text("The text is empty. Type a post to check.")
@@ -84,7 +84,8 @@ def test_a_visitor_on_a_phone_tries_an_example_then_signs_in(start_app, new_page
     monkeypatch.setenv("SARCDEMO_OWNER_PASSWORD", "open sesame")
     use_detectors(home, "baseline/always", "baseline/never", "baseline/hashtag", "anthropic/chat")
     page = new_page(width=390, dark=True)
-    tab = visit(page, start_app())
+    app = start_app()
+    tab = visit(page, app)
     tab.get_by_role("button", name="Oh good, another meeting").click()
     expect(tab.get_by_text("1 disagrees · 2 gave no verdict")).to_be_visible()
     expect(tab.get_by_role("heading", name="2 of 3 say not sarcastic")).to_be_visible()
@@ -96,13 +97,15 @@ def test_a_visitor_on_a_phone_tries_an_example_then_signs_in(start_app, new_page
     assert page.evaluate("document.documentElement.scrollWidth") <= 390
 
     tab.get_by_text("Detectors and settings").click()
-    tab.get_by_label("Few-shot").uncheck()
+    tab.get_by_role("checkbox", name="Few-shot").uncheck()
     tab.get_by_label("Your own API key").fill("sk-ant-the-visitors")
     stub_api.script(Fails(400, "Not today."))
     tab.get_by_role("button", name="Compare").click()
     expect(llm).to_contain_text("Not today.")
     assert {call.key for call in stub_api.calls} == {"sk-ant-the-visitors"}
     assert not holds(home, "the-visitors") and "the-visitors" not in page.content()
+    sessions = list(app.server.page.state_holder.session_data.values())
+    assert "the-visitors" not in str([session.config_values for session in sessions])
 
     page.get_by_role("tab", name="Train").click()
     expect(page.get_by_text("This tab is for the owner").locator("visible=true")).to_be_visible()
