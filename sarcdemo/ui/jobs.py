@@ -54,7 +54,7 @@ class JobPanel:
         self._timer = gr.Timer(1, active=False)
         with gr.Column(visible=False, elem_classes="sd-job") as self._box:
             with gr.Row(elem_classes="sd-job-history"):
-                markup.panel(markup.html("<strong>History</strong>"), scale=0, min_width=80)
+                markup.panel(markup.html("<strong>History</strong>"), elem_classes="sd-job-label")
                 self._history = gr.Dropdown([], label="History", filterable=False, interactive=True, container=False)
             with gr.Row(elem_classes="sd-job-now"):
                 self._status = markup.panel(scale=1)

@@ -99,7 +99,7 @@ def _curve(lines: Lines, setting: str, figure: Any) -> None:
 
 def _radar(systems: Systems, datasets: Mapping[str, str], figure: Any) -> None:
     figure.set_size_inches(3.8, 3.8)
-    axes = figure.add_subplot(projection="polar", theta_offset=math.pi / 2, theta_direction=-1, ylim=(0, 100))
+    axes = figure.add_subplot(projection="polar", theta_offset=math.pi / 2, theta_direction=-1)
     angles = [2 * math.pi * position / len(datasets) for position in range(len(datasets))]
     lines = []
     for position, scores in enumerate(systems.values()):
@@ -109,7 +109,7 @@ def _radar(systems: Systems, datasets: Mapping[str, str], figure: Any) -> None:
     for label, angle in zip(axes.get_xticklabels(), angles, strict=True):
         side = round(math.sin(angle), 1)
         label.set_horizontalalignment("left" if side > 0 else "right" if side < 0 else "center")
-    axes.set_yticks([25, 50, 75])
+    axes.set(yticks=[25, 50, 75], ylim=(0, 100))
     axes.set_rlabel_position(180 / len(datasets))
     axes.spines["polar"].set_alpha(0.3)
     add_legend(axes, lines, list(systems), 0.12)

@@ -83,6 +83,7 @@ def _leaderboard(scores: Sequence[Score], summary: DatasetSummary, figure: Any) 
             axes.axvline(100 * (floor[metric] or 0), color=INK, alpha=0.6, linewidth=1, linestyle=dashes)
             for floor, dashes in zip(summary.floors.values(), ("--", ":"), strict=False)
         ]
+        axes.autoscale(axis="x")  # a floor just past the scores would hide in the frame
         axes.set_title(METRIC_NAMES[metric])
         axes.grid(axis="x")
     panels[0].set_yticks(range(len(scores)), names)

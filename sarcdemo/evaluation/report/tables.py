@@ -179,11 +179,11 @@ def _checks(results: Results, dataset: str) -> Table:
 
 def _pairs(results: Results, dataset: str) -> Table:
     pairs = [pair for pair in results.comparisons if pair.dataset == dataset]
-    caption = f"Exact McNemar's test on first seeds, with Holm's correction over {len(pairs):,} pairs, at the 5% level."
+    caption = "Exact McNemar's test on first seeds, at the 5% level, with Holm's correction over this dataset's pairs."
     if len(pairs) > MAX_PAIRS:
         best = ranked(results, dataset)[0].system
         pairs = [pair for pair in pairs if best in (pair.first, pair.second)]
-        caption += " These are the best system's pairs; the JSON export has all."
+        caption += " These are the best system's; the JSON export has all."
     rows = []
     for pair in sorted(pairs, key=lambda pair: pair.p):
         sides = [(pair.only_first_right, pair.first), (pair.only_second_right, pair.second)]

@@ -60,7 +60,9 @@ def headline(results: Results) -> str:
     best, scores = next(iter(systems.items()))
     where = f"on {dataset_name(results, next(iter(scores)))}" if len(scores) == 1 else f"over {len(scores)} datasets"
     figure = f"{'' if len(scores) == 1 else 'mean '}macro F1 of {points(mean_macro_f1([*scores.values()]))} {where}"
-    lead = f"{best} leads {len(systems)} systems, with a {figure}." if len(systems) > 1 else f"{best} has a {figure}."
+    rivals = sum(each.keys() == scores.keys() for each in systems.values())
+    rank = f", the highest of {rivals} systems" if rivals > 1 else ""
+    lead = f"{best} has a {figure}{rank}."
     return lead + (" Read its warnings below." if any(score.warnings for score in scores.values()) else "")
 
 

@@ -105,7 +105,7 @@ def _card(row: "Row", systems: list[str], dataset: str) -> str:
 def _enqueue(job_id: int | None, dataset: str, show: Any, system: str, confidence: str) -> str:
     rows = _matching(job_id, dataset, show, system, confidence)
     added = queue.enqueue(((row.post, list(row.verdicts.values())) for row in rows), Path(dataset).name)
-    before = f" The other {len(rows) - added:,} were there already." if added < len(rows) else ""
+    before = f" The queue already had the other {len(rows) - added:,}." if added < len(rows) else ""
     return markup.notice(f"Queued {added:,} for blind review on the Annotate tab.{before}", "success")
 
 

@@ -66,7 +66,7 @@ def describe(name: str) -> str:
     """A shipped recipe's opening comment says what it is for."""
     text = shipped_recipes()[name].read_text(encoding="utf-8")
     opening = " ".join(line.lstrip("# ") for line in takewhile(lambda line: line.startswith("#"), text.splitlines()))
-    return markup.render("train/recipe.html", recipe=load_recipe(name), opening=opening, text=text)
+    return markup.render("train/recipe.html", recipe=load_recipe(name), opening=opening.replace("`", ""), text=text)
 
 
 def submit_recipe(

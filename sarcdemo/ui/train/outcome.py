@@ -23,8 +23,8 @@ def build(panel: JobPanel) -> None:
     outcome = markup.panel(elem_id="train-outcome")
     with gr.Row(elem_id="train-default"):
         current = markup.panel(scale=1, min_width=240)
-        promote = gr.Button("Make it the default", visible=False, size="md", scale=0, min_width=240)
-        back = gr.Button("Go back to the one before", visible=False, size="md", scale=0, min_width=240)
+        promote = gr.Button("Make it the default", visible=False, size="md")
+        back = gr.Button("Go back to the one before", visible=False, size="md")
 
     def show_default(job_id: int | None) -> tuple[str, Any, Any]:
         name, trained = settings().default_detector, _result(job_id).get("detector")
@@ -105,8 +105,9 @@ def comparison(result: dict[str, Any]) -> Table:
     ]
     return Table(
         f"{result['parent']} (old) against {result['detector']} (new)",
-        "Macro F1, in points. Fixed rows are those that only the new one gets right; p is from McNemar's exact test.",
-        ["Tested on", "Rows", "Old", "New", "Change", "Fixed", "Broken", "p", "Finding"],
+        "Macro F1, in points. Fixed rows are those that only the new one gets right. "
+        "The test is McNemar's exact one, with Holm's correction over these test sets.",
+        ["Tested on", "Rows", "Old", "New", "Change", "Fixed", "Broken", "p (Holm)", "Finding"],
         rows,
         [HELD_OUT_NOTE, *cautions, *(failure.line for failure in results.failures)],
     )

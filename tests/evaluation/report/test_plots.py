@@ -42,6 +42,10 @@ def test_the_grid_outlines_only_the_home_dataset(make_results):
     assert [round(patch.get_x() + 0.47) for patch in grid.patches if not patch.get_fill()] == [0]
 
 
+def test_the_radar_has_the_scale_that_its_caption_gives(make_results):
+    assert drawn(all_plots(make_results()), "radar").get_ylim() == (0, 100)
+
+
 def test_lines_differ_by_more_than_colour():
     assert len({(style["marker"], style["linestyle"]) for style in map(line_style, range(24))}) == 24
 

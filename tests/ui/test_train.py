@@ -1,0 +1,79 @@
+import pytest
+from playwright.sync_api import expect
+
+from sarcdemo import jobs
+from sarcdemo.annotation import flags
+from sarcdemo.core import Post
+from sarcdemo.data import catalog
+from sarcdemo.errors import InputError
+from sarcdemo.settings import settings
+from tests.support.browser import open_tab, visit
+from tests.support.tiny_models import toy_rows, write_labelled
+
+
+def submit_in_this_process(kind, request, title):
+    jobs.run_here(kind, request, title)
+    return jobs.history()[0].id
+
+
+@pytest.mark.timeout(900)  # the worker yields to all other work on a busy machine
+def test_train_on_an_upload_use_it_and_improve_it(start_app, page, tiny_encoder, home, tmp_path, monkeypatch):
+    (home / "sarcdemo.toml").write_text('default_detectors = ["baseline/never"]\n')
+    tab = visit(page, start_app(), "train")
+    expect(tab.get_by_text("The whole recipe")).to_be_visible()
+    tab.get_by_label("Backbone").fill(str(tiny_encoder))
+    tab.get_by_label("Backbone").press("Enter")
+    tab.locator("input[type=file]").set_input_files(write_labelled(tmp_path / "mine.csv"))
+    expect(tab.locator(".file-preview")).to_contain_text("mine")
+    tab.get_by_label("Name", exact=True).fill("my model")
+    tab.get_by_label("Most epochs").fill("2")
+    tab.get_by_role("button", name="Start training").click()
+    expect(tab.get_by_text("my-model is ready")).to_be_visible(timeout=400_000)
+    expect(tab.get_by_role("img", name="Loss")).to_be_visible()
+    expect(tab.get_by_role("img", name="Validation macro F1")).to_be_visible()
+
+    text = open_tab(page, "text")
+    text.get_by_text("Detectors and settings").click()
+    text.get_by_role("checkbox", name="my-model").check()
+    text.get_by_label("Is it sarcastic?").fill("oh great, the bus is late")
+    text.get_by_role("button", name="Compare").click()
+    expect(text.locator('[data-detector="my-model"] .sd-score')).to_contain_text("% sarcastic")
+
+    # A worker would download the benchmarks, to compare on them and to keep their test rows out.
+    monkeypatch.setattr(jobs, "submit", submit_in_this_process)
+    monkeypatch.setattr(catalog, "ENGLISH_BENCHMARKS", ("starter",))
+    monkeypatch.setattr("sarcdemo.evaluation.succession.BENCHMARKS", ("starter",))
+    for words, label in toy_rows()[:60]:
+        flags.flag(Post(f"{words} again"), label)
+    tab = open_tab(page, "train")
+    tab.get_by_role("tab", name="Learn from corrections").click()
+    expect(tab.get_by_text("60 posts have an agreed label")).to_be_visible()
+    tab.get_by_role("combobox", name="Detector to improve").click()
+    tab.get_by_role("option", name="my-model").click()
+    expect(tab.get_by_role("combobox", name="Detector to improve")).to_have_value("my-model")
+    tab.get_by_role("button", name="Learn and compare").click()
+    comparison = tab.get_by_role("table", name="my-model (old) against my-model-corrected (new)")
+    expect(comparison).to_contain_text("Held-out corrections", timeout=400_000)
+    expect(comparison).to_contain_text("starter")
+
+    tab.get_by_role("button", name="Make my-model-corrected the default").click()
+    expect(tab.get_by_text("The default detector is my-model-corrected.")).to_be_visible()
+    assert settings().default_detector == "my-model-corrected"
+    tab.get_by_role("button", name="Go back").click()
+    expect(tab.get_by_text("The default detector is general.")).to_be_visible()
+
+
+@pytest.mark.parametrize(
+    ("recipe", "backbone", "name", "epochs", "complaint"),
+    [
+        ("lstm", "org/model", "", "", "no backbone"),
+        ("lstm", None, "../up", "", "name"),
+        ("lstm", None, "", "0", "epochs"),
+    ],
+)
+def test_a_wrong_choice_starts_no_job(recipe, backbone, name, epochs, complaint):
+    from sarcdemo.ui.train.forms import submit_recipe
+
+    with pytest.raises(InputError, match=complaint):
+        submit_recipe(recipe, backbone, [], None, name, epochs)
+    assert not jobs.history()
