@@ -128,6 +128,8 @@ def _dataset(name: str, table: tables.Table, folders: Sequence[Path], zips: Sequ
         cause = problems[0] if problems else "Fill in the labels."
         raise InputError(f"No row of {name} has both a label and a picture that can be read. {cause}")
     notes = [*table.notes, *(f"Skipped {count:,} of the rows, with {lack}." for lack, count in skipped.items())]
+    if not any(row.text.strip() for row in rows.values()):
+        notes.append("No captions were found, so the pictures go alone. If there are some, head their column 'text'.")
     kept = leak_free(name, splits["train"], splits["validation"] or None, splits["test"])
     if repeats := len(splits["train"]) + len(splits["validation"]) - len(kept.train) - len(kept.validation):
         notes.append(f"Left {repeats:,} of the rows out of training for repeating another row.")

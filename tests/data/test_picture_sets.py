@@ -112,6 +112,7 @@ def test_pictures_need_no_captions_and_links_are_not_pictures(tmp_path):
     path.write_text("image,label\n0.png,1\n")
     (example,) = catalog.load(path).test
     assert example.post.text == "" and example.post.image
+    assert "No captions" in catalog.load(path).notes[-1]
     path.write_text("image,text,label\nhttp://127.0.0.1/0.png,a post,1\n")
     assert list(catalog.load(path).test) == [Example(Post("a post"), "sarcastic")]
 
