@@ -14,6 +14,7 @@ from starlette.requests import HTTPConnection, Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 from starlette.routing import Route
 
+from sarcdemo.core import digest
 from sarcdemo.errors import SarcdemoError
 from sarcdemo.files import replacing
 from sarcdemo.settings import home, on_space, settings
@@ -42,6 +43,11 @@ def secret() -> str:
     return os.environ["OAUTH_CLIENT_SECRET"] if offers_hugging_face() else _secret_in(home())
 
 
+def owner_id() -> str:
+    """Each copy's own, so that merging two copies' annotations does not take their owners for one person."""
+    return f"{OWNER}-{digest([secret(), OWNER])[:12]}"
+
+
 @cache
 def _secret_in(folder: Path) -> str:
     path = folder / "cookie.key"
@@ -68,13 +74,13 @@ def signed_in(request: HTTPConnection, owner_password: str | None) -> Account | 
                 _signer(name, password).loads(token, max_age=SIGN_IN_SECONDS)
             except BadData:
                 continue
-            return Account(OWNER if name == OWNER else f"account-{name}", name, name == OWNER)
+            return Account(owner_id() if name == OWNER else f"account-{name}", name, name == OWNER)
     oauth = request.scope.get("session", {}).get("oauth_info") if offers_hugging_face() else None
     if not oauth or oauth.get("expires_at", 0) < time.time():
         return None
     name = oauth["userinfo"]["preferred_username"]
     is_owner = name in (os.environ["SPACE_ID"].partition("/")[0], *settings().sharing.owners)
-    return Account(OWNER if is_owner else f"hf-{name}", name, is_owner)
+    return Account(f"hf-{name}", name, is_owner)
 
 
 def _passwords(owner_password: str | None) -> dict[str, str]:

@@ -64,7 +64,7 @@ class Gate:
     def _identify(self, request: HTTPConnection, browser: str) -> Visitor:
         address = _address(request)
         if not self.shared and _is_from_this_machine(request):
-            return Visitor(OWNER, address, self.rates, OWNER, is_owner=True)
+            return Visitor(accounts.owner_id(), address, self.rates, OWNER, is_owner=True)
         if account := accounts.signed_in(request, self.owner_password):
             return Visitor(account.id, address, self.rates, account.name, account.is_owner, signed_in=True)
         # Scripts, and browsers that refuse cookies, are known by where they are.

@@ -29,7 +29,7 @@ def test_type_compare_flag_restart_and_find_the_flag(start_app, page, home, stub
     stub_api.hold_after(0)
     app = start_app()
     tab = visit(page, app)
-    tab.get_by_text("Detectors and settings").click()
+    tab.get_by_text("Detectors and settings", exact=True).click()
     tab.get_by_role("checkbox", name="Few-shot").uncheck()
 
     tab.get_by_label("Is it sarcastic?").press("Enter")
@@ -96,7 +96,7 @@ def test_a_visitor_on_a_phone_tries_an_example_then_signs_in(start_app, new_page
     assert not stub_api.calls
     assert page.evaluate("document.documentElement.scrollWidth") <= 390
 
-    tab.get_by_text("Detectors and settings").click()
+    tab.get_by_text("Detectors and settings", exact=True).click()
     tab.get_by_role("checkbox", name="Few-shot").uncheck()
     tab.get_by_label("Your own API key").fill("sk-ant-the-visitors")
     stub_api.script(Fails(400, "Not today."))
