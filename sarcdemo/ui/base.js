@@ -2,7 +2,7 @@
 window.sarcdemo = {
   NO_ANSWER: "The server did not answer. Check the connection and try again.",
 
-  // Call a handler made with gr.api(..., queue=False). Resolves to its result, or throws its one-line error.
+  // Call a handler registered with `endpoint`. Resolves to its result, or throws its one-line error.
   async call(name, ...data) {
     // These handlers keep no state, and without a session's name Gradio would build a new one for each call.
     const body = JSON.stringify({ data, session_hash: "scripts" });
@@ -44,6 +44,16 @@ window.sarcdemo = {
   errorIn(reply) {
     const unescaped = new DOMParser().parseFromString(reply?.error ?? "", "text/html").body.textContent;
     return new Error(unescaped || "The server failed. Try again.");
+  },
+
+  // Reads or sets the name that flags and reviews share. In a frame, as on a Space, a browser may refuse its storage.
+  savedName(name) {
+    try {
+      if (name !== undefined) localStorage.setItem("sarcdemo-name", name);
+      return localStorage.getItem("sarcdemo-name");
+    } catch {
+      return null;
+    }
   },
 
   // The element that a piece of the server's HTML describes.

@@ -1,15 +1,4 @@
 {
-  const NAME = "sarcdemo-name";
-
-  // A page in a frame may be refused storage.
-  const savedName = (name) => {
-    try {
-      return name === undefined ? (localStorage.getItem(NAME) ?? "") : localStorage.setItem(NAME, name);
-    } catch {
-      return "";
-    }
-  };
-
   // The control changes only once the server has confirmed.
   const send = async (from, handler, ...details) => {
     const control = from.closest(".sd-flag");
@@ -30,7 +19,7 @@
   };
 
   sarcdemo.on("click", ".sd-flag [data-flag]", (button) =>
-    send(button, "flag_verdict", { label: button.dataset.flag, name: savedName() }),
+    send(button, "flag_verdict", { label: button.dataset.flag, name: sarcdemo.savedName() ?? "" }),
   );
   sarcdemo.on("click", ".sd-flag [data-undo]", (button) => send(button, "undo_flag"));
   sarcdemo.on("click", ".sd-flag [data-details]", (button) => button.parentNode.querySelector("dialog").showModal());
@@ -38,7 +27,7 @@
   sarcdemo.on("submit", ".sd-flag form", (form, event) => {
     event.preventDefault();
     const details = Object.fromEntries(new FormData(form));
-    savedName(details.name ?? "");
+    sarcdemo.savedName(details.name);
     send(form, "flag_verdict", { ...details, wrote_it: "wrote_it" in details });
   });
 }

@@ -67,9 +67,11 @@ class Gate:
             return Visitor(accounts.owner_id(), address, self.rates, OWNER, is_owner=True)
         if account := accounts.signed_in(request, self.owner_password):
             return Visitor(account.id, address, self.rates, account.name, account.is_owner, signed_in=True)
-        # Scripts, and browsers that refuse cookies, are known by where they are.
-        known_by = browser if BROWSER_COOKIE in request.cookies else [address, request.headers.get("user-agent")]
-        return Visitor(f"visitor-{digest([accounts.secret(), known_by])[:16]}", address, self.rates)
+        if BROWSER_COOKIE in request.cookies:  # by it alone, so a reviewer is the same person after a restore
+            known_by: list[str | None] = [browser]
+        else:  # scripts, and browsers that refuse cookies, are known by where they are
+            known_by = [accounts.secret(), address, request.headers.get("user-agent")]
+        return Visitor(f"visitor-{digest(known_by)[:16]}", address, self.rates)
 
 
 def _refusal(request: HTTPConnection, path: str) -> PlainTextResponse | None:

@@ -2,7 +2,7 @@
 
     html("<p>{} said {}</p>", name, text)        # never an f-string
     notice("Saved.", "success") + table(["Detector", "F1"], rows)
-    render("train/curves.html", run=run)         # a Jinja template below ui/, autoescaped
+    render("job.html", job=job)                  # a Jinja template below ui/, autoescaped
     panel()                                      # the gr.HTML to show it in
 
 base.css has the tokens (--sd-text, -muted, -line, -surface, -sunken, -accent, -sarcastic, -sincere, -unsure, -danger,
@@ -69,10 +69,6 @@ def heading(title: str, lead: object = "") -> Markup:
     return html('<h2 class="sd-title">{}</h2>', title) + (html('<p class="sd-lead">{}</p>', lead) if lead else "")
 
 
-def folded(summary: object, body: object) -> Markup:
-    return html('<details class="sd-fold"><summary>{}</summary><div>{}</div></details>', summary, body)
-
-
 def table(headings: Sequence[object], rows: Iterable[Sequence[object]], caption: object = "") -> Markup:
     """Scrolls sideways on a phone. None is an empty cell."""
     head = join(html('<th scope="col">{}</th>', each) for each in headings)
@@ -86,11 +82,6 @@ def table(headings: Sequence[object], rows: Iterable[Sequence[object]], caption:
         head,
         body,
     )
-
-
-def figures(named: Iterable[tuple[str, object]]) -> Markup:
-    """A row of large numbers, each with its name."""
-    return html('<dl class="sd-figures">{}</dl>', join(html("<div><dt>{}</dt><dd>{}</dd></div>", *n) for n in named))
 
 
 def percent(share: float) -> str:

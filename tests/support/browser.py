@@ -22,8 +22,11 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 TIMEOUT_MS = 45_000
+JOB_MS = 120_000  # for what a job has to finish first
 AS_VISITOR = {"X-Forwarded-For": "203.0.113.7"}  # what a reverse proxy adds
 ROOT = Path(__file__).parents[2]
+# Leaving a page cuts the streams and downloads that Gradio has open, which it logs or throws.
+CUT_SHORT = "net::ERR_|network error|Failed to fetch|Unable to preload|Abort"
 
 expect.set_options(timeout=TIMEOUT_MS)
 
@@ -134,7 +137,7 @@ def chromium():
 @pytest.fixture
 def errors_allowed():
     """Append a pattern for an error that the test causes on purpose."""
-    return []
+    return [CUT_SHORT]
 
 
 @pytest.fixture
@@ -147,8 +150,7 @@ def new_page(chromium, open_contexts, errors_allowed):
             problems.append(f"asked an outside host for {request.url}")
 
     def note_message(message):
-        # A reload or a stopped server cuts Gradio's open streams, and the browser logs that.
-        if message.type == "error" and not re.search(r"net::ERR_|network error|Failed to fetch|Abort", message.text):
+        if message.type == "error":
             problems.append(f"{message.text} ({message.location['url']})")
 
     def make(visitor=False, width=1280, dark=False):

@@ -1,15 +1,12 @@
 import csv
 
-import pytest
 from playwright.sync_api import expect
 
 from sarcdemo import jobs
 from sarcdemo.annotation import queue
 from sarcdemo.storage.annotations import consensus
-from tests.support.browser import shown_tab, visit
+from tests.support.browser import JOB_MS, shown_tab, visit
 from tests.support.tiny_models import write_labelled
-
-pytestmark = pytest.mark.timeout(900)  # a worker yields to all other work on a busy machine
 
 MARKUP = "<img src=x onerror=alert(1)> ${1} {{2}} what a treat"
 # The hashtag rule finds 10 of the 22 sarcastic posts, and calls no other sarcastic.
@@ -48,7 +45,7 @@ def test_a_run_outlives_a_reload_and_its_errors_can_be_flagged(start_app, page, 
 
     page.reload()
     tab = shown_tab(page, "benchmark")
-    expect(job_in(tab, "done")).to_be_visible(timeout=400_000)
+    expect(job_in(tab, "done")).to_be_visible(timeout=JOB_MS)
     expect(tab.get_by_role("table", name="Scores on starter")).to_be_visible()
     tab.get_by_role("radio", name="mine.csv").check()
     scores = tab.get_by_role("table", name="Scores on mine.csv").get_by_role("row")
@@ -92,10 +89,10 @@ def test_a_paid_run_waits_for_consent_and_can_be_cancelled_and_resumed(start_app
 
     stub_api.hold_after(4)
     tab.get_by_role("button", name="Start the paid run").click()
-    expect(job_in(tab, "running")).to_contain_text("4 of 10", timeout=400_000)
+    expect(job_in(tab, "running")).to_contain_text("4 of 10", timeout=JOB_MS)
     tab.get_by_role("button", name="Cancel").click()
     expect(job_in(tab, "cancelled")).to_be_visible()
     stub_api.release()
     tab.get_by_role("button", name="Resume").click()
-    expect(tab.get_by_role("table", name="Checks on starter")).to_contain_text("1,000 / 50", timeout=400_000)
+    expect(tab.get_by_role("table", name="Checks on starter")).to_contain_text("1,000 / 50", timeout=JOB_MS)
     assert len(stub_api.calls) <= 11

@@ -26,7 +26,10 @@ def test_upload_compare_and_flag(start_app, new_page, home, tmp_path, use_tiny_c
     (home / "sarcdemo.toml").write_text('default_picture_detectors = ["baseline/never", "cue"]')
     errors_allowed.append("status of 400")
     page = new_page(visitor=True)
-    tab = visit(page, start_app(), "image")
+    app = start_app()
+    refusal = app.http(visitor=True).post("picture", content=bytes(MAX_BYTES + 1))
+    assert "limit of 25 MB" in refusal.json()["error"]
+    tab = visit(page, app, "image")
     expect(tab.get_by_role("button", name="A beach in a storm")).to_be_visible()
     tab.locator("[type=file]").set_input_files({"name": "a.png", "mimeType": "image/png", "buffer": b"not a picture"})
     expect(tab.get_by_role("alert")).to_contain_text("damaged")
@@ -49,11 +52,6 @@ def test_upload_compare_and_flag(start_app, new_page, home, tmp_path, use_tiny_c
     stored = Image.open(io.BytesIO(flagged.post.image.data))
     assert (flagged.post.text, stored.size) == ("two hours on hold", (320, 96))
     assert GPS_TAG not in stored.getexif()
-
-
-def test_a_file_past_the_limit_is_refused(start_app):
-    refusal = start_app().http(visitor=True).post("picture", content=bytes(MAX_BYTES + 1))
-    assert "limit of 25 MB" in refusal.json()["error"]
 
 
 def test_the_button_trains_cue_once(monkeypatch):

@@ -3,7 +3,7 @@ from playwright.sync_api import expect
 
 from sarcdemo.labelling.tally import Tally
 from sarcdemo.ui import markup
-from tests.support.browser import shown_tab, visit
+from tests.support.browser import JOB_MS, shown_tab, visit
 
 POSTS = ['<img src=x onerror="alert(1)"> Café shut again #not', "=1+1 is the level here #not", "", "NA", "Nice day out"]
 
@@ -33,7 +33,7 @@ def test_from_upload_to_download_and_a_corrected_share(start_app, page, tmp_path
     tab.get_by_role("button", name="Check time and cost").click()
     expect(tab.locator("#label-plan")).to_contain_text("5 rows, 1 with no text")
     tab.get_by_role("button", name="Label the file").click()
-    expect(tab.locator("#label-result")).to_contain_text("Raw share: 50.0% (2 of 4 verdicts)", timeout=120_000)
+    expect(tab.locator("#label-result")).to_contain_text("Raw share: 50.0% (2 of 4 verdicts)", timeout=JOB_MS)
     with page.expect_download() as download:
         tab.get_by_text("Download posts-labelled.xlsx").click()
     download.value.save_as(tmp_path / "back.xlsx")

@@ -3,6 +3,7 @@ import json
 from playwright.sync_api import expect
 
 from sarcdemo.storage.annotations import consensus
+from tests.support.annotating import files_holding
 from tests.support.browser import visit
 from tests.support.stub_api import Fails
 
@@ -17,10 +18,6 @@ def cell(tab, detector, mode=""):
     return tab.locator(f'td[data-detector="{detector}"][data-mode="{mode}"]')
 
 
-def holds(folder, words):
-    return any(words.encode() in path.read_bytes() for path in folder.rglob("*") if path.is_file())
-
-
 def test_type_compare_flag_restart_and_find_the_flag(start_app, page, home, stub_api, tiny_checkpoint, cli, tmp_path):
     use_detectors(home, "toy", "baseline/never", "openai/chat")
     (home / "checkpoints").mkdir()
@@ -30,7 +27,7 @@ def test_type_compare_flag_restart_and_find_the_flag(start_app, page, home, stub
     app = start_app()
     tab = visit(page, app)
     tab.get_by_text("Detectors and settings", exact=True).click()
-    tab.get_by_role("checkbox", name="Few-shot").uncheck()
+    tab.locator('[name="modes"][value="few-shot"]').uncheck()
 
     tab.get_by_label("Is it sarcastic?").press("Enter")
     expect(tab.get_by_role("alert")).to_have_text("The text is empty. Type a post to check.")
@@ -51,7 +48,7 @@ def test_type_compare_flag_restart_and_find_the_flag(start_app, page, home, stub
     cell(tab, "toy").get_by_role("button", name="Evidence").click()
     expect(tab.locator(".sd-weighed")).to_contain_text("<img")
     assert page.evaluate("window.hacked") is None
-    assert not holds(home, "bus is late") and not holds(tmp_path / "gradio", "bus is late")
+    assert not files_holding(b"bus is late", home, tmp_path / "gradio")
 
     never = cell(tab, "baseline/never")
     never.get_by_role("button", name="Flag as wrong").press("Enter")
@@ -97,13 +94,13 @@ def test_a_visitor_on_a_phone_tries_an_example_then_signs_in(start_app, new_page
     assert page.evaluate("document.documentElement.scrollWidth") <= 390
 
     tab.get_by_text("Detectors and settings", exact=True).click()
-    tab.get_by_role("checkbox", name="Few-shot").uncheck()
+    tab.locator('[name="modes"][value="few-shot"]').uncheck()
     tab.get_by_label("Your own API key").fill("sk-ant-the-visitors")
     stub_api.script(Fails(400, "Not today."))
     tab.get_by_role("button", name="Compare").click()
     expect(llm).to_contain_text("Not today.")
     assert {call.key for call in stub_api.calls} == {"sk-ant-the-visitors"}
-    assert not holds(home, "the-visitors") and "the-visitors" not in page.content()
+    assert not files_holding(b"the-visitors", home) and "the-visitors" not in page.content()
     sessions = list(app.server.page.state_holder.session_data.values())
     assert "the-visitors" not in str([session.config_values for session in sessions])
 

@@ -7,7 +7,7 @@ from sarcdemo.core import Post
 from sarcdemo.data import catalog
 from sarcdemo.errors import InputError
 from sarcdemo.settings import settings
-from tests.support.browser import open_tab, visit
+from tests.support.browser import JOB_MS, open_tab, visit
 from tests.support.tiny_models import toy_rows, write_labelled
 
 
@@ -16,8 +16,8 @@ def submit_in_this_process(kind, request, title):
     return jobs.history()[0].id
 
 
-@pytest.mark.timeout(900)  # the worker yields to all other work on a busy machine
 def test_train_on_an_upload_use_it_and_improve_it(start_app, page, tiny_encoder, home, tmp_path, monkeypatch):
+    monkeypatch.setattr(jobs, "submit", submit_in_this_process)  # a worker would load torch anew
     (home / "sarcdemo.toml").write_text('default_detectors = ["baseline/never"]\n')
     tab = visit(page, start_app(), "train")
     expect(tab.get_by_text("The whole recipe")).to_be_visible()
@@ -28,7 +28,7 @@ def test_train_on_an_upload_use_it_and_improve_it(start_app, page, tiny_encoder,
     tab.get_by_label("Name", exact=True).fill("my model")
     tab.get_by_label("Most epochs").fill("2")
     tab.get_by_role("button", name="Start training").click()
-    expect(tab.get_by_text("my-model is ready")).to_be_visible(timeout=400_000)
+    expect(tab.get_by_text("my-model is ready")).to_be_visible(timeout=JOB_MS)
     expect(tab.get_by_role("img", name="Loss")).to_be_visible()
     expect(tab.get_by_role("img", name="Validation macro F1")).to_be_visible()
 
@@ -39,8 +39,7 @@ def test_train_on_an_upload_use_it_and_improve_it(start_app, page, tiny_encoder,
     text.get_by_role("button", name="Compare").click()
     expect(text.locator('[data-detector="my-model"] .sd-score')).to_contain_text("% sarcastic")
 
-    # A worker would download the benchmarks, to compare on them and to keep their test rows out.
-    monkeypatch.setattr(jobs, "submit", submit_in_this_process)
+    # Or it would download the benchmarks, to compare on them and to keep their test rows out.
     monkeypatch.setattr(catalog, "ENGLISH_BENCHMARKS", ("starter",))
     monkeypatch.setattr("sarcdemo.evaluation.succession.BENCHMARKS", ("starter",))
     for words, label in toy_rows()[:60]:
@@ -53,7 +52,7 @@ def test_train_on_an_upload_use_it_and_improve_it(start_app, page, tiny_encoder,
     expect(tab.get_by_role("combobox", name="Detector to improve")).to_have_value("my-model")
     tab.get_by_role("button", name="Learn and compare").click()
     comparison = tab.get_by_role("table", name="my-model (old) against my-model-corrected (new)")
-    expect(comparison).to_contain_text("Held-out corrections", timeout=400_000)
+    expect(comparison).to_contain_text("Held-out corrections", timeout=JOB_MS)
     expect(comparison).to_contain_text("starter")
 
     tab.get_by_role("button", name="Make my-model-corrected the default").click()

@@ -7,6 +7,7 @@ import gradio as gr
 
 from sarcdemo.annotation.checks import MAX_NAME_CHARACTERS
 from sarcdemo.ui import markup
+from sarcdemo.ui.access import endpoint
 from sarcdemo.ui.annotate import files, lead, review
 
 
@@ -23,4 +24,4 @@ def build() -> None:
             markup.panel('<sd-remote from="annotate_study" once></sd-remote>')
             files.build()
     for handler in (review.annotate_review, *lead.HANDLERS):
-        gr.api(handler, api_name=handler.__name__, queue=False)
+        endpoint(handler)

@@ -2,15 +2,7 @@
 (() => {
   const KEYS = { s: "sarcastic", n: "non-sarcastic", u: "unsure", k: "skip", z: "undo" };
   const TYPING = "input:not([type=checkbox], [type=radio]), textarea, select, [contenteditable]";
-  const NAME = "sarcdemo-name"; // shared with flags
   const LOOK_MS = 250; // nobody has read a post sooner, so an earlier key was meant for the one before
-
-  // In a frame, as on a Space, a browser may refuse its storage.
-  const stored = (use) => {
-    try {
-      return use(localStorage);
-    } catch {}
-  };
 
   class Review extends sarcdemo.Shown {
     postKey = "";
@@ -24,7 +16,7 @@
     }
 
     shown() {
-      this.part("name").value = stored((storage) => storage.getItem(NAME)) ?? this.part("name").value;
+      this.part("name").value = sarcdemo.savedName() ?? this.part("name").value;
       this.send("show");
     }
 
@@ -104,5 +96,5 @@
   });
 
   sarcdemo.on("click", "sd-review [data-action]", (button) => button.closest("sd-review").press(button.dataset.action));
-  sarcdemo.on("input", "sd-review [data-part=name]", (input) => stored((storage) => storage.setItem(NAME, input.value)));
+  sarcdemo.on("input", "sd-review [data-part=name]", (input) => sarcdemo.savedName(input.value));
 })();

@@ -31,7 +31,7 @@ class ErrorBrowser:
             self.show = gr.Radio(SHOW, value="wrong", label="Show", scale=2)
             self.system = gr.Dropdown([ANY_SYSTEM], value=ANY_SYSTEM, label="By", interactive=True)
             self.confidence = gr.Dropdown(list(CONFIDENCE), value="Any", label="Confidence")
-        self.start = gr.State(0)
+        self.start, self.drawn_for = gr.State(0), gr.State(None)
         with gr.Row(elem_classes="benchmark-bar"):
             self.count = markup.panel(scale=1, min_width=200)
             self.back = gr.Button("Previous", size="sm", scale=0, min_width=90)
@@ -39,13 +39,13 @@ class ErrorBrowser:
             self.send = gr.Button("Send these to the annotation queue", size="sm", scale=0, min_width=260)
         self.sent = markup.panel()
         self.listing = markup.panel(elem_id="benchmark-errors")
-        self.parts = [self.show, self.system, self.confidence, self.start, self.count]
+        self.parts = [self.show, self.system, self.confidence, self.start, self.drawn_for, self.count]
         self.parts += [self.back, self.forward, self.send, self.sent, self.listing]
 
         filters = [job_id, dataset, self.show, self.system, self.confidence]
         redraw: dict[str, Any] = {"outputs": self.parts, "show_progress": "hidden", **IN_TURN}
         for field in (self.show, self.system, self.confidence):
-            field.input(partial(self._turn, 0, 0), filters, trigger_mode="always_last", **redraw)
+            field.input(self._filter, [self.drawn_for, *filters], trigger_mode="always_last", **redraw)
         for button, pages in ((self.back, -1), (self.forward, 1)):
             button.click(partial(self._turn, pages), [self.start, *filters], trigger_mode="multiple", **redraw)
         self.send.click(_enqueue, filters, self.sent, **IN_TURN)
@@ -58,6 +58,10 @@ class ErrorBrowser:
             self.confidence: "Any",
             **self._turn(0, 0, job_id, dataset, "wrong", ANY_SYSTEM, "Any"),
         }
+
+    def _filter(self, drawn_for: tuple[Any, ...] | None, *filters: Any) -> Any:
+        """A dropdown reports an input again as it loses the focus, and a redraw would close the rows' evidence."""
+        return gr.skip() if filters == drawn_for else self._turn(0, 0, *filters)
 
     def _turn(
         self, pages: int, start: int, job_id: int | None, dataset: str, show: Any, system: str, confidence: str
@@ -74,6 +78,7 @@ class ErrorBrowser:
         count = f"Rows {start + 1:,} to {start + len(page):,} of {len(rows):,}, the most confident first."
         return {
             self.start: start,
+            self.drawn_for: (job_id, dataset, show, system, confidence),
             self.count: markup.html('<p role="status">{}</p>', count if rows else "No row matches."),
             self.back: gr.Button(interactive=start > 0),
             self.forward: gr.Button(interactive=start < last_start),

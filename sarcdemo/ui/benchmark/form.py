@@ -107,7 +107,8 @@ class Form:
         # An estimate may first have to download a dataset.
         busy = self.run.click(lambda: gr.Button("Starting…", interactive=False), None, self.run)
         ran = busy.success(run, fields, outputs, show_progress="hidden")
-        ran.then(lambda: gr.Button("Run", interactive=True), None, self.run)
+        for ended in (ran.success, ran.failure):  # in the browser, `then` does not follow an error
+            ended(lambda: gr.Button("Run", interactive=True), None, self.run)
         self.pay.click(pay, self.waiting, outputs, concurrency_limit=1, show_progress="hidden")
         self.decline.click(closed, None, outputs, show_progress="hidden")
 

@@ -15,7 +15,7 @@ from sarcdemo.files import validated
 from sarcdemo.labelling.plan import plan
 from sarcdemo.labelling.request import Request
 from sarcdemo.settings import settings
-from sarcdemo.ui import markup
+from sarcdemo.ui import markup, numbers
 from sarcdemo.ui.jobs import JobPanel, keep_uploads
 
 PREVIEW_ROWS, PREVIEW_COLUMNS, PREVIEW_CHARACTERS = 5, 8, 160
@@ -39,8 +39,8 @@ class Form:
                 self._format = gr.Dropdown(FORMATS, label="Give it back as", filterable=False, interactive=True)
             with gr.Accordion("For LLMs", open=False), gr.Row():
                 mode = gr.Dropdown(list(MODES), label="Mode", filterable=False, interactive=True)
-                calls = gr.Textbox(label="Stop after this many API calls", placeholder="No cap")
-                dollars = gr.Textbox(label="Stop before spending these dollars", placeholder="No cap")
+                calls = numbers.field("Stop after this many API calls", "No cap")
+                dollars = numbers.field("Stop before spending these dollars", "No cap")
             check = gr.Button("Check time and cost")
             self._plan = markup.panel(elem_id="label-plan")
             self._start = gr.Button("Label the file", variant="primary", visible=False)
@@ -124,8 +124,8 @@ def _request(
         "detector": detector,
         "mode": mode,
         "text_column": column,
-        "max_calls": (calls or "").strip() or None,
-        "max_dollars": (dollars or "").strip().removeprefix("$") or None,
+        "max_calls": numbers.whole(calls, "the most API calls", least=0),
+        "max_dollars": numbers.dollars(dollars),
     }
     return validated(Request, asked, "The settings")
 

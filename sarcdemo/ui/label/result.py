@@ -11,6 +11,7 @@ from sarcdemo.errors import InputError
 from sarcdemo.labelling.review import DEFAULT_SIZE, SavedReview, share_of
 from sarcdemo.labelling.tally import Summary
 from sarcdemo.ui import downloads, markup
+from sarcdemo.ui.access import endpoint
 from sarcdemo.ui.jobs import JobPanel
 
 SIZES = (50, 100, DEFAULT_SIZE, 500, 1_000)
@@ -20,7 +21,7 @@ def build(panel: JobPanel) -> None:
     download = gr.DownloadButton("Download the labelled file", variant="primary", visible=False)
     shown = markup.panel(elem_id="label-result")
     panel.on_result(_show, [download, shown], trigger_mode="always_last")
-    gr.api(label_review, api_name="label_review", queue=False)
+    endpoint(label_review)
 
 
 def _show(job: jobs.Job | None) -> tuple[Any, str]:
