@@ -5,12 +5,12 @@ import math
 import re
 import threading
 from collections.abc import Sequence
-from functools import cached_property
 from typing import Any
 
 from sarcdemo.core import Detector, DetectorInfo, Options, Post, Prediction, digest, label_of
 from sarcdemo.detectors import devices, hub
 from sarcdemo.detectors.memory import MODELS
+from sarcdemo.detectors.prompted.lazy import lazy
 from sarcdemo.errors import InputError, UnavailableError
 
 NAME = re.compile(r"classifier/(?P<model>.+?)(?::(?P<labels>[^:/\\]+))?")
@@ -40,11 +40,11 @@ class HubClassifier(Detector):
         self._model = model
         self._chosen_labels = chosen_labels
 
-    @cached_property
+    @lazy
     def _snapshot(self) -> hub.Snapshot:
         return hub.fetch(self._model)
 
-    @cached_property
+    @lazy
     def _outputs(self) -> list[int]:
         try:
             config = json.loads((self._snapshot.path / "config.json").read_text(encoding="utf-8"))

@@ -35,15 +35,12 @@ def below_floor(score: Score, dataset: DatasetSummary) -> Iterator[Caution]:
             return
 
 
-def about_rows(score: Score, cut: int, in_pool: int) -> Iterator[Caution]:
+def about_rows(score: Score, cut: int) -> Iterator[Caution]:
     def rows(count: int) -> str:
         return f"{count:,} of {score.n:,}"
 
     if score.seen_in_training:
         yield Caution(kind="seen", message=f"It saw {rows(score.seen_in_training)} test rows in training.")
-    if in_pool:
-        message = f"Its demonstrations come from {score.pool}, which holds {rows(in_pool)} test rows."
-        yield Caution(kind="seen", message=message)
     if score.unanswered:
         reasons = ", ".join(f"{count:,} {status}" for status, count in score.unanswered.items())
         retry = " Run it again to retry the errors." if "error" in score.unanswered else ""

@@ -14,10 +14,12 @@ import numpy as np
 from sarcdemo import progress
 from sarcdemo.core import Detector, Prediction
 from sarcdemo.detectors import registry, stored
-from sarcdemo.detectors.memory import MODELS, release_memory
+from sarcdemo.detectors.memory import MODELS
+from sarcdemo.detectors.prompted.api_family import ApiDetector
+from sarcdemo.detectors.prompted.servers import AccountError
 from sarcdemo.errors import SarcdemoError, UnavailableError, one_line
 from sarcdemo.evaluation import scoring
-from sarcdemo.evaluation.plan import Entry, plan
+from sarcdemo.evaluation.plan import Entry, bare_voters, plan
 from sarcdemo.evaluation.provenance import provenance
 from sarcdemo.evaluation.results import Failure, Results, Score
 from sarcdemo.evaluation.samples import load_sample
@@ -56,7 +58,10 @@ def evaluate(suite: Suite) -> Results:
     for work in runner.works:
         if seeds := runner.answer(work):
             with runner.guarding(work):
-                score, answers = scoring.score(work.entry, seeds, datasets[work.entry.sample.name])
+                dataset = datasets[work.entry.sample.name]
+                score, answers = scoring.score(work.entry, seeds, dataset)
+                if (note := scoring.pool_note(work.entry)) and note not in dataset.notes:
+                    dataset.notes.append(note)
                 scores.append(score)
                 right[score.dataset][score.system] = answers.right
     failed = [work for work in runner.works if work.error]
@@ -90,6 +95,7 @@ class Runner:
         self._suite = suite
         self._cap = stored.Cap(suite.max_calls, suite.max_dollars)
         self._unavailable: dict[tuple[str, object], Exception] = {}
+        self._refused: dict[str, AccountError] = {}  # by account
         self._counted: set[tuple[str, str, bool]] = set()
         self._to_train: set[str] = set()
         self._in_memory: str | None = None
@@ -166,18 +172,24 @@ class Runner:
         """The cache unloads only after a load, and by the host's memory: too late for a GPU that fits one model."""
         if self._in_memory not in (None, model) and MODELS.loaded():
             MODELS.clear()
-            release_memory()
         self._in_memory = model
 
     def _predict(self, detector: Detector, entry: Entry) -> list[Prediction]:
         if self._suite.rescore:
             return stored.rescore(detector, entry.posts)
-        # Modes need different parts (few-shot an embedder), but a bad key is bad in all of them.
+        # Modes need different parts (few-shot an embedder), but a server that is down is down in all of them.
         scope = entry.detector, None if detector.info.remote else entry.mode
         if scope in self._unavailable and stored.missing(detector, entry.posts):
             raise self._unavailable[scope]
+        for voter in bare_voters(detector):
+            refusal = self._refused.get(voter.server.account) if isinstance(voter, ApiDetector) else None
+            if refusal and stored.missing(voter, entry.posts):
+                raise refusal
         try:
             return stored.predict_stored(detector, entry.posts, self._cap)
+        except AccountError as error:
+            self._refused[error.account] = error
+            raise
         except UnavailableError as error:
             self._unavailable[scope] = error
             raise

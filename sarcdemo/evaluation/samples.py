@@ -7,6 +7,7 @@ from pathlib import Path
 from sarcdemo import progress
 from sarcdemo.core import Label, Post
 from sarcdemo.data import catalog
+from sarcdemo.data.picture_rows import rows_of
 from sarcdemo.data.sampling import stratified
 from sarcdemo.errors import InputError
 from sarcdemo.evaluation.suite import Suite
@@ -22,11 +23,16 @@ class Sample:
     notes: tuple[str, ...]
     posts: list[Post]
     labels: list[Label]
+    test_keys: frozenset[str]  # the `row_key` of every test row, in the sample or not
 
     def would_leak(self, source: str) -> bool:
         """Whether `source` would teach these very rows, as a file with no splits does."""
         same = source == self.name or str(Path(source).expanduser().resolve()) == self.file
         return same and not self.has_training_rows
+
+    def kept_out_of(self, pool: str | None) -> frozenset[str]:
+        """A dataset's own training rows hold none of its test rows, but another's may."""
+        return frozenset() if pool in (None, self.name) else self.test_keys
 
     @cached_property
     def has_pictures(self) -> bool:
@@ -48,4 +54,7 @@ def load_sample(name: str, suite: Suite) -> Sample:
         labels.append(example.label)
         progress.report(f"Reading {name}")
     file = None if name in catalog.DATASETS else str(Path(name).expanduser().resolve())
-    return Sample(name, file, dataset.sha256, len(dataset.test), bool(dataset.train), dataset.notes, posts, labels)
+    keys = frozenset(catalog.row_key(row.text) for row in rows_of(dataset.test))
+    return Sample(
+        name, file, dataset.sha256, len(dataset.test), bool(dataset.train), dataset.notes, posts, labels, keys
+    )

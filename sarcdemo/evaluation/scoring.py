@@ -7,6 +7,7 @@ from statistics import fmean, stdev
 
 from sarcdemo.core import NON_SARCASTIC, SARCASTIC, Detector, Prediction
 from sarcdemo.data import catalog
+from sarcdemo.data.picture_rows import rows_of
 from sarcdemo.detectors import registry
 from sarcdemo.evaluation import cautions, metrics
 from sarcdemo.evaluation.metrics import Answers
@@ -92,7 +93,7 @@ def score(entry: Entry, seeds: Sequence[Answered], dataset: DatasetSummary) -> t
     result.warnings = [
         *next(filter(None, (list(cautions.collapsed(each)) for each in answers)), []),
         *cautions.below_floor(result, dataset),
-        *cautions.about_rows(result, sum(each.cut for each in first.predictions), _test_rows_in_pool(entry)),
+        *cautions.about_rows(result, sum(each.cut for each in first.predictions)),
     ]
     return result, answers[0]
 
@@ -126,9 +127,11 @@ def _dollars(detector: Detector, predictions: Iterable[Prediction]) -> float | N
     return sum(known) if known else None
 
 
-def _test_rows_in_pool(entry: Entry) -> int:
-    """A dataset's own training rows hold none, but another's may."""
-    if not entry.shots or entry.pool is None or entry.pool == entry.sample.name:
-        return 0
-    pool = {catalog.row_key(example.post.text) for example in catalog.load_for_training(entry.pool).train} - {""}
-    return sum(catalog.row_key(post.text) in pool for post in entry.posts)
+def pool_note(entry: Entry) -> str | None:
+    """Says how many rows of the entry's pool were kept from it."""
+    if not entry.pool or not (keys := entry.sample.kept_out_of(entry.pool)):
+        return None
+    rows = rows_of(catalog.load_for_training(entry.pool).train)
+    if not (count := sum(catalog.row_key(row.text) in keys for row in rows)):
+        return None
+    return f"Left out {count:,} of the {len(rows):,} rows of the pool {entry.pool}, for being test rows here."

@@ -21,7 +21,7 @@ class Spending:
 
     @property
     def total(self) -> Estimate:
-        return _add(list(self.by_detector.values()))
+        return cost.total(list(self.by_detector.values()))
 
     @property
     def calls(self) -> int:
@@ -49,7 +49,7 @@ def estimate(suite: Suite) -> Spending:
                 part = cost.estimate(detector, posts)
                 parts[detector.info.name].append(part)
                 keys.update(post.key for post in posts)
-    return Spending({name: _add(each) for name, each in parts.items()})
+    return Spending({name: cost.total(each) for name, each in parts.items()})
 
 
 def check_priced(suite: Suite, entries: Sequence[Entry]) -> None:
@@ -65,16 +65,6 @@ def _paid(entries: Sequence[Entry]) -> Iterator[tuple[Entry, Detector]]:
                 yield from (
                     (entry, voter) for voter in stored.voters(run) if voter.info.remote and not voter.info.unavailable
                 )
-
-
-def _add(parts: Sequence[Estimate]) -> Estimate:
-    prices = [part.dollars for part in parts if part.dollars is not None]
-    return Estimate(
-        sum(part.calls for part in parts),
-        sum(part.input_tokens for part in parts),
-        sum(part.output_tokens for part in parts),
-        sum(prices) if len(prices) == len(parts) else None,
-    )
 
 
 def _describe(part: Estimate) -> str:

@@ -1,14 +1,19 @@
 import json
+import logging
+import traceback
 from statistics import fmean, stdev
 
+import numpy as np
 import pytest
 
 from sarcdemo import progress
-from sarcdemo.core import Example, Post
+from sarcdemo.core import Example, Options, Post
 from sarcdemo.data import catalog, ocr
 from sarcdemo.data.dataset import dataset_of
 from sarcdemo.data.pictures import load_picture
+from sarcdemo.detectors import hub, registry
 from sarcdemo.detectors.memory import MODELS
+from sarcdemo.detectors.prompted.neighbours import Pool
 from sarcdemo.errors import InputError, SarcdemoError, UnavailableError
 from sarcdemo.evaluation import api, rows, spending
 from sarcdemo.evaluation.results import METRICS, Results
@@ -100,6 +105,23 @@ def test_a_bad_key_stops_at_once_and_spoils_no_other_detector(stub_api, posts, m
         evaluate(Suite(detectors=[LLM], datasets=[posts]))
 
 
+@pytest.mark.parametrize("fault", [Fails(401), Fails(402)])
+def test_a_refused_key_is_not_sent_again_by_any_model_or_vote(stub_api, posts, fault):
+    stub_api.reply = lambda call: fault if call.protocol == "openai" else "sarcastic"
+    refused = [f"vote/{LLM}+baseline/always+baseline/never", LLM, "openai/other"]
+    results = evaluate(Suite(detectors=[*refused, "anthropic/m"], datasets=[posts, "starter"], seeds=[0, 1], limit=2))
+    assert [call.protocol for call in stub_api.calls].count("openai") == 1
+    assert [failure.detector for failure in results.failures] == [f"{name} (zero-shot)" for name in refused]
+    assert [score.detector for score in results.scores] == ["anthropic/m"] * 2
+
+
+def test_a_key_that_the_server_quotes_reaches_no_log_or_traceback(stub_api, posts, monkeypatch, caplog):
+    monkeypatch.setenv("OPENAI_API_KEY", BAD_KEY)
+    with caplog.at_level(logging.INFO, "sarcdemo.evaluation.run"), pytest.raises(UnavailableError) as raised:
+        evaluate(Suite(detectors=[LLM], datasets=[posts]))
+    assert BAD_KEY not in caplog.text + "".join(traceback.format_exception(raised.value))
+
+
 def test_a_server_that_answers_nothing_gets_no_score(stub_api, posts):
     stub_api.reply = Fails(400)
     with pytest.raises(SarcdemoError, match="No row was answered"):
@@ -131,16 +153,36 @@ def test_progress_counts_the_whole_job(stub_api, posts):
     assert any(each.details["seconds_left"] for each in counted)
 
 
-def test_pools_make_a_grid_that_counts_seen_rows(tmp_path):
+def test_pools_make_a_grid_that_learns_from_no_test_row(tmp_path):
     toy = toy_rows()
     first = with_splits(tmp_path / "a.jsonl", [(*row, "test" if at < 20 else "train") for at, row in enumerate(toy)])
     second = with_splits(tmp_path / "b.jsonl", [(*row, "test" if at > 171 else "train") for at, row in enumerate(toy)])
-    scores = evaluate(Suite(detectors=["baseline/tfidf"], datasets=[first, second], pool=[first, second])).scores
+    results = evaluate(Suite(detectors=["baseline/tfidf"], datasets=[first, second], pool=[first, second]))
+    scores = results.scores
     assert len({(score.system, score.dataset) for score in scores}) == 4
     for score in scores:
-        own = score.trained_on == [score.dataset]
-        assert (score.seen_in_training == 0) == own == ("seen" not in kinds(score))
+        assert score.seen_in_training == 0
         assert score.metrics["auc"] > 0.9 and score.calibration and score.roc
+    assert f"of the pool {second}, for being test rows" in results.dataset(first).notes[-1]
+
+
+def test_no_test_row_is_a_demonstration_even_outside_the_sample(stub_api, posts, tmp_path, monkeypatch):
+    monkeypatch.setattr(hub, "fetch", lambda name: hub.Snapshot(name, tmp_path, "any"))
+    monkeypatch.setattr(Pool, "_embed", lambda self, texts: np.ones((len(texts), 1)))  # so earlier rows are nearer
+    tested = [(f"{row.post.text.upper()}!", row.label, "train") for row in catalog.load(posts).test]
+    others = [("Lovely, hail", "sarcastic", "train"), ("It rains", "non-sarcastic", "train")]
+    pool = with_splits(tmp_path / "pool.jsonl", [*tested, *others, ("Fine", "non-sarcastic", "validation")])
+    vote = f"vote/{LLM}+baseline/always+baseline/never"
+    suite = Suite(detectors=[vote, LLM], modes=["few-shot"], datasets=[posts], pool=pool, limit=4)
+    assert spending.estimate(suite).calls == 4
+    results = evaluate(suite)
+    assert len(stub_api.calls) == 4
+    assert all(text in call.prompt for call in stub_api.calls for text, *_ in others)
+    assert results.datasets[0].notes == [f"Left out 20 of the 22 rows of the pool {pool}, for being test rows here."]
+    whole_pool = registry.load(LLM, Options("few-shot", pool=pool))
+    assert results.scores[1].runs[0].fingerprint != whole_pool.fingerprint
+    with pytest.raises(InputError, match="without the test rows in it, is too small"):
+        evaluate(suite.model_copy(update={"shots": (4,)}))
 
 
 def test_a_model_is_unloaded_before_the_next_detector_runs(posts):

@@ -8,6 +8,7 @@ from typing import Any
 from sarcdemo import progress
 from sarcdemo.core import SARCASTIC, Detector, DetectorInfo, Post, Prediction, digest, label_of
 from sarcdemo.data import catalog
+from sarcdemo.data.picture_rows import rows_of
 from sarcdemo.detectors.memory import MODELS
 from sarcdemo.errors import InputError
 
@@ -16,6 +17,7 @@ NAME = "baseline/tfidf"
 
 class Tfidf(Detector):
     chunk_size = 10_000
+    keep_out: frozenset[str] = frozenset()  # the `row_key`s of test rows; a benchmark sets it before any use
 
     def __init__(self, pool: str) -> None:
         summary = f"A floor: TF-IDF and logistic regression, fitted to the training rows of {pool}."
@@ -24,11 +26,13 @@ class Tfidf(Detector):
 
     @cached_property
     def _training_rows(self) -> list[tuple[str, bool]]:
-        examples = catalog.load_for_training(self._pool).train
-        rows = [(example.post.text, example.label == SARCASTIC) for example in examples]
+        pool = rows_of(catalog.load_for_training(self._pool).train)
+        kept = [row for row in pool if catalog.row_key(row.text) not in self.keep_out] if self.keep_out else pool
+        rows = [(row.text, row.label == SARCASTIC) for row in kept]
         if len({sarcastic for _, sarcastic in rows}) < 2:
+            without = " without the test rows in it" if len(kept) < len(pool) else ""
             raise InputError(
-                f"{NAME} learns from training rows of both labels, which {self._pool} lacks. "
+                f"{NAME} learns from training rows of both labels, which {self._pool} lacks{without}. "
                 "Add some, or choose another pool."
             )
         return rows

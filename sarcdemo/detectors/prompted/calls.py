@@ -85,10 +85,12 @@ class Caller:
             except SarcdemoError:
                 raise
             except Exception as error:  # the SDK's, or any that a malformed answer causes
-                fault = diagnose(error, self.client, has_picture=any(turn.picture for turn in chat))
+                failure = error
             else:
                 self._answered += 1
                 return replace(reply, seconds=time.perf_counter() - began)
+            # Outside the handler, or a traceback would also show the SDK's error, which may quote the key.
+            fault = diagnose(failure, self.client, has_picture=any(turn.picture for turn in chat))
             if fault.rate_limit and self._answered > answered:
                 failures, answered = 0, self._answered  # others get through, so this one only lost a race for the quota
             if failures >= fault.retries:

@@ -20,16 +20,19 @@ def estimate(detector: Detector, posts: Sequence[Post]) -> Estimate:
     if not detector.info.remote or not posts:
         return Estimate()
     if members := getattr(detector, "members", None):  # a vote
-        parts = [estimate(member, posts) for member in members]
-        prices = [part.dollars for part in parts if part.dollars is not None]
-        return Estimate(
-            sum(part.calls for part in parts),
-            sum(part.input_tokens for part in parts),
-            sum(part.output_tokens for part in parts),
-            sum(prices) if len(prices) == len(parts) else None,
-        )
+        return total([estimate(member, posts) for member in members])
     own = getattr(detector, "estimate", None)
     return own(posts) if own else Estimate(len(posts), dollars=None)
+
+
+def total(parts: Sequence[Estimate]) -> Estimate:
+    prices = [part.dollars for part in parts if part.dollars is not None]
+    return Estimate(
+        sum(part.calls for part in parts),
+        sum(part.input_tokens for part in parts),
+        sum(part.output_tokens for part in parts),
+        sum(prices) if len(prices) == len(parts) else None,
+    )
 
 
 def dollars(name: str, prediction: Prediction) -> float | None:

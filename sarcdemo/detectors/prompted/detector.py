@@ -42,6 +42,7 @@ class Question:
 
 class PromptedDetector(Detector):
     mode: Mode
+    keep_out: frozenset[str] = frozenset()  # the `row_key`s of test rows; a benchmark sets it before any use
 
     def __init__(self, info: DetectorInfo, options: Options) -> None:
         self.info = info
@@ -64,7 +65,7 @@ class PromptedDetector(Detector):
 
     @lazy
     def pool(self) -> Pool:
-        return Pool(self.options.pool)
+        return Pool(self.options.pool, self.keep_out)
 
     @property
     def fingerprint(self) -> str:

@@ -9,7 +9,7 @@ from typing import Any
 
 from sarcdemo.core import Status
 from sarcdemo.detectors.prompted.protocols import Client
-from sarcdemo.detectors.prompted.servers import NO_KEY, Server
+from sarcdemo.detectors.prompted.servers import NO_KEY, AccountError, Server
 from sarcdemo.errors import UnavailableError
 
 LONGEST_WAIT_SECONDS = 300
@@ -49,9 +49,10 @@ def _by_status(error: Any, server: Server, retries: int, has_picture: bool) -> F
     status, said = error.status_code, _words_of(error, server)
     clues = f"{getattr(error, 'code', '')} {error.type} {said}".lower()
     if status == 401:  # its words are not shown, since they quote part of the key
-        raise UnavailableError(f"{server.host} rejected the API key. {server.key_cure}")
+        raise AccountError(f"{server.host} rejected the API key. {server.key_cure}", server.account)
     if status == 402 or _NO_CREDIT.search(clues):
-        raise UnavailableError(f"The account at {server.host} is out of credit. Add credit, then run it again.")
+        message = f"The account at {server.host} is out of credit. Add credit, then run it again."
+        raise AccountError(message, server.account)
     if status in (400, 403) and _POLICY.search(clues):
         return Fault(f"{server.host} blocked this post under its content policy.", "refused")
     if has_picture and status in (400, 404, 415, 422, 500) and _PICTURE.search(clues) and "support" in clues:

@@ -1,6 +1,6 @@
 """Demonstrations: the training posts nearest to a query, half from each class."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import islice
@@ -12,6 +12,7 @@ from filelock import FileLock
 from sarcdemo import progress
 from sarcdemo.core import LABELS, SARCASTIC, Example, Label, Post, digest
 from sarcdemo.data import catalog
+from sarcdemo.data.picture_rows import rows_of
 from sarcdemo.detectors import hub
 from sarcdemo.detectors.prompted.lazy import lazy
 from sarcdemo.errors import InputError
@@ -43,15 +44,19 @@ class Demonstration:
 class Pool:
     """A dataset's training rows, read once, so that a fingerprint and its answers rest on the same rows."""
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, keep_out: Set[str]) -> None:
+        """A row whose `row_key` is in `keep_out` is never shown."""
         self.name = name
         self.dataset = catalog.load_for_training(name)
         self._encoder = hub.fetch(ENCODER)
-        self.identity = digest([VERSION, self.dataset.sha256, ENCODER, self._encoder.revision])
+        self._index_name = digest([VERSION, self.dataset.sha256, ENCODER, self._encoder.revision])
+        rows = rows_of(self.dataset.train) if keep_out else ()
+        self._left_out = {at for at, row in enumerate(rows) if catalog.row_key(row.text) in keep_out}
+        self.identity = digest([self._index_name, sorted(self._left_out)]) if self._left_out else self._index_name
 
     def nearest(self, posts: Sequence[Post], shots: int, *, with_pictures: bool) -> list[list[Demonstration]]:
         """For each post, its demonstrations with the nearest last."""
-        if len(self.dataset.train) < shots:
+        if len(self.dataset.train) - len(self._left_out) < shots:
             raise self._too_small(shots, "training posts", shots)
         vectors, sarcastic = self._index
         chosen = []
@@ -71,6 +76,8 @@ class Pool:
     ) -> Iterator[Demonstration]:
         key = catalog.row_key(post.text)
         for row in rows:
+            if int(row) in self._left_out:
+                continue
             example = self.dataset.train[int(row)]
             same_text = key and catalog.row_key(example.post.text) == key
             if same_text or (post.image and example.post.image == post.image):
@@ -87,8 +94,9 @@ class Pool:
         return found
 
     def _too_small(self, shots: int, what: str, needed: int) -> InputError:
+        without = ", without the test rows in it," if self._left_out else ""
         return InputError(
-            f"The pool {self.name!r} is too small for {shots} demonstrations: it needs {needed} {what}. "
+            f"The pool {self.name!r}{without} is too small for {shots} demonstrations: it needs {needed} {what}. "
             "Choose another pool, or fewer demonstrations."
         )
 
@@ -97,12 +105,12 @@ class Pool:
         """Each training row's embedding, and whether it is sarcastic."""
         import numpy as np
 
-        path = home("indexes") / f"{self.identity}.npz"
+        path = home("indexes") / f"{self._index_name}.npz"
         with FileLock(f"{path}.lock"):
             # A damaged file is built again.
             with suppress(OSError, ValueError, KeyError, EOFError, BadZipFile), np.load(path) as saved:
                 return saved["vectors"], saved["sarcastic"]
-            rows = ((example.post.text, example.label == SARCASTIC) for example in self.dataset.train)
+            rows = ((row.text, row.label == SARCASTIC) for row in rows_of(self.dataset.train))
             parts = []
             labels: list[bool] = []
             while part := list(islice(rows, INDEXED_AT_ONCE)):

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from typing import cast
 from urllib.parse import urlsplit
 
-from sarcdemo.errors import InputError
+from sarcdemo.core import digest
+from sarcdemo.errors import InputError, UnavailableError
 from sarcdemo.settings import settings
 from sarcdemo.settings.llms import Endpoint, Protocol, is_web_address
 
@@ -14,6 +15,14 @@ VENDORS: dict[Protocol, tuple[str, str]] = {
     "anthropic": ("Anthropic", "https://api.anthropic.com"),
 }
 NO_KEY = "no-key"  # given none, an SDK would take the owner's from the environment
+
+
+class AccountError(UnavailableError):
+    """A bad key, or no credit: every other model on that account would fail too."""
+
+    def __init__(self, message: str, account: str = "") -> None:
+        super().__init__(message)
+        self.account = account
 
 
 @dataclass(frozen=True)
@@ -33,6 +42,11 @@ class Server:
     def host(self) -> str:
         """Fit to show: an address may hold a password."""
         return urlsplit(self.base_url).netloc.rpartition("@")[2]
+
+    @property
+    def account(self) -> str:
+        """The same for all the models that one key reaches at one address."""
+        return digest([self.base_url, self.key])
 
 
 def locate(name: str, visitors_key: str | None) -> Server:
