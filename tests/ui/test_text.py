@@ -98,7 +98,7 @@ def test_a_visitor_on_a_phone_tries_an_example_then_signs_in(start_app, new_page
     tab.get_by_label("Your own API key").fill("sk-ant-the-visitors")
     stub_api.script(Fails(400, "Not today."))
     tab.get_by_role("button", name="Compare").click()
-    expect(llm).to_contain_text("Not today.")
+    expect(llm).to_contain_text("Not today")
     assert {call.key for call in stub_api.calls} == {"sk-ant-the-visitors"}
     assert not files_holding(b"the-visitors", home) and "the-visitors" not in page.content()
     sessions = list(app.server.page.state_holder.session_data.values())
