@@ -15,6 +15,7 @@ from sarcdemo.detectors.cleaning import CLEANERS
 from sarcdemo.detectors.devices import pick_device
 from sarcdemo.detectors.linear_layers import pack_for_cpu, unpack_int8
 from sarcdemo.detectors.lora.spec import Spec
+from sarcdemo.detectors.shared_weights import share_weights
 from sarcdemo.detectors.text_model import Encoded, TextModel
 from sarcdemo.errors import InputError
 from sarcdemo.files import validated
@@ -60,10 +61,11 @@ class BackboneClassifier(TextModel):
                 nn.Dropout(HEAD_DROPOUT),
                 nn.Linear(HEAD_WIDTH, 1),
             )
-        is_decoder = any(getattr(module, "is_causal", False) for module in self.backbone.modules())
+        self.snapshot = snapshot
+        self.is_decoder = any(getattr(module, "is_causal", False) for module in self.backbone.modules())
         self.spec = spec.model_copy(
             update={
-                "pooling": spec.pooling or ("eos" if is_decoder else "mean"),
+                "pooling": spec.pooling or ("eos" if self.is_decoder else "mean"),
                 "max_tokens": min(spec.max_tokens, self.tokenizer.model_max_length),
             }
         )
@@ -96,15 +98,21 @@ class BackboneClassifier(TextModel):
             return self.head(pooled).squeeze(-1)
 
     def freeze(self) -> "BackboneClassifier":
-        """Become the model that predicts: adapters merged, in float32, so that no batch moves a post's score."""
+        """Become the model that predicts: in float32, so that no batch moves a post's score."""
         from peft.tuners.lora import LoraLayer
 
         self.requires_grad_(False).eval()
+        device = pick_device()
+        if self.is_decoder and device == "cpu" and self.spec.kind == "lora" and not self.spec.int8:
+            # Unmerged adapters cost a little time, and leave the backbone as the prompted model has it.
+            pack_for_cpu(self.backbone)
+            share_weights(self.backbone, self.snapshot)
+            return self
         for name, module in list(self.backbone.named_modules()):
             if isinstance(module, LoraLayer):
                 module.merge()
                 self.backbone.set_submodule(name, module.get_base_layer())
-        if (device := pick_device()) != "cpu":
+        if device != "cpu":
             try:
                 return self.to(device)
             except torch.OutOfMemoryError:

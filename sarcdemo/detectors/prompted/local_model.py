@@ -17,6 +17,7 @@ from sarcdemo.detectors.prompted import likelihood
 from sarcdemo.detectors.prompted.local_prompts import ANSWER_TOKENS, Prompt, Prompts
 from sarcdemo.detectors.prompted.replies import Reply
 from sarcdemo.detectors.prompted.templates import Chat
+from sarcdemo.detectors.shared_weights import share_weights
 from sarcdemo.errors import UnavailableError, one_line
 
 NEXT_POST = re.compile(r"\n\s*(?:Post|Headline):")  # a base model goes on to make up more posts
@@ -34,6 +35,7 @@ class LocalModel:
             self.model.to(device)
             if device == "cpu" and not vision:
                 pack_for_cpu(self.model)
+                share_weights(self.model, snapshot)
         self.vision = vision
         processor = _load_processor(snapshot) if vision else None
         tokenizer = processor.tokenizer if processor else hub.load_tokenizer(snapshot)
