@@ -25,7 +25,10 @@ def datasets(as_json: AsJson = False) -> None:
     """List the datasets, with their authors and licences."""
     from sarcdemo.data.catalog import DATASETS, is_cached
 
-    described = [asdict(info) | {"cached": is_cached(name)} for name, info in DATASETS.items()]
+    shown = ("name", "summary", "credit", "licence", "language", "has_pictures", "benchmark", "version")
+    described = [
+        {key: getattr(info, key) for key in shown} | {"cached": is_cached(name)} for name, info in DATASETS.items()
+    ]
     if as_json:
         print_json(described)
         return

@@ -7,10 +7,8 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from sarcdemo.core import LABELS, NON_SARCASTIC, Example, Post, label_of
-from sarcdemo.data.dataset import Dataset, cut, dataset_of, distinct, leak_free, row_key, strip_tags
+from sarcdemo.data.dataset import Dataset, Files, cut, dataset_of, distinct, leak_free, row_key, strip_tags
 from sarcdemo.data.sampling import hash_rank
-
-Files = Mapping[str, Path]  # by role, as in sources.toml
 
 RILOFF_VALIDATION_ROWS, RILOFF_TEST_ROWS = 100, 113
 MSD_GIVEAWAY_WORDS = frozenset(

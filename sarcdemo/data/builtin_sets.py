@@ -4,7 +4,7 @@ import csv
 from pathlib import Path
 
 from sarcdemo.core import SARCASTIC, Example, Post, label_of
-from sarcdemo.data.dataset import VALIDATION_SHARE, Dataset, dataset_of, leak_free, row_key
+from sarcdemo.data.dataset import VALIDATION_SHARE, Dataset, Files, dataset_of, leak_free, row_key
 from sarcdemo.data.sampling import hash_rank
 
 FOLDER = Path(__file__).with_name("builtin")
@@ -20,19 +20,19 @@ def _example(row: dict[str, str]) -> Example:
     return Example(Post(row["text"]), label_of(row["label"] == SARCASTIC), reasoning)
 
 
-def starter() -> Dataset:
+def starter(name: str, files: Files) -> Dataset:
     rows = _records("starter")
     train, test = ([_example(row) for row in rows if row["split"] == split] for split in ("train", "test"))
-    return leak_free("starter", train, None, test)
+    return leak_free(name, train, None, test)
 
 
-def pairs() -> Dataset:
+def pairs(name: str, files: Files) -> Dataset:
     """Cut by group, so that a post and its near twin are never on different sides."""
-    tested = {row_key(example.post.text) for example in starter().test}
+    tested = {row_key(example.post.text) for example in starter("starter", files).test}
     rows = [row for row in _records("pairs") if row_key(row["text"]) not in tested]
     groups = sorted({row["group"] for row in rows}, key=hash_rank)
     held_out = set(groups[: round(len(groups) * VALIDATION_SHARE)])
     validation = [_example(row) for row in rows if row["group"] in held_out]
     checked = {row_key(example.post.text) for example in validation}
     train = [_example(row) for row in rows if row["group"] not in held_out and row_key(row["text"]) not in checked]
-    return dataset_of("pairs", train, validation, ())
+    return dataset_of(name, train, validation, ())

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from sarcdemo.core import text_key
 from sarcdemo.data import benchmarks, builtin_sets
-from sarcdemo.data.dataset import Dataset, row_key
-from sarcdemo.data.download import fetch, sources
+from sarcdemo.data.dataset import Dataset, Files, row_key
+from sarcdemo.data.download import Source, fetch, sources
 from sarcdemo.data.picture_rows import rows_of
 from sarcdemo.errors import unknown
 
@@ -31,11 +31,17 @@ class DatasetInfo:
     summary: str
     credit: str
     licence: str
+    read: Callable[[str, Files], Dataset] | None = None  # None for a set of pictures or annotations
+    corpus: str | None = None  # its table in sources.toml, if that is not under its own name
     language: str = "English"
     has_pictures: bool = False
     benchmark: bool = True  # False for a set that is offered for training only
-    builtin: bool = False  # needs no download
     version: int = 1  # goes up with any change to the rows or their splits
+
+    @property
+    def files(self) -> dict[str, Source]:
+        """What `read` needs downloaded, by role."""
+        return sources().get(self.corpus or self.name, {}) if self.read else {}
 
 
 _UNSTATED = "none stated"
@@ -43,59 +49,77 @@ _OURS = "sarcdemo; model-labelled", "MIT"
 _SEMEVAL = "Van Hee, Lefever and Hoste, 2018", "CC BY-NC-SA 4.0, academic use"
 _GHOSH = "Ghosh and Veale, 2016", "LGPL-3.0"
 _ISARCASM = "Abu Farha, Oprea, Wilson and Magdy, 2022", "MIT"
+_IAC_V1 = "Lukin and Walker, 2013; splits by Liu et al., 2022", _UNSTATED
+_IAC_V2 = "Oraby et al., 2016; splits by Liu et al., 2022", _UNSTATED
+_RILOFF = "Riloff et al., 2013", "MIT, but for the tweets"
+_HEADLINES = "Misra and Arora, 2019", _UNSTATED
+_CMMA = "Zhang et al., 2023", "CC BY-NC 4.0"
 _MMSD2 = "Qin et al., 2023", _UNSTATED
 _MSD = "Cai, Cai and Wan, 2019", _UNSTATED
 
 
 def _annotated(name: str, summary: str) -> DatasetInfo:
-    return DatasetInfo(name, summary, "your annotators", "yours", language="any", benchmark=False, builtin=True)
+    return DatasetInfo(name, summary, "your annotators", "yours", language="any", benchmark=False)
 
 
 DATASETS = {
     info.name: info
     for info in (
-        DatasetInfo("starter", "Everyday posts with many near pairs; model-labelled", *_OURS, builtin=True),
-        DatasetInfo("semeval", "SemEval-2018 Task 3A tweets, without the irony hashtags", *_SEMEVAL),
-        DatasetInfo("semeval-tagged", "SemEval with the hashtags that give the test labels away", *_SEMEVAL),
-        DatasetInfo("ghosh", "Tweets labelled by their hashtags, with those removed", *_GHOSH),
-        DatasetInfo("ghosh-tagged", "Ghosh with the hashtags that give the labels away", *_GHOSH),
-        DatasetInfo("isarcasm", "iSarcasmEval tweets, labelled by their own authors", *_ISARCASM),
-        DatasetInfo("iac-v1", "Debate forum posts", "Lukin and Walker, 2013; splits by Liu et al., 2022", _UNSTATED),
-        DatasetInfo("iac-v2", "Debate forum posts", "Oraby et al., 2016; splits by Liu et al., 2022", _UNSTATED),
-        DatasetInfo("riloff", "Hand-labelled tweets; very small", "Riloff et al., 2013", "MIT, but for the tweets"),
-        DatasetInfo("headlines", "Satirical and real news headlines, balanced", "Misra and Arora, 2019", _UNSTATED),
-        DatasetInfo("isarcasm-ar", "iSarcasmEval's Arabic posts", *_ISARCASM, language="Arabic"),
-        DatasetInfo("cmma", "Lines from television series, text only", "Zhang et al., 2023", "CC BY-NC 4.0", "Chinese"),
+        DatasetInfo("starter", "Everyday posts with many near pairs; model-labelled", *_OURS, builtin_sets.starter),
+        DatasetInfo(
+            "semeval", "SemEval-2018 Task 3A tweets, without the irony hashtags", *_SEMEVAL, benchmarks.semeval
+        ),
+        DatasetInfo(
+            "semeval-tagged",
+            "SemEval with the hashtags that give the test labels away",
+            *_SEMEVAL,
+            partial(benchmarks.semeval, tagged=True),
+            corpus="semeval",
+        ),
+        DatasetInfo("ghosh", "Tweets labelled by their hashtags, with those removed", *_GHOSH, benchmarks.ghosh),
+        DatasetInfo(
+            "ghosh-tagged",
+            "Ghosh with the hashtags that give the labels away",
+            *_GHOSH,
+            partial(benchmarks.ghosh, tagged=True),
+            corpus="ghosh",
+        ),
+        DatasetInfo("isarcasm", "iSarcasmEval tweets, labelled by their own authors", *_ISARCASM, benchmarks.isarcasm),
+        DatasetInfo("iac-v1", "Debate forum posts", *_IAC_V1, benchmarks.iac),
+        DatasetInfo("iac-v2", "Debate forum posts", *_IAC_V2, benchmarks.iac),
+        DatasetInfo("riloff", "Hand-labelled tweets; very small", *_RILOFF, benchmarks.riloff),
+        DatasetInfo("headlines", "Satirical and real news headlines, balanced", *_HEADLINES, benchmarks.headlines),
+        DatasetInfo("isarcasm-ar", "iSarcasmEval's Arabic posts", *_ISARCASM, benchmarks.isarcasm, language="Arabic"),
+        DatasetInfo("cmma", "Lines from television series, text only", *_CMMA, benchmarks.cmma, language="Chinese"),
         DatasetInfo("mmsd2", "MMSD2.0 tweets with pictures (2.5 GB)", *_MMSD2, has_pictures=True),
         DatasetInfo("msd", "The original MSD tweets with pictures (2.5 GB)", *_MSD, has_pictures=True),
-        DatasetInfo("pairs", "Sarcastic and sincere near twins; model-labelled", *_OURS, benchmark=False, builtin=True),
-        DatasetInfo("isarcasm-rephrases", "Sincere rewordings of sarcastic tweets", *_ISARCASM, benchmark=False),
-        DatasetInfo("mmsd2-text", "MMSD2.0's texts, without the pictures", *_MMSD2, benchmark=False),
-        DatasetInfo("msd-text", "MSD's texts, without the pictures", *_MSD, benchmark=False),
+        DatasetInfo(
+            "pairs", "Sarcastic and sincere near twins; model-labelled", *_OURS, builtin_sets.pairs, benchmark=False
+        ),
+        DatasetInfo(
+            "isarcasm-rephrases",
+            "Sincere rewordings of sarcastic tweets",
+            *_ISARCASM,
+            benchmarks.isarcasm_rephrases,
+            corpus="isarcasm",
+            benchmark=False,
+        ),
+        DatasetInfo(
+            "mmsd2-text",
+            "MMSD2.0's texts, without the pictures",
+            *_MMSD2,
+            benchmarks.mmsd2_text,
+            corpus="mmsd2",
+            benchmark=False,
+        ),
+        DatasetInfo(
+            "msd-text", "MSD's texts, without the pictures", *_MSD, benchmarks.msd_text, corpus="msd", benchmark=False
+        ),
         _annotated("annotations", "The consensus of the flags and annotations stored here"),
         _annotated("corrections", "That consensus with a fifth held out, for learning from it"),
     )
 }
 ENGLISH_BENCHMARKS = ("starter", "semeval", "ghosh", "isarcasm", "iac-v1", "iac-v2", "riloff", "headlines")
-
-# The corpus in sources.toml that each downloaded text set comes from, and its reader.
-_DOWNLOADED: dict[str, tuple[str, Callable[[str, benchmarks.Files], Dataset]]] = {
-    "semeval": ("semeval", benchmarks.semeval),
-    "semeval-tagged": ("semeval", partial(benchmarks.semeval, tagged=True)),
-    "ghosh": ("ghosh", benchmarks.ghosh),
-    "ghosh-tagged": ("ghosh", partial(benchmarks.ghosh, tagged=True)),
-    "isarcasm": ("isarcasm", benchmarks.isarcasm),
-    "isarcasm-ar": ("isarcasm-ar", benchmarks.isarcasm),
-    "isarcasm-rephrases": ("isarcasm", benchmarks.isarcasm_rephrases),
-    "iac-v1": ("iac-v1", benchmarks.iac),
-    "iac-v2": ("iac-v2", benchmarks.iac),
-    "riloff": ("riloff", benchmarks.riloff),
-    "headlines": ("headlines", benchmarks.headlines),
-    "cmma": ("cmma", benchmarks.cmma),
-    "mmsd2-text": ("mmsd2", benchmarks.mmsd2_text),
-    "msd-text": ("msd", benchmarks.msd_text),
-}
-_BUILTIN = {"starter": cache(builtin_sets.starter), "pairs": cache(builtin_sets.pairs)}
 
 
 def load(name_or_path: str | Path) -> Dataset:
@@ -110,12 +134,10 @@ def load_for_training(name_or_path: str | Path) -> Dataset:
 
 def _load(name_or_path: str | Path, for_training: bool) -> Dataset:
     name = str(name_or_path)
-    if name in _BUILTIN:
-        return _BUILTIN[name]()
-    if name in _DOWNLOADED:
-        files = sources()[_DOWNLOADED[name][0]]
-        return _read_downloaded(name, tuple((role, fetch(source)) for role, source in files.items()))
-    if name in DATASETS and DATASETS[name].has_pictures:
+    info = DATASETS.get(name)
+    if info and info.read:
+        return _read_once(info.read, name, tuple((role, fetch(source)) for role, source in info.files.items()))
+    if info and info.has_pictures:
         from sarcdemo.data import picture_sets
 
         return picture_sets.load(name)
@@ -137,8 +159,8 @@ def _load(name_or_path: str | Path, for_training: bool) -> Dataset:
 
 
 @cache
-def _read_downloaded(name: str, files: tuple[tuple[str, Path], ...]) -> Dataset:
-    return _DOWNLOADED[name][1](name, dict(files))
+def _read_once(read: Callable[[str, Files], Dataset], name: str, files: tuple[tuple[str, Path], ...]) -> Dataset:
+    return read(name, dict(files))
 
 
 def is_cached(name: str) -> bool:
@@ -149,8 +171,7 @@ def is_cached(name: str) -> bool:
         from sarcdemo.data import picture_sets
 
         return picture_sets.is_cached(name)
-    files = sources()[_DOWNLOADED[name][0]].values() if name in _DOWNLOADED else ()
-    return all(source.cached_at.is_file() for source in files)
+    return all(source.cached_at.is_file() for source in DATASETS[name].files.values())
 
 
 def test_keys(names: Iterable[str] | None = None) -> set[str]:

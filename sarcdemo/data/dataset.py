@@ -1,8 +1,9 @@
 """A dataset, and the rules that keep its test rows out of its other splits."""
 
 import re
-from collections.abc import Iterable, Sequence, Set
+from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass
+from pathlib import Path
 
 from sarcdemo.core import LABELS, Example, digest, text_key
 from sarcdemo.data.sampling import hash_rank
@@ -12,6 +13,7 @@ VALIDATION_SHARE = 0.1
 MAX_VALIDATION_ROWS = 2_000
 
 Keyed = dict[str, Example]  # examples by their `row_key`
+Files = Mapping[str, Path]  # downloaded for a dataset, by their role in sources.toml
 
 
 @dataclass(frozen=True)
