@@ -28,7 +28,13 @@ _FIELD = re.compile(
     r"(?:(?:it|this|(?:the|this) \w+)(?: is|'s) )?"
 )
 _NO_ANSWER = re.compile(r"(?:unsure|unclear|unknown|uncertain|ambiguous|neither|both|null|cannot)\b")
-_YES_OR_NO = re.compile(r"(?:^|[{,] ?)(?:is )?sarcas(?:tic|m) ?[:?=] ?(yes|true|no|false) ?(?:[.,}]|$)", re.MULTILINE)
+_YES_OR_NO = re.compile(
+    r"(?:^|[{,] ?)(?:is )?sarcas(?:tic|m) ?[:?=] ?(yes|true|no|false|none|absent|not (?:detected|present|found))"
+    r" ?(?:[.,;!}(]|- |because\b|since\b|$)",
+    re.MULTILINE,
+)
+# After one of these, a label is a heading or a question, not the answer.
+_VALUE = re.compile(r" ?: ?(?:\d|\.\d|(?:no|not|none|false|absent|unlikely|low|maybe|possibly|unclear|unsure)\b)")
 _ENDS_LABEL = re.compile(r" ?(?:[\n.!,;:)\]}(<]|- |-$|because\b|since\b|as\b)")
 _ALTERNATIVE = re.compile(r"[ ,(]*(?:or\b|/|\||vs\b|versus\b|and (?:non|not)\b)")
 _ASSERTS = re.compile(rf"\b{_VERB}:? (?:{_FILLER} ){{0,4}}$")
@@ -115,7 +121,7 @@ def _label_at(mention: re.Pattern[str], text: str, position: int, *, open_ended:
     listed = (
         following and _meaning(following) != _meaning(found) and not following.string[following.end() :].strip(" .")
     )
-    if _ALTERNATIVE.match(rest) or listed:
+    if _ALTERNATIVE.match(rest) or _VALUE.match(rest) or listed:
         return None
     ended = _ENDS_LABEL.match(rest) if rest else not open_ended
     return _meaning(found) if ended else None
