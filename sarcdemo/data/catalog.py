@@ -1,18 +1,17 @@
 """Turns a dataset's name, or the path of a labelled file, into its rows."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
 
-from sarcdemo.core import text_key
 from sarcdemo.data import benchmarks, builtin_sets
 from sarcdemo.data.dataset import Dataset, Files, row_key
 from sarcdemo.data.download import Source, fetch, sources
-from sarcdemo.data.picture_rows import rows_of
 from sarcdemo.errors import unknown
 
 __all__ = [
+    "ANNOTATED",
     "DATASETS",
     "ENGLISH_BENCHMARKS",
     "Dataset",
@@ -21,7 +20,6 @@ __all__ = [
     "load",
     "load_for_training",
     "row_key",
-    "test_keys",
 ]
 
 
@@ -119,7 +117,13 @@ DATASETS = {
         _annotated("corrections", "That consensus with a fifth held out, for learning from it"),
     )
 }
-ENGLISH_BENCHMARKS = ("starter", "semeval", "ghosh", "isarcasm", "iac-v1", "iac-v2", "riloff", "headlines")
+ANNOTATED = ("annotations", "corrections")
+# A set with a `corpus` is another view of the rows of the set that has that name.
+ENGLISH_BENCHMARKS = tuple(
+    name
+    for name, info in DATASETS.items()
+    if info.benchmark and info.read and info.language == "English" and not info.corpus
+)
 
 
 def load(name_or_path: str | Path) -> Dataset:
@@ -172,10 +176,3 @@ def is_cached(name: str) -> bool:
 
         return picture_sets.is_cached(name)
     return all(source.cached_at.is_file() for source in DATASETS[name].files.values())
-
-
-def test_keys(names: Iterable[str] | None = None) -> set[str]:
-    """The `row_key` and `text_key` of the named sets' test rows; by default, of every English text benchmark's."""
-    chosen = ENGLISH_BENCHMARKS if names is None else names
-    texts = [row.text for name in chosen for row in rows_of(load(name).test)]
-    return {key for text in texts for key in (row_key(text), text_key(text)) if key}

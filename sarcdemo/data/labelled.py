@@ -22,6 +22,8 @@ def from_file(path: Path, for_training: bool = False) -> Dataset:
     from sarcdemo.data import picture_tables
 
     table = tables.read(path)
+    if {"post_key", "undone", "label"} <= set(table.columns):
+        table = _standing_votes(table)
     if picture_tables.picture_column(table):
         return picture_tables.from_table(table, for_training)
     text_column, label_column = tables.find_text_column(table), tables.find_label_column(table)
@@ -43,6 +45,20 @@ def from_file(path: Path, for_training: bool = False) -> Dataset:
         raise InputError(f"No row of {path.name} has both a text and a label. Fill in the column {label_column!r}.")
     notes = [*table.notes, *(f"Skipped {_rows(count)} with {lack}." for lack, count in skipped.items())]
     return _without_leaks(path.name, splits["train"], splits["validation"], splits["test"], notes)
+
+
+def _standing_votes(table: tables.Table) -> tables.Table:
+    """An export of every event as a row a post, without what was undone."""
+    key, undone, label = (table.columns.index(name) for name in ("post_key", "undone", "label"))
+    standing: dict[str, tables.Row] = {}
+    for row in table.rows:
+        counts = tables.parse_label(row[label]) and tables.cell_text(row[undone]).casefold() != "true"
+        if counts and standing.setdefault(row[key], row)[label] != row[label]:
+            raise InputError(
+                f"{table.path.name} lists every vote, and some disagree. "
+                "Export the consensus instead (--consensus), or use the dataset `annotations`."
+            )
+    return replace(table, walk=standing.values)
 
 
 def from_annotations(for_training: bool = False) -> Dataset:

@@ -39,7 +39,7 @@ def corrections_recipe(parent: str, name: str | None = None) -> Recipe:
             f"Collect more: at least {MIN_CORRECTIONS}."
         )
     rows = max(len(corrections.train), MIN_ROWS_AN_EPOCH)
-    kept = [source for source in earlier.data if source.dataset not in (CORRECTIONS, "annotations", ANCHORS)]
+    kept = [source for source in earlier.data if source.dataset not in (*catalog.ANNOTATED, ANCHORS)]
     each = max(2, EARLIER_SHARE * rows // max(1, len(kept)))
     data = [
         Source(dataset=CORRECTIONS, rows=rows),
@@ -52,7 +52,7 @@ def corrections_recipe(parent: str, name: str | None = None) -> Recipe:
         "summary": f"{Path(parent).name}, trained further on {len(corrections.train):,} corrections.",
         "model": manifest.model | {"revision": manifest.base_revision},
         "data": [source.model_dump() for source in data],
-        "keep_out": catalog.ENGLISH_BENCHMARKS,
+        "keep_out": list(dict.fromkeys([*catalog.ENGLISH_BENCHMARKS, *earlier.keep_out])),
         "augment": earlier.augment,
         "parent": parent,
         "calibrate": manifest.calibration is not None,

@@ -6,7 +6,6 @@ from sarcdemo.core import digest
 from sarcdemo.data import catalog
 from sarcdemo.detectors.checkpoint import Manifest, TrainingData, text_hash, trainable
 from sarcdemo.detectors.cue import weights
-from sarcdemo.detectors.cue.detector import NAME
 from sarcdemo.detectors.cue.spec import METHODS, Spec
 from sarcdemo.errors import InputError
 from sarcdemo.files import validated
@@ -14,9 +13,7 @@ from sarcdemo.training.cue_shots import draw_shots
 from sarcdemo.training.learned import Learned, Workspace
 from sarcdemo.training.recipe import Recipe, Source
 
-__all__ = ["FIRST_RECIPE", "Spec", "learn"]
-
-FIRST_RECIPE = NAME
+__all__ = ["Spec", "learn"]
 
 
 def learn(recipe: Recipe, workspace: Workspace) -> Learned:

@@ -12,6 +12,7 @@ from sarcdemo.data.picture_rows import rows_of
 from sarcdemo.data.sampling import stratified
 from sarcdemo.detectors.checkpoint import TrainingData
 from sarcdemo.detectors.cleaning import CLEANERS
+from sarcdemo.detectors.picture_words import as_text
 from sarcdemo.errors import InputError
 from sarcdemo.training.recipe import Recipe, Source
 
@@ -74,26 +75,37 @@ def texts_of(split: Sequence[Example]) -> list[Example]:
     return [Example(Post(row.text), row.label) for row in rows_of(split)]
 
 
-def without(split: Sequence[Example], keys: set[str]) -> list[Example]:
-    return [row for row in texts_of(split) if row.post.text.strip() and not keys_of(row) & keys]
+def without(split: Sequence[Example], keys: set[str], source: Source) -> list[Example]:
+    """People judged a flagged picture's words too, so those are learnt with its caption, as they are predicted."""
+    rows = split if source.dataset in catalog.ANNOTATED else texts_of(split)
+    kept = [Example(as_text(row.post)[0], row.label) for row in rows if not (keys_of(row) - {""}) & keys]
+    return [row for row in kept if row.post.text.strip()]
+
+
+def _kept_out(recipe: Recipe) -> list[str]:
+    """The error browser's flags are on test rows, of any benchmark that has been run here."""
+    names = list(recipe.keep_out)
+    if any(source.dataset in catalog.ANNOTATED for source in recipe.data):
+        names += [name for name, info in catalog.DATASETS.items() if info.benchmark and catalog.is_cached(name)]
+    return names
 
 
 def gather(recipe: Recipe) -> Mix:
     """No test row is trained or validated on, and no validation row is trained on, whichever source holds it."""
     seed = recipe.schedule.seed
     datasets = [catalog.load_for_training(source.dataset) for source in recipe.data]
-    tested = [*datasets, *map(catalog.load, recipe.keep_out)]
+    tested = [*datasets, *map(catalog.load, _kept_out(recipe))]
     held = {key for dataset in tested for row in texts_of(dataset.test) for key in keys_of(row)}
     validations = []
     for source, dataset in zip(recipe.data, datasets, strict=True):
-        rows = without(dataset.validation, held)
+        rows = without(dataset.validation, held, source)
         if source.validation_rows is not None:
             rows = list(stratified(rows, source.validation_rows, 0)) if source.validation_rows else []
         validations.append(rows)
     held |= {key for rows in validations for row in rows for key in keys_of(row)}
     parts = []
     for source, dataset, validation in zip(recipe.data, datasets, validations, strict=True):
-        train = without(dataset.train, held)
+        train = without(dataset.train, held, source)
         if not train:
             raise InputError(f"{source.dataset} has no rows to train on, once test rows are left out. Add some.")
         for note in dataset.notes:

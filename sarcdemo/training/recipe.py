@@ -82,7 +82,8 @@ class Recipe(Section):
             # With one source, how its rows are drawn (a few-shot protocol, say) still applies.
             drawing = self.data[0].model_dump() if len(self.data) == 1 else {}
             data = [drawing | {"dataset": _absolute(dataset)} for dataset in datasets]
-            changes |= {"data": data, "keep_out": [], "summary": ""}
+            # The teacher goes too, or its scores would outweigh the user's own labels.
+            changes |= {"data": data, "keep_out": [], "teacher": None, "summary": ""}
         return self.varied(changes)
 
 

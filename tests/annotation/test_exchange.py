@@ -11,6 +11,7 @@ from sarcdemo.annotation import agreement, consensus, flags
 from sarcdemo.annotation.exporting import export
 from sarcdemo.annotation.importing import import_file
 from sarcdemo.core import Post
+from sarcdemo.data import catalog
 from sarcdemo.errors import InputError, SarcdemoError
 from tests.support.annotating import ANA, BEN, LEAD, NO, YES, events, picture, review, verdict
 
@@ -148,3 +149,16 @@ def test_a_lost_picture_is_named(name, home, tmp_path):
     shutil.rmtree(home / "pictures")
     with pytest.raises(SarcdemoError, match="Cannot read the picture"):
         export(tmp_path / name)
+
+
+@pytest.mark.parametrize("suffix", ["jsonl", "csv", "xlsx"])
+def test_an_export_of_events_is_a_dataset_of_the_votes_that_stand(suffix, tmp_path):
+    flags.undo(flags.flag(Post("Fine day"), YES, annotator=ANA), ANA)
+    for person in (ANA, BEN):
+        flags.flag(Post("Fine day"), NO, annotator=person)
+    export(tmp_path / f"agreed.{suffix}")
+    assert [row.label for row in catalog.load(tmp_path / f"agreed.{suffix}").test] == [NO]
+    flags.flag(Post("Fine day"), YES, annotator=LEAD)
+    export(tmp_path / f"disputed.{suffix}")
+    with pytest.raises(InputError, match="--consensus"):
+        catalog.load(tmp_path / f"disputed.{suffix}")

@@ -45,7 +45,6 @@ def test_the_built_in_sets_need_no_download():
     groups = {row["text"]: row["group"] for row in builtin_sets._records("pairs")}
     assert {groups[text] for text in texts(pairs.train)}.isdisjoint(groups[text] for text in texts(pairs.validation))
     assert pairs.validation and not pairs.test
-    assert catalog.row_key(starter.test[0].post.text.upper() + " #not") in catalog.test_keys(["starter"])
 
 
 def test_unknown_names_and_missing_files():

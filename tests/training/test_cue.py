@@ -16,7 +16,6 @@ from sarcdemo.detectors.memory import MODELS
 from sarcdemo.errors import Cancelled, InputError, UnavailableError
 from sarcdemo.evaluation.suite import load_suite
 from sarcdemo.training import run
-from sarcdemo.training.cue import FIRST_RECIPE
 from sarcdemo.training.cue_shots import draw_shots
 from sarcdemo.training.recipe import load_recipe
 from tests.support.tiny_clip import parquet_bytes, toy_posts, write_picture_table
@@ -34,7 +33,7 @@ def tables(tmp_path_factory):
 
 def recipe_on(table, changes=None):
     quick = {"data.0.dataset": str(table), "schedule.learning_rate": 2e-3, "schedule.epochs": 1}
-    return load_recipe(FIRST_RECIPE).varied(quick | (changes or {}))
+    return load_recipe("cue").varied(quick | (changes or {}))
 
 
 def accuracy(checkpoint, task):

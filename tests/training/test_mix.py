@@ -2,9 +2,12 @@ from collections import Counter
 
 import pytest
 
+from sarcdemo.annotation import flags
+from sarcdemo.core import Post
 from sarcdemo.data import catalog
 from sarcdemo.errors import InputError
 from sarcdemo.training.mix import gather
+from sarcdemo.training.recipe import load_recipe
 from tests.support.tiny_models import toy_recipe, toy_rows, write_labelled
 
 
@@ -27,3 +30,13 @@ def test_one_label_is_not_enough(tmp_path):
     data = write_labelled(tmp_path / "mine.csv", [(text, "sarcastic") for text, _ in toy_rows()])
     with pytest.raises(InputError, match="same label"):
         gather(toy_recipe("unused", data))
+
+
+def test_flags_on_a_benchmarks_test_rows_are_not_learnt_and_no_teacher_outvotes_the_rest():
+    own = toy_rows()[:40]
+    for text, label in [*own, *((row.post.text, row.label) for row in catalog.load("starter").test[:20])]:
+        flags.flag(Post(text), label)
+    recipe = load_recipe("fast").adapted("mine", None, ["annotations"])
+    mix = gather(recipe)
+    assert {row.post.text for row in (*mix.used(), *(row for _, row in mix.validation()))} == dict(own).keys()
+    assert recipe.teacher is None
