@@ -9,11 +9,11 @@ from typing import Any
 
 from sarcdemo.core import Picture, Post, check_post
 from sarcdemo.data import tables
+from sarcdemo.data.picture_tables import picture_column
 from sarcdemo.data.pictures import load_picture
 from sarcdemo.errors import InputError, one_line
 from sarcdemo.storage import pictures
 
-PICTURE_COLUMNS = ("picture", "image")
 MAX_UNPACKED_BYTES = 5_000_000_000
 
 
@@ -22,7 +22,8 @@ class PostFile:
 
     def __init__(self, table: tables.Table, scratch: Path, text_column: str | None) -> None:
         self.table = table
-        self.picture_column = tables.find_column(table, PICTURE_COLUMNS)
+        # An export's first picture may come after the rows that `picture_column` looks at.
+        self.picture_column = picture_column(table) or tables.find_column(table, ("picture", "image"))
         self.text_column = tables.find_text_column(table, text_column)
         self._scratch = scratch
         self._names: dict[str, str] = {}
@@ -48,7 +49,8 @@ class PostFile:
             cell = cell.get("bytes") or cell.get("path")
         if isinstance(cell, bytes):
             return self._keep(load_picture(cell))
-        if (relative := tables.cell_text(cell).strip()) and relative not in self._names:
+        relative = tables.cell_text(cell).strip()
+        if relative and relative not in self._names and "://" not in relative:  # links are never fetched
             folder = self.table.path.parent.resolve()
             path = (folder / relative.replace("\\", "/").replace("\0", "")).resolve()
             if not path.is_relative_to(folder) or not path.is_file():

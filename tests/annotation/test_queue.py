@@ -107,7 +107,8 @@ def test_a_labelled_file_is_queued_with_its_pictures_and_its_doubtful_posts_firs
     path = tmp_path / "posts.csv"
     path.write_text(
         "id,text,image,sarcasm_label,sarcasm_score\n"
-        "1,A sure one,,sarcastic,0.99\n2,,,,\n3,A close one,meme.png,sarcastic,0.52\n4,A sure one,,sarcastic,0.99\n"
+        "1,A sure one,https://example.org/a.png,sarcastic,0.99\n"
+        "2,,,,\n3,A close one,meme.png,sarcastic,0.52\n4,A sure one,,sarcastic,0.99\n"
     )
     queued = enqueue_file(path)
     assert (queued.added, queued.posts, queued.blank) == (2, 3, 1)

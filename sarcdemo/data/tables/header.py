@@ -22,7 +22,11 @@ class Header:
     def notes(self) -> tuple[str, ...]:
         titles = self.start - any(self.headings)
         skipped = [f"Skipped {titles} title row{'s' * (titles > 1)} above the table."] if titles else []
-        return (*skipped, *([] if any(self.headings) else ["Found no header, so the first row is read as data."]))
+        if not any(self.headings):
+            return (*skipped, "Found no header, so the first row is read as data.")
+        if len(self.headings) == 1 and not self.known:
+            return (*skipped, f"Took {self.headings[0][:40]!r} as the heading. If it is a post, put 'text' above it.")
+        return tuple(skipped)
 
 
 def is_empty(row: Row) -> bool:
@@ -36,10 +40,15 @@ def find_header(sample: Sequence[Row]) -> Header:
     width, margin = median_high(map(len, filled)), min(cells[0] for cells in filled)
     top = range(min(len(rows), MAX_TITLE_ROWS + 1))
 
+    def is_comment(number: int) -> bool:
+        row = rows[number]
+        heads_the_table = len(filled[number]) >= width > 1 and _has_known_name(row, first=False)
+        return row[filled[number][0]].strip().startswith("# ") and not heads_the_table
+
     def is_title(number: int) -> bool:
         first = rows[number][filled[number][0]].strip()
         alone = filled[number] == [margin] and width > 1
-        return alone or (len(filled[number]) <= 2 and first.endswith(":")) or first.startswith("# ")
+        return alone or (len(filled[number]) <= 2 and first.endswith(":")) or is_comment(number)
 
     for number in top:
         above_are_titles = all(
@@ -56,7 +65,9 @@ def find_header(sample: Sequence[Row]) -> Header:
 def _has_known_name(row: Sequence[str], first: bool) -> bool:
     # Further down, "comment" may as well be a value in a row of data; such a row has numbers or sentences too.
     plausible = first or not any(_NUMBER.fullmatch(cell) or len(cell.split()) > 4 for cell in row)
-    names = (plain_name(cell) for cell in row if not cell.rstrip().endswith((".", "!", "…")))
+    beside_a_post = any(len(cell.split()) > 2 for cell in row)  # there, "sarcastic" is a label and not a heading
+    headings = [cell for cell in row if not cell.rstrip().endswith((".", "!", "…"))]
+    names = (plain_name(cell) for cell in headings if not (beside_a_post and is_label(cell)))
     return plausible and any(name in TEXT_NAMES or name in LABEL_NAMES for name in names)
 
 

@@ -210,3 +210,9 @@ def test_limits(read, tmp_path, monkeypatch):
 def test_a_cell_longer_than_the_csv_modules_own_limit(read):
     assert csv.field_size_limit() > 200_000
     assert len(next(read("id,text\n1," + "x" * 200_000).rows)[1]) == 200_000
+
+
+def test_a_label_beside_a_post_is_no_heading_and_a_commented_header_is_one(read):
+    assert read("Oh good another meeting,sarcastic\nIt ended early,non-sarcastic\n").row_count == 2
+    assert read("# id,text\n1,Oh good\n2,Fine\n").columns == ("# id", "text")
+    assert "'Great job' as the heading" in read("Great job\nOh good another meeting\n").notes[0]
