@@ -66,7 +66,7 @@ def plan(request: Request) -> Plan:
         without_text += sum(not post.text.strip() for post in posts)
         wanted = stored.missing(detector, seen.new(posts))
         to_predict += len(wanted)
-        spending = _added(spending, cost.estimate(detector, wanted))
+        spending = cost.total([spending, cost.estimate(detector, wanted)])
         trial = trial or [wanted[position] for position in shuffled_positions(len(wanted), 0)[: sum(TRIAL_SIZES)]]
         progress.report(f"Reading {table.path.name}", rows)
     seconds = time.monotonic() - started  # the job reads the file once more
@@ -90,15 +90,6 @@ class _Seen:
         fresh = self._hashes[places] != hashes
         self._hashes = np.insert(self._hashes, places[fresh], hashes[fresh])
         return [posts[position] for position in np.sort(first[fresh])]
-
-
-def _added(first: cost.Estimate, second: cost.Estimate) -> cost.Estimate:
-    return cost.Estimate(
-        first.calls + second.calls,
-        first.input_tokens + second.input_tokens,
-        first.output_tokens + second.output_tokens,
-        None if first.dollars is None or second.dollars is None else first.dollars + second.dollars,
-    )
 
 
 def _seconds_a_post(detector: Detector, posts: Sequence[Post]) -> float:

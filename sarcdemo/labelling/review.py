@@ -8,12 +8,13 @@ from typing import Literal
 from filelock import FileLock
 from pydantic import BaseModel, ValidationError
 
-from sarcdemo.core import SARCASTIC, Label, text_key
+from sarcdemo.core import SARCASTIC, Label, digest, text_key
 from sarcdemo.data import tables
 from sarcdemo.errors import InputError, SarcdemoError
 from sarcdemo.files import replacing
 from sarcdemo.labelling.share import Share, corrected_share
 from sarcdemo.labelling.tally import ADDED_COLUMNS, Summary, Tally
+from sarcdemo.settings import home
 
 DEFAULT_SIZE = 200
 SHEET_COLUMNS = ("row", "text", "label")
@@ -35,11 +36,13 @@ class ReviewState(BaseModel):
 
 
 class SavedReview:
-    """The review on the page, kept in the job's folder. A step counts only from the position that the reader saw."""
+    """The review on the page. A step counts only from the position that the reader saw."""
 
-    def __init__(self, folder: Path) -> None:
-        self._path = folder / "review.json"
-        self._lock = FileLock(folder / "review.lock")
+    def __init__(self, summary: Summary) -> None:
+        """It is kept by its sample, so it still stands when the file is labelled again, by any detector."""
+        name = digest([[drawn.row, drawn.text] for drawn in summary.sample])[:32]
+        self._path = home("reviews") / f"{name}.json"
+        self._lock = FileLock(self._path.with_suffix(".lock"))
 
     def read(self) -> ReviewState:
         try:

@@ -122,11 +122,12 @@ def test_the_sample_is_spread_over_the_whole_file(detector, request_for, monkeyp
     assert 1200 < sum(drawn.row for drawn in sample[:200]) / 200 < 1800
 
 
-def test_a_saved_review_ignores_a_repeated_click(tmp_path):
-    saved = review.SavedReview(tmp_path)
+def test_a_saved_review_ignores_a_repeated_click_and_outlives_its_job(detector, request_for):
+    saved = review.SavedReview(run(request_for(posts(40))))
     saved.aim_for(3)
     for position, answer in [(0, "sarcastic"), (0, "non-sarcastic"), (1, None), (2, "sarcastic"), (3, "sarcastic")]:
         saved.answer(position, answer)
     saved.take_back(3)
     saved.take_back(3)
-    assert review.SavedReview(tmp_path).read().answers == ["sarcastic", None]
+    assert review.SavedReview(run(request_for(posts(40), "again.csv"))).read().answers == ["sarcastic", None]
+    assert review.SavedReview(run(request_for(posts(41), "other.csv"))).read().answers == []

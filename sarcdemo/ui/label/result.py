@@ -41,7 +41,8 @@ def label_review(job_id: int, position: int, action: str) -> str:
     job = jobs.get(job_id)
     if job.kind != "label" or job.result is None:
         raise InputError(f"Job {job_id} is not a finished labelling. Choose one in the history.")
-    summary, saved = Summary.model_validate(job.result), SavedReview(jobs.folder(job_id))
+    summary = Summary.model_validate(job.result)
+    saved = SavedReview(summary)
     if action == "back":
         saved.take_back(position)
     elif action.isdecimal():
@@ -55,7 +56,7 @@ def label_review(job_id: int, position: int, action: str) -> str:
 
 def _review(job_id: int, summary: Summary) -> str:
     """The figure waits for the chosen number of posts: stopping when it looks right would bias it."""
-    state = SavedReview(jobs.folder(job_id)).read()
+    state = SavedReview(summary).read()
     done, share, problem = len(state.answers), None, None
     if done and done >= state.goal:
         try:
