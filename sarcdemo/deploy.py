@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 from importlib import metadata
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from sarcdemo.errors import InputError, SarcdemoError, one_line
 from sarcdemo.files import read_toml
@@ -43,7 +44,13 @@ def plan(
             raise InputError(f"{name!r} is not the name of {what}. Write it as USER/NAME.")
     files = _top_files() | _project_files()
     if settings_file:
-        if read_toml(settings_file, Settings).sharing.accounts:
+        given = read_toml(settings_file, Settings)
+        if any(urlsplit(endpoint.base_url).username for endpoint in given.endpoints.values()):
+            raise InputError(
+                f"{settings_file} has a name or password in an endpoint's address, and anyone could read it in the "
+                "Space. Take it out, and name a secret of the Space in api_key_variable."
+            )
+        if given.sharing.accounts:
             raise InputError(
                 f"{settings_file} holds passwords, and anyone could read it in the Space. "
                 "Move the accounts to the Space's secret SARCDEMO_ACCOUNTS."

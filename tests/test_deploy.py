@@ -64,5 +64,7 @@ def test_a_bad_name_and_settings_with_passwords_are_refused(cli, tmp_path):
     (tmp_path / "space.toml").write_text('[sharing.accounts]\nada = "secret"')
     outcome = cli("deploy", REPO, "--dry-run", "--settings", "space.toml")
     assert outcome.status == 2 and "SARCDEMO_ACCOUNTS" in outcome.err
+    (tmp_path / "space.toml").write_text('[endpoints.big]\nbase_url = "http://me:secret@127.0.0.1/v1"\nmodel = "m"')
+    assert "api_key_variable" in cli("deploy", REPO, "--dry-run", "--settings", "space.toml").err
     (tmp_path / "space.toml").write_text("[sharing]\nqueue_size = 5")
     assert "sarcdemo.toml" in cli("deploy", REPO, "--dry-run", "--settings", "space.toml").out
