@@ -1,6 +1,9 @@
 """Deleting a post's or a person's annotations for good: from the database's files, the pictures and the backup."""
 
+import shutil
+
 from sarcdemo.errors import InputError, SarcdemoError
+from sarcdemo.settings import home
 from sarcdemo.storage import backup
 from sarcdemo.storage.annotations import log, views
 
@@ -28,5 +31,6 @@ def erase_person(id_or_name: str) -> int:
 
 def _finish() -> None:
     log.scrub()
+    shutil.rmtree(home("reasoning"))  # LLMs' accounts of demonstrations, which may have been these posts
     if error := backup.sync().error:
         raise SarcdemoError(f"Erased here, but perhaps not yet in the backup, which will be tried again. {error}")

@@ -70,6 +70,7 @@
       this.querySelector("progress").value = reply.done / (reply.done + reply.left || 1);
       this.part("said").textContent = reply.refused ? "" : reply.said;
       if (reply.refused) this.warn(reply.said);
+      this.part("alone").hidden = !reply.alone;
       if (reply.account) Object.assign(this.part("name"), { value: reply.account, disabled: true });
       if (!changed || !this.postKey) return;
       await this.querySelector("img")?.decode().catch(() => this.warn("The picture cannot be shown. Skip this post."));

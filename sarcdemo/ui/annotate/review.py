@@ -38,6 +38,7 @@ def annotate_review(action: str, post_key: str, name: str, request: gr.Request) 
         "guidelines": queue.study().guidelines,
         "said": said,
         "refused": refused,
+        "alone": visitor.is_owner and not visitor.signed_in,
         "account": person.name if visitor.signed_in and not visitor.is_owner else "",
     }
 
