@@ -20,7 +20,7 @@ def load(
 ) -> Detector:
     """A detector by its name or folder; the default one if none is named. Its model loads at the first `predict`.
 
-    The keywords are those of `sarcdemo predict`. A detector ignores the ones that do not apply to it.
+    The keywords are those of `sarcdemo eval`. A detector ignores the ones that do not apply to it.
     """
     from sarcdemo.detectors import registry
     from sarcdemo.detectors.picture_words import reading_pictures

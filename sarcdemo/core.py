@@ -187,6 +187,8 @@ class Detector(ABC):
     info: DetectorInfo
     mode: Mode | None = None
     chunk_size = 256  # posts that `stream` hands to `answer` at once: the most that a kill can lose
+    learns_from_pool = False  # it is fitted to the training rows of `Options.pool`, which a benchmark then chooses
+    keep_out: frozenset[str] = frozenset()  # `row_key`s that it must not take from its pool; a benchmark sets them
 
     @property
     @abstractmethod

@@ -40,7 +40,7 @@ def evaluate(
     yes: Annotated[bool, Option("--yes", "-y", help="Do not ask before a paid run.")] = False,
     rescore: Annotated[bool, Option("--rescore", help="Score the stored answers, with no new calls.")] = False,
     output: Annotated[
-        list[Path] | None, Option("--output", "-o", help="A .csv, .json, .md, .tex or .html file. Repeatable.")
+        list[Path] | None, Option("--output", "-o", help="A .csv, .json, .md, .tex, .html or .zip. Repeatable.")
     ] = None,
     as_json: AsJson = False,
 ) -> None:
@@ -96,6 +96,8 @@ def _confirm(planned: "Spending", yes: bool) -> None:
 
 
 def _print_results(results: "Results") -> None:
+    from sarcdemo.evaluation.report.wording import points
+
     headings = ("", "macro F1 [95%]", "sarcastic F1 [95%]", "accuracy", "precision", "recall", "AUC", "coverage")
     plain = ("accuracy", "precision", "recall", "auc", "coverage")
     for dataset in results.datasets:
@@ -107,18 +109,18 @@ def _print_results(results: "Results") -> None:
         rows = []
         for score in sorted(scores, key=lambda score: -(score.metrics["f1_macro"] or 0)):
             f1s = [
-                _points(score.metrics[name])
-                + (f" ±{_points(score.spread[name])}" if score.spread else "")
-                + f" [{', '.join(map(_points, score.intervals[name]))}]"
+                points(score.metrics[name])
+                + (f" ±{points(score.spread[name])}" if score.spread else "")
+                + f" [{', '.join(map(points, score.intervals[name]))}]"
                 for name in ("f1_macro", "f1_sarcastic")
             ]
-            rows.append([score.system, *f1s, *(_points(score.metrics[name]) for name in plain)])
+            rows.append([score.system, *f1s, *(points(score.metrics[name]) for name in plain)])
             if other := score.unparsed_as_news:
                 rows.append(
-                    ["  unparsed as News", *(_points(other[name]) for name in ("f1_macro", "f1_sarcastic", *plain))]
+                    ["  unparsed as News", *(points(other[name]) for name in ("f1_macro", "f1_sarcastic", *plain))]
                 )
         for name, floor in dataset.floors.items():
-            rows.append([f"floor: {name}", *(_points(floor[name]) for name in ("f1_macro", "f1_sarcastic", *plain))])
+            rows.append([f"floor: {name}", *(points(floor[name]) for name in ("f1_macro", "f1_sarcastic", *plain))])
         print_table(headings, rows)
         for score in scores:
             for warning in score.warnings:
@@ -128,7 +130,3 @@ def _print_results(results: "Results") -> None:
             print(f"McNemar with Holm's correction: {differing} of {len(pairs)} pairs differ at 0.05.")
         print()
     note("Figures are points. -o report.html adds plots, each pair's test and published scores.")
-
-
-def _points(value: float | None) -> str:
-    return "-" if value is None else f"{100 * value:.1f}"

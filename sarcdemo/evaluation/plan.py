@@ -9,10 +9,8 @@ from typing import Any, Literal
 
 from sarcdemo.core import Detector, Mode, Options, Post
 from sarcdemo.detectors import registry
-from sarcdemo.detectors.baselines.tfidf import Tfidf
 from sarcdemo.detectors.cue.spec import Spec as CueSpec
 from sarcdemo.detectors.picture_words import WordReader, reading_pictures
-from sarcdemo.detectors.prompted.detector import PromptedDetector
 from sarcdemo.detectors.stored import voters
 from sarcdemo.errors import InputError
 from sarcdemo.evaluation.samples import Sample
@@ -54,8 +52,7 @@ class Entry:
     def equipped(self, detector: Detector) -> Detector:
         """The detector as this entry runs it."""
         for voter in bare_voters(detector):
-            if isinstance(voter, Tfidf | PromptedDetector):
-                voter.keep_out = self.sample.kept_out_of(self.pool)
+            voter.keep_out = self.sample.kept_out_of(self.pool)
         return reading_pictures(detector) if self.picture == "words" else detector
 
 
@@ -77,7 +74,7 @@ def plan(suite: Suite, samples: Sequence[Sample]) -> list[Entry]:
 def _ready_made(name: str, sample: Sample, suite: Suite) -> Iterator[Entry]:
     plain = registry.load(name)
     info = plain.info
-    learns = any(isinstance(voter, Tfidf) for voter in bare_voters(plain))
+    learns = any(voter.learns_from_pool for voter in bare_voters(plain))
     for mode, shots in _promptings(suite) if info.modes else [(None, None)]:
         pools: Sequence[str | None] = suite.pools if shots or learns else [None]
         for pool, (picture, picture_detail) in product(pools, _picture_uses(info.sees_pictures, sample, suite)):

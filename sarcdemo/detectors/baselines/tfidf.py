@@ -17,7 +17,7 @@ NAME = "baseline/tfidf"
 
 class Tfidf(Detector):
     chunk_size = 10_000
-    keep_out: frozenset[str] = frozenset()  # the `row_key`s of test rows; a benchmark sets it before any use
+    learns_from_pool = True
 
     def __init__(self, pool: str) -> None:
         summary = f"A floor: TF-IDF and logistic regression, fitted to the training rows of {pool}."

@@ -42,7 +42,6 @@ class Question:
 
 class PromptedDetector(Detector):
     mode: Mode
-    keep_out: frozenset[str] = frozenset()  # the `row_key`s of test rows; a benchmark sets it before any use
 
     def __init__(self, info: DetectorInfo, options: Options) -> None:
         self.info = info
