@@ -1,10 +1,11 @@
 """A recipe: all that is needed to make a checkpoint again."""
 
+import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt, field_validator
 
 from sarcdemo.core import digest
 from sarcdemo.data.catalog import DATASETS
@@ -35,7 +36,7 @@ class Schedule(Section):
 
 
 class Recipe(Section):
-    name: str = Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,79}$")
+    name: str
     summary: str = ""  # the line under the detector's name; written from the recipe if empty
     model: dict[str, Any]  # checked by the Spec of its `kind`
     data: tuple[Source, ...] = Field(min_length=1)
@@ -45,6 +46,13 @@ class Recipe(Section):
     parent: str | None = None  # a checkpoint to continue from
     calibrate: bool = False
     schedule: Schedule = Schedule()
+
+    @field_validator("name")
+    @classmethod
+    def _names_a_folder(cls, name: str) -> str:
+        if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,79}", name):
+            raise ValueError("use up to 80 plain letters, digits, dots and dashes, starting with a letter or digit")
+        return name
 
     @property
     def kind(self) -> str:
