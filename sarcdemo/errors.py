@@ -1,5 +1,6 @@
 """The failures that a user is told about. Each message is one line that names the cause and the cure."""
 
+import errno
 from collections.abc import Iterable
 from difflib import get_close_matches
 
@@ -16,6 +17,10 @@ class UnavailableError(SarcdemoError):
     """A model or dataset cannot be used at all (no key, no download), so trying further posts is pointless."""
 
 
+class NoRoomError(SarcdemoError):
+    """A disk is full. What was stored before is whole, and the same work succeeds once there is room."""
+
+
 class Cancelled(BaseException):
     """The user stopped the work. Not an Exception, so that no handler turns it into a failed prediction."""
 
@@ -28,7 +33,18 @@ def unknown(kind: str, name: str, known: Iterable[str]) -> InputError:
     return InputError(f"Unknown {kind} {name!r}. {cure}")
 
 
+def no_room(place: object, reason: object) -> NoRoomError:
+    return NoRoomError(f"Cannot write {place}: {reason}. Free some space on that disk, then try again.")
+
+
+def is_out_of_room(error: OSError) -> bool:
+    """A full disk, a used-up quota, or a limit on a file's size."""
+    return error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+
+
 def one_line(error: BaseException) -> str:
     """Any error as a line fit to show."""
+    if isinstance(error, OSError) and is_out_of_room(error):
+        error = no_room(error.filename or "a file", error.strerror)
     text = " ".join(str(error).split())
     return text if isinstance(error, SarcdemoError) else f"{type(error).__name__}: {text}"[:400]

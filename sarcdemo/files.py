@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from sarcdemo.errors import InputError, SarcdemoError
+from sarcdemo.errors import InputError, SarcdemoError, is_out_of_room, no_room
 
 Model = TypeVar("Model", bound=BaseModel)
 
@@ -41,14 +41,26 @@ def replacing(target: Path) -> Iterator[Path]:
         draft.replace(target)
         _flush(target.parent)
     except OSError as error:
+        if is_out_of_room(error):
+            raise no_room(target, error.strerror) from error
         raise SarcdemoError(
             f"Cannot write {target}: {error.strerror or error}. Check the folder's free space and permissions."
         ) from error
     finally:
-        if draft.is_dir():
-            shutil.rmtree(draft, ignore_errors=True)
-        elif draft.exists():
-            draft.unlink()
+        _remove(draft)
+
+
+def remove_drafts(folder: Path) -> None:
+    """Free what killed writers left. The caller holds a lock that keeps live ones out of the folder."""
+    for draft in folder.glob(f".{'[0-9a-f]' * 12}.part*"):
+        _remove(draft)
+
+
+def _remove(draft: Path) -> None:
+    if draft.is_dir():
+        shutil.rmtree(draft, ignore_errors=True)
+    elif draft.exists():
+        draft.unlink()
 
 
 def _flush(path: Path) -> None:

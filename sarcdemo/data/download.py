@@ -3,6 +3,7 @@
 import os
 import tomllib
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -91,7 +92,8 @@ def _from_web(url: str) -> Iterator[bytes]:
         with httpx.stream("GET", url, follow_redirects=True, timeout=TIMEOUT_SECONDS) as response:
             if response.status_code != httpx.codes.OK:
                 raise _FetchError(f"the server answered {response.status_code}")
-            yield from response.iter_bytes()
+            with suppress(httpx.RemoteProtocolError, httpx.ReadError, httpx.ReadTimeout):  # the count shows a cut
+                yield from response.iter_bytes()
     except (httpx.HTTPError, httpx.InvalidURL) as error:
         raise _FetchError(f"the download failed ({one_line(error)})") from None
 

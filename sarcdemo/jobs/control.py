@@ -4,12 +4,13 @@ import os
 import subprocess
 import sys
 import threading
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import psutil
 
-from sarcdemo.errors import InputError, SarcdemoError
+from sarcdemo.errors import InputError, NoRoomError, SarcdemoError
 from sarcdemo.jobs import records
 from sarcdemo.settings import home
 from sarcdemo.storage import jobs as store
@@ -73,7 +74,8 @@ def _reap(worker: "subprocess.Popen[bytes]", row: store.Row) -> None:
     """Leaves no zombie, and closes at once the record of a worker that could not even start."""
     its_home = os.environ.get("SARCDEMO_HOME")
     if worker.wait() != 0 and os.environ.get("SARCDEMO_HOME") == its_home:
-        records.close_if_dead(row)
+        with suppress(NoRoomError):  # a later sweep closes it
+            records.close_if_dead(row)
 
 
 def _environment() -> dict[str, str]:

@@ -19,7 +19,7 @@ State = Literal["queued", "running", "done", "failed", "cancelled", "interrupted
 
 RESULT = "result.json"
 STARTUP_SECONDS = 120  # for a new worker to check in
-INTERRUPTED = "The job's process stopped before it finished. Resume it to go on from where it was."
+INTERRUPTED = "The job's process was killed, crashed, or ran out of memory or disk. Resume it to go on from there."
 
 
 @dataclass(frozen=True)

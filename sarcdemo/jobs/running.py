@@ -6,12 +6,12 @@ import os
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import copy_context
 from typing import Any
 
 from sarcdemo import progress
-from sarcdemo.errors import Cancelled, SarcdemoError, one_line
+from sarcdemo.errors import Cancelled, NoRoomError, SarcdemoError, one_line
 from sarcdemo.files import replacing
 from sarcdemo.jobs import records
 from sarcdemo.jobs.kinds import runner
@@ -45,7 +45,8 @@ def perform(job_id: int, when_stuck: Callable[[], None] | None = None) -> dict[s
         store.finish(job_id, "cancelled")
         raise Cancelled from None
     except Exception as error:
-        store.finish(job_id, "failed", one_line(error))
+        with suppress(NoRoomError):  # or it would hide the first error; the job is later found to be interrupted
+            store.finish(job_id, "failed", one_line(error))
         raise
     store.finish(job_id, "done")
     return result

@@ -8,7 +8,7 @@ from pathlib import Path
 from filelock import FileLock
 from sqlite_utils import Database, Migrations
 
-from sarcdemo.errors import SarcdemoError
+from sarcdemo.errors import SarcdemoError, no_room
 from sarcdemo.settings import home
 
 BUSY_SECONDS = 60
@@ -39,9 +39,7 @@ class Store:
         except sqlite3.DatabaseError as error:
             if type(error) not in (sqlite3.OperationalError, sqlite3.DatabaseError):
                 raise  # a broken constraint or query is for the caller to handle
-            raise SarcdemoError(
-                f"Cannot use the database {path}: {error}. Check the disk's free space, or restore the file."
-            ) from error
+            raise _explained(error, path) from error
 
     @contextmanager
     def writing(self) -> Iterator[Database]:
@@ -53,11 +51,35 @@ class Store:
 
     def _migrate(self, db: Database, path: Path) -> None:
         known = len(self.migrations._migrations)
-        version = db.execute("PRAGMA user_version").fetchone()[0]
-        if version > known:
-            raise SarcdemoError(f"{path} was written by a newer sarcdemo. Upgrade sarcdemo to open it.")
-        if version < known:
+
+        def is_behind() -> bool:
+            version = db.execute("PRAGMA user_version").fetchone()[0]
+            if version > known:
+                raise SarcdemoError(
+                    f"{path} was written by a newer sarcdemo. Upgrade sarcdemo, or set SARCDEMO_HOME to another folder."
+                )
+            return version < known
+
+        if is_behind():
             with FileLock(f"{path}.lock"):
-                db.execute("PRAGMA journal_mode = WAL")
-                self.migrations.apply(db)
-                db.execute(f"PRAGMA user_version = {known}")
+                if is_behind():  # whoever had the lock first may have been a newer version
+                    db.execute("PRAGMA journal_mode = WAL")
+                    self.migrations.apply(db)
+                    db.execute(f"PRAGMA user_version = {known}")
+
+
+def _explained(error: sqlite3.DatabaseError, path: Path) -> SarcdemoError:
+    """Only a damaged file is to be restored: putting an older copy over a sound one would lose what is newer."""
+    code = getattr(error, "sqlite_errorname", "")
+    if code == "SQLITE_FULL":
+        return no_room(path, "the disk is full")
+    # A quota shows as a failed write. Even reading needs room, for the index of the write-ahead log.
+    if code in ("SQLITE_IOERR_WRITE", "SQLITE_IOERR_SHMOPEN", "SQLITE_IOERR_SHMSIZE"):
+        return no_room(path, "the disk is full, or failing")
+    if code.startswith("SQLITE_BUSY"):
+        cure = "Close the other program that is writing to it, then try again."
+    elif code.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")):
+        cure = "Move it away, then restore it from a copy or a backup."
+    else:
+        cure = "Check its permissions and the disk's free space."
+    return SarcdemoError(f"Cannot use the database {path}: {error}. {cure}")

@@ -16,8 +16,8 @@ from sarcdemo.core import digest
 from sarcdemo.data import catalog
 from sarcdemo.detectors import checkpoint, registry
 from sarcdemo.detectors.checkpoint import Checkpoint
-from sarcdemo.errors import InputError, SarcdemoError, unknown
-from sarcdemo.files import validated
+from sarcdemo.errors import InputError, NoRoomError, SarcdemoError, unknown
+from sarcdemo.files import remove_drafts, validated
 from sarcdemo.settings import home, settings
 from sarcdemo.training.card import write_card
 from sarcdemo.training.learned import Workspace
@@ -52,8 +52,13 @@ def train(recipe: Recipe, out: Path | None = None, *, compile: bool = False) -> 
         summary = recipe.summary or learned.manifest.summary
         manifest = learned.manifest.model_copy(update={"recipe": recipe.model_dump(mode="json"), "summary": summary})
         with FileLock(home("training") / "naming.lock"):
+            remove_drafts(home("checkpoints"))
             saved = checkpoint.write(out or _unused_folder(recipe.name), manifest, learned.weights, learned.seen)
-        write_card(saved)
+        try:
+            write_card(saved)
+        except SarcdemoError:  # the next try writes both from the saved state, and needs this name free
+            shutil.rmtree(saved.folder, ignore_errors=True)
+            raise
         return saved
 
 
@@ -83,11 +88,15 @@ def _workspace(recipe: Recipe) -> Iterator[Path]:
     rank = os.environ.get("RANK", "0")
     try:
         with FileLock(f"{folder}.lock", timeout=0) if rank == "0" else nullcontext():
+            if rank == "0":
+                remove_drafts(folder)
             yield folder
             if rank == "0":
                 shutil.rmtree(folder, ignore_errors=True)
     except Timeout:
         raise SarcdemoError(f"{recipe.name} is being trained already. Wait for that run, or cancel it.") from None
+    except NoRoomError as error:
+        raise NoRoomError(f"{error} Training goes on from its last save.") from error
 
 
 def _unused_folder(name: str) -> Path:

@@ -10,6 +10,7 @@ their inputs are read, and turns a SarcdemoError into a toast: a handler simply 
 Only the owner may use Gradio's upload and file routes, so show a visitor pictures with `markup.picture`.
 """
 
+import logging
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
@@ -22,7 +23,7 @@ from gradio.state_holder import SessionState
 from gradio_client.utils import is_file_obj_with_meta, traverse
 
 from sarcdemo.annotation.flags import Annotator
-from sarcdemo.errors import SarcdemoError, one_line
+from sarcdemo.errors import NoRoomError, SarcdemoError, is_out_of_room, one_line
 from sarcdemo.settings import settings
 from sarcdemo.ui.rates import Rates
 
@@ -30,7 +31,10 @@ Handler = TypeVar("Handler", bound=Callable[..., Any])
 
 OWNERS_ONLY = "Only the owner may do this. Sign in as the owner at the top of the page."
 SIGN_IN_FIRST = "Sign in at the top of the page first."
+NO_ROOM = "The server's disk is full. Ask the owner of this page to free some space, then try again."
 PEOPLE_PER_ADDRESS = 10  # an office shares one address, but dropping a cookie must not lift a limit
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -93,8 +97,14 @@ def guard(page: gr.Blocks) -> None:
             if all(isinstance(block, Api) for block in [*block_fn.inputs, *block_fn.outputs]) and not block_fn.targets:
                 arguments["state"] = forgetful()
             return await process(block_fn=block_fn, request=request, iterator=iterator, **arguments)
+        except NoRoomError as error:
+            raise _disk_is_full(error, visitor_of(request)) from None
         except SarcdemoError as error:
             raise _toast(one_line(error)) from None
+        except OSError as error:
+            if not is_out_of_room(error):
+                raise
+            raise _disk_is_full(error, visitor_of(request)) from None
 
     page.process_api = checked
 
@@ -121,6 +131,12 @@ def _is_automatic(event: Any, page: gr.Blocks) -> bool:
     if event.trigger_after is not None:
         return True
     return any(name in ("load", "tick") or isinstance(page.blocks.get(block), gr.Tab) for block, name in event.targets)
+
+
+def _disk_is_full(error: Exception, visitor: Visitor) -> gr.Error:
+    """Only the owner can cure it, so the server's log hears of it whoever met it."""
+    log.warning(one_line(error))
+    return _toast(one_line(error) if visitor.is_owner else NO_ROOM)
 
 
 def _toast(message: str, *, visible: bool = True) -> gr.Error:

@@ -35,7 +35,7 @@ class Case:
     label: str | None = None  # the right one, where it is known
     kind: str | None = None
     token: str = field(default_factory=lambda: secrets.token_urlsafe(16))
-    flags: dict[tuple[str, int], str] = field(default_factory=dict)  # annotation ids, by visitor and place
+    flags: dict[tuple[str, int], list[str]] = field(default_factory=dict)  # ids not undone, by visitor and place
     lock: threading.Lock = field(default_factory=threading.Lock)
 
     def size(self, verdicts: int) -> int:
@@ -100,8 +100,9 @@ def flag_verdict(token: str, place: int, details: dict[str, Any], request: gr.Re
     count_flag(visitor)
     annotator = visitor.annotator(chosen.name)
     with case.lock:
-        earlier = case.flags.get((visitor.id, place))
-        case.flags[visitor.id, place] = flags.flag(
+        standing = case.flags.setdefault((visitor.id, place), [])
+        updated = bool(standing)
+        made = flags.flag(
             case.post,
             chosen.label,
             case.in_order(),
@@ -112,14 +113,14 @@ def flag_verdict(token: str, place: int, details: dict[str, Any], request: gr.Re
             wrote_it=chosen.wrote_it,
             origin=case.origin,
         )
-        if earlier:
-            flags.undo(earlier, annotator)
+        standing.append(made)
+        _undo(standing, annotator, keep=1)
     return render(
         "flag_made.html",
         case=case,
         place=place,
         details=chosen.model_copy(update={"kind": chosen.kind or case.kind}),
-        updated=bool(earlier),
+        updated=updated,
         kinds={key: words for key, words in flags.KINDS.items() if key != WRONG_GOLD or case.origin},
         asks_name=visitor.is_owner or not visitor.signed_in,
         limits={"name": MAX_NAME_CHARACTERS, "note": MAX_NOTE_CHARACTERS},
@@ -131,10 +132,15 @@ def flag_verdict(token: str, place: int, details: dict[str, Any], request: gr.Re
 def undo_flag(token: str, place: int, request: gr.Request) -> str:
     visitor, case = visitor_of(request), find(token, place)
     with case.lock:
-        if made := case.flags.get((visitor.id, place)):
-            flags.undo(made, visitor.annotator())
-            del case.flags[visitor.id, place]
+        _undo(case.flags.get((visitor.id, place), []), visitor.annotator(), keep=0)
     return button(case, place)
+
+
+def _undo(standing: list[str], annotator: flags.Annotator, keep: int) -> None:
+    """Oldest first. One whose undo fails, on a full disk say, stays listed for the next try."""
+    while len(standing) > keep:
+        flags.undo(standing[0], annotator)
+        del standing[0]
 
 
 def register() -> None:

@@ -50,7 +50,7 @@ def test_a_file_is_downloaded_once_with_progress_and_again_if_it_is_damaged(mirr
     ("status", "body", "cause"),
     [
         (404, CONTENT, "answered 404"),
-        (200, CONTENT[:50], "download failed"),
+        (200, CONTENT[:50], "stopped at 50 of 1,000 bytes"),
         (200, CONTENT.upper(), "SHA-256 differs"),
         (200, CONTENT * 2, "SHA-256 differs"),
     ],

@@ -4,13 +4,13 @@ import atexit
 import logging
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from filelock import FileLock
 
-from sarcdemo.errors import SarcdemoError, one_line
+from sarcdemo.errors import NoRoomError, SarcdemoError, one_line
 from sarcdemo.settings import settings
 from sarcdemo.storage.annotations import log
 from sarcdemo.storage.annotations.events import now
@@ -38,9 +38,13 @@ class Status:
 def status() -> Status:
     if not (target := configured()):
         return Status(None)
-    with STORE.reading() as db:
-        state = db.execute("SELECT succeeded_at, error FROM backup_state WHERE target = ?", [target.name]).fetchone()
-        waiting = db.execute("SELECT count(*) FROM unsent").fetchone()[0]
+    try:
+        with STORE.reading() as db:
+            query = "SELECT succeeded_at, error FROM backup_state WHERE target = ?"
+            state = db.execute(query, [target.name]).fetchone()
+            waiting = db.execute("SELECT count(*) FROM unsent").fetchone()[0]
+    except NoRoomError as full:  # asked right after an annotation is stored, which must still be confirmed
+        return Status(target.name, error=str(full))
     succeeded_at, error = state or (None, None)
     return Status(target.name, succeeded_at, waiting, error)
 
@@ -68,7 +72,8 @@ def covering() -> Iterator[None]:
     restore()
     yield
     if (target := configured()) and (target.immediate or _keeper is None):
-        with _turn:
+        # The write may have taken the last room. It is stored, so it is confirmed, and it waits for the next round.
+        with _turn, suppress(NoRoomError):
             if status().waiting:  # or else another thread's file took this write along
                 _attempt(send, target)
 

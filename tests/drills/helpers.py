@@ -1,0 +1,72 @@
+"""What the drills share."""
+
+import json
+import re
+import sys
+import time
+from contextlib import contextmanager
+
+import pytest
+
+from sarcdemo import jobs
+
+PAGE = 4096
+CURE = "Free some space on that disk, then try again."
+
+
+@contextmanager
+def disk_full(room=0):
+    """The kernel refuses this process any write past `room` bytes into a file. It needs no privileges."""
+    resource = pytest.importorskip("resource")
+    limits, no_bytecode = resource.getrlimit(resource.RLIMIT_FSIZE), sys.dont_write_bytecode
+    sys.dont_write_bytecode = True  # an import would leave half a .pyc behind
+    resource.setrlimit(resource.RLIMIT_FSIZE, (room, limits[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+        sys.dont_write_bytecode = no_bytecode
+
+
+def files_in(folder):
+    return [path for path in folder.rglob("*") if path.is_file()]
+
+
+def run(http, name, *data):
+    """What a handler outside the queue returns, or its error."""
+    reply = http.post(f"gradio_api/run/{name}", json={"data": data}).json()
+    return reply.get("error") or reply["data"][0]
+
+
+def ask(http, name, *data):
+    """Join the queue, and return where the answer will be."""
+    reply = http.post(f"gradio_api/call/{name}", json={"data": data}).raise_for_status()
+    return f"gradio_api/call/{name}/{reply.json()['event_id']}"
+
+
+def answer(http, address):
+    """A queued handler's last value, or its error."""
+    last = json.loads(http.get(address, timeout=180).text.strip().rpartition("\ndata: ")[2])
+    return last["error"] if isinstance(last, dict) else last[0]
+
+
+def compare(http, text, detectors=("baseline/never",)):
+    """Compare as the page does, and return the token that flags a verdict."""
+    parts = answer(http, ask(http, "compare_post", text, "", {"detectors": detectors}))
+    return re.search('data-case="(.*?)"', str(parts))[1]
+
+
+def flag(http, token, **details):
+    return run(http, "flag_verdict", token, 0, {"label": "sarcastic", **details})
+
+
+def until(job_id, condition):
+    deadline = time.monotonic() + 180
+    while not condition(job := jobs.get(job_id)):
+        assert time.monotonic() < deadline, job
+        time.sleep(0.05)
+    return job
+
+
+def ended(job_id):
+    return until(job_id, lambda job: not job.active)
