@@ -45,6 +45,6 @@ def is_out_of_room(error: OSError) -> bool:
 def one_line(error: BaseException) -> str:
     """Any error as a line fit to show."""
     if isinstance(error, OSError) and is_out_of_room(error):
-        error = no_room(error.filename or "a file", error.strerror)
+        error = no_room(error.filename or "to the disk", error.strerror)
     text = " ".join(str(error).split())
     return text if isinstance(error, SarcdemoError) else f"{type(error).__name__}: {text}"[:400]

@@ -11,6 +11,7 @@ import pytest
 from sarcdemo import jobs
 
 PAGE = 4096
+FRESH = {"Connection": "close"}  # on a slow machine, the server may drop an idle connection just as it is reused
 CURE = "Free some space on that disk, then try again."
 
 
@@ -34,19 +35,19 @@ def files_in(folder):
 
 def run(http, name, *data):
     """What a handler outside the queue returns, or its error."""
-    reply = http.post(f"gradio_api/run/{name}", json={"data": data}).json()
+    reply = http.post(f"gradio_api/run/{name}", json={"data": data}, headers=FRESH).json()
     return reply.get("error") or reply["data"][0]
 
 
 def ask(http, name, *data):
     """Join the queue, and return where the answer will be."""
-    reply = http.post(f"gradio_api/call/{name}", json={"data": data}).raise_for_status()
+    reply = http.post(f"gradio_api/call/{name}", json={"data": data}, headers=FRESH).raise_for_status()
     return f"gradio_api/call/{name}/{reply.json()['event_id']}"
 
 
 def answer(http, address):
     """A queued handler's last value, or its error."""
-    last = json.loads(http.get(address, timeout=180).text.strip().rpartition("\ndata: ")[2])
+    last = json.loads(http.get(address, headers=FRESH, timeout=180).text.strip().rpartition("\ndata: ")[2])
     return last["error"] if isinstance(last, dict) else last[0]
 
 

@@ -32,7 +32,7 @@ def growing_log(home):
         yield
 
 
-def test_a_flag_is_refused_in_plain_words_and_works_once_there_is_room(start_app, home, caplog):
+def test_a_flag_is_refused_in_plain_words_and_works_once_there_is_room(start_app, home, caplog, monkeypatch):
     app = start_app()
     owner, visitor = app.http(), app.http(visitor=True)
     assert "Flagged" in flag(visitor, compare(visitor, "before"))
@@ -46,6 +46,18 @@ def test_a_flag_is_refused_in_plain_words_and_works_once_there_is_room(start_app
 
     assert "Flagged" in flag(visitor, token)
     assert [row["text"] for row in events()] == ["before", "during"]
+
+    monkeypatch.setattr(flags, "flag", lambda *_, **__: (home / "plain file").write_text("by any library"))
+    with disk_full():
+        assert flag(owner, token) == f"Cannot write to the disk: File too large. {CURE}"
+
+
+def test_the_backups_status_says_that_the_disk_is_full_rather_than_failing_its_caller(tmp_path, monkeypatch):
+    monkeypatch.setenv("SARCDEMO_BACKUP_DIR", str(tmp_path / "backup"))
+    flags.flag(Post("kept"), YES)
+    with disk_full():
+        assert backup.status().error.endswith(CURE)
+    assert backup.status().error is None
 
 
 def test_wherever_the_room_runs_out_the_flags_stored_are_those_confirmed(growing_log, tmp_path, monkeypatch):
