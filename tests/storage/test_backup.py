@@ -183,3 +183,18 @@ def test_half_an_emoji_in_a_reply_does_not_stop_the_backup(folder, move_to):
     move_to("new")
     assert backup.sync().error is None
     assert events() == before
+
+
+def test_a_newer_versions_files_are_reported(folder):
+    (folder / "events-v2").mkdir(parents=True)
+    (folder / "events-v2" / "later.jsonl").write_text("{}")
+    assert "newer sarcdemo" in backup.sync().error
+
+
+def test_a_bucket_that_is_not_mounted_on_a_space_is_no_backup(tmp_path, monkeypatch):
+    monkeypatch.setenv("SPACE_ID", "lab/space")
+    monkeypatch.setenv("SARCDEMO_BACKUP_DIR", str(tmp_path / "bucket" / "annotations"))
+    flags.flag(Post("Kept in the home"), YES)
+    assert "Nothing is mounted" in backup.status().error and not (tmp_path / "bucket").exists()
+    (tmp_path / "bucket").mkdir()
+    assert (backup.sync().error, backup.status().waiting) == (None, 0)

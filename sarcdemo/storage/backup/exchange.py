@@ -63,6 +63,8 @@ def exchange(target: Target) -> None:
     if tainted:
         target.destroy(tainted | ({f"{PICTURES}/{name}" for _, name in erased_from if name} - wanted))
         _send_again((), forget=tainted)
+    if any(name.startswith("events-v") and not name.startswith(f"{EVENTS}/") for name in present):
+        raise SarcdemoError("A newer sarcdemo has written to it, and that part was not restored. Upgrade sarcdemo.")
     if damaged:
         raise SarcdemoError(f"{damaged[0]} is damaged; all else was restored. Repair it, or move it away.")
 

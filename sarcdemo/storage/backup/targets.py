@@ -11,7 +11,7 @@ from typing import Any, Protocol
 
 from sarcdemo.errors import SarcdemoError
 from sarcdemo.files import replacing, validated
-from sarcdemo.settings import settings
+from sarcdemo.settings import on_space, settings
 from sarcdemo.settings.backup import Backup
 
 EVENTS = "events-v1"
@@ -38,16 +38,21 @@ class Folder:
         self.name = str(self.path)
 
     def names(self) -> set[str]:
-        found = set()
+        self._make()
+        folders = [self.path / PICTURES, *self.path.glob("events-v*/")]
+        return {f"{folder.name}/{path.name}" for folder in folders for path in folder.iterdir()}
+
+    def _make(self) -> None:
+        if on_space() and not self.path.parent.is_dir():  # it would be made on the disk that a restart wipes
+            raise SarcdemoError(f"Nothing is mounted at {self.path.parent}. Mount a bucket in the Space's settings.")
         for part in (EVENTS, PICTURES):
             (self.path / part).mkdir(parents=True, exist_ok=True)
-            found |= {f"{part}/{path.name}" for path in (self.path / part).iterdir()}
-        return found
 
     def read(self, names: Collection[str]) -> Iterator[tuple[str, bytes]]:
         return ((name, (self.path / name).read_bytes()) for name in names)
 
     def write(self, files: Iterable[tuple[str, bytes]]) -> None:
+        self._make()
         for name, content in files:
             if not (self.path / name).exists():
                 with replacing(self.path / name) as draft:
