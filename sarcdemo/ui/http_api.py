@@ -6,7 +6,7 @@ import gradio as gr
 
 from sarcdemo.annotation import flags
 from sarcdemo.annotation.checks import MAX_NAME_CHARACTERS, check_words
-from sarcdemo.core import Options, Post, check_post, digest
+from sarcdemo.core import Options, Post, check_post
 from sarcdemo.detectors.compare import BAD_INPUT, compare
 from sarcdemo.errors import InputError
 from sarcdemo.settings import settings
@@ -41,12 +41,8 @@ def flag(text: str, label: str, annotator: str = "", note: str = "", request: gr
 
 
 def _annotator(visitor: Visitor, name: str) -> flags.Annotator:
-    """One script may send several people's flags, but only the owner's names are taken on trust."""
-    if not name or (visitor.signed_in and not visitor.is_owner):
-        return visitor.annotator()
-    if visitor.is_owner:
-        return flags.Annotator.named(name)
-    return flags.Annotator(f"{visitor.id}-{digest(name)[:8]}", name)
+    """The owner's script may send several people's flags. A visitor has one vote, under whatever names."""
+    return flags.Annotator.named(name) if name and visitor.is_owner else visitor.annotator(name)
 
 
 def register() -> None:

@@ -9,7 +9,8 @@ from sarcdemo.storage.annotations import log
 
 def test_predict_and_flag(start_app, home, cli):
     (home / "sarcdemo.toml").write_text('default_detector = "baseline/always"')
-    client = start_app().client()
+    app = start_app()
+    client = app.client()
     assert set(client.view_api(print_info=False, return_format="dict")["named_endpoints"]) == {"/predict", "/flag"}
     assert client.predict("so fun", api_name="/predict") == cli("predict", "so fun", "--json").json()
     records = client.predict(text="so fun", detectors=["baseline/never", "baseline/always"], api_name="/predict")
@@ -18,6 +19,9 @@ def test_predict_and_flag(start_app, home, cli):
     event = log.get(client.predict("so fun", "sarcastic", "Ada", "dry", api_name="/flag"))
     assert (event.label, event.annotator, event.note, event.predictions) == ("sarcastic", "Ada", "dry", records)
     assert log.get(client.predict(text="another", label="unsure", api_name="/flag")).predictions == []
+    visitor = app.client(visitor=True)
+    votes = [log.get(visitor.predict("so fun", "sarcastic", name, api_name="/flag")) for name in ("Bo", "Cy")]
+    assert len({vote.annotator_id for vote in votes}) == 1
 
     for endpoint, arguments, message in [
         ("/predict", [" "], "empty"),
