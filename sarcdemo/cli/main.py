@@ -1,12 +1,13 @@
 """The `sarcdemo` command."""
 
+import io
 import logging
 import sys
 from importlib import import_module
 
 import typer
 
-from sarcdemo.errors import Cancelled, InputError, SarcdemoError, one_line
+from sarcdemo.errors import Cancelled, InputError, one_line
 
 # Each module has `register(app)`, and imports what is slow inside its commands.
 COMMAND_MODULES = ("serve", "predict", "label", "evaluate", "train", "annotations", "listings", "jobs", "deploy")
@@ -29,11 +30,14 @@ def build() -> typer.Typer:
 def main(arguments: list[str] | None = None) -> None:
     """Exits with 0, with 1 when the work failed, or with 2 for bad input; one plain line says why."""
     logging.basicConfig(format="%(message)s", level=logging.WARNING)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a terminal that is not UTF-8 must not lose a whole result
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         build()(arguments, prog_name="sarcdemo")
     except Cancelled:
         _fail("Cancelled. Run the same command again to go on from here.", 1)
-    except (SarcdemoError, OSError) as error:
+    except Exception as error:
+        logging.getLogger(__name__).info("The command failed", exc_info=True)
         _fail(one_line(error), 2 if isinstance(error, InputError) else 1)
 
 

@@ -11,7 +11,7 @@ from typing import Any
 from sarcdemo import progress
 from sarcdemo.core import digest
 from sarcdemo.detectors.devices import pick_device
-from sarcdemo.errors import UnavailableError, one_line
+from sarcdemo.errors import UnavailableError, is_out_of_room, no_room, one_line
 
 SMALL_FILES = ["*.json", "*.txt", "*.model", "*.jinja"]
 # While it loads a model, transformers changes torch's default dtype and initialisers for the whole process.
@@ -76,6 +76,8 @@ def _download(name: str, revision: str | None) -> Path:
             "for a private model, run `hf auth login`."
         ) from None
     except Exception as error:  # the Hub's client raises many kinds for a network or a disk that fails
+        if isinstance(error, OSError) and is_out_of_room(error):
+            raise no_room(f"{name} to Hugging Face's cache", error.strerror) from error
         raise UnavailableError(
             f"Cannot download {name} ({one_line(error)[:120]}). Check the network and the free disk space."
         ) from error

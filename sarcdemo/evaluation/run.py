@@ -17,7 +17,7 @@ from sarcdemo.detectors import registry, stored
 from sarcdemo.detectors.memory import MODELS
 from sarcdemo.detectors.prompted.api_family import ApiDetector
 from sarcdemo.detectors.prompted.servers import AccountError
-from sarcdemo.errors import SarcdemoError, UnavailableError, one_line
+from sarcdemo.errors import NoRoomError, SarcdemoError, UnavailableError, one_line
 from sarcdemo.evaluation import scoring
 from sarcdemo.evaluation.plan import Entry, bare_voters, plan
 from sarcdemo.evaluation.provenance import provenance
@@ -113,6 +113,8 @@ class Runner:
     def guarding(self, work: Work) -> Iterator[None]:
         try:
             yield
+        except NoRoomError:  # going on would pay for answers that cannot be stored
+            raise
         except Exception as error:
             log.info("%s on %s failed", work.entry.system, work.entry.sample.name, exc_info=True)
             work.error = error.with_traceback(None)  # whose frames may hold a whole model

@@ -66,6 +66,7 @@ def train_once(recipe: Recipe) -> Checkpoint:
     """The checkpoint of this very recipe, for a suite: trained if need be, and kept out of the detector lists."""
     names = [*(source.dataset for source in recipe.data), *recipe.keep_out]
     data = [catalog.load_for_training(name).sha256 for name in names]
+    data += [registry.load(elder).fingerprint for elder in (recipe.parent, recipe.teacher) if elder]
     folder = home("suite-checkpoints") / f"{recipe.name}-{digest([recipe.key, data])[:12]}"
     if not checkpoint.is_checkpoint(folder):
         train(recipe, folder)

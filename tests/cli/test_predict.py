@@ -39,3 +39,8 @@ def test_listings_say_what_cannot_run_and_who_made_the_data(cli):
     datasets = {info["name"]: info for info in cli("datasets", "--json").json()}
     assert (datasets["starter"]["cached"], datasets["semeval"]["cached"]) == (True, False)
     assert "Van Hee" in cli("datasets").out
+
+
+def test_an_error_that_nobody_foresaw_is_one_line_too(cli):
+    outcome = cli("label", "~nobody-at-all/posts.csv", "-o", "out.csv")
+    assert outcome.status and len(outcome.err.splitlines()) == 1
