@@ -6,7 +6,7 @@ from pathlib import Path
 from platformdirs import user_data_path
 from pydantic import Field, PositiveFloat
 
-from sarcdemo.errors import InputError
+from sarcdemo.errors import InputError, is_out_of_room, no_room
 from sarcdemo.files import read_toml
 from sarcdemo.settings.backup import Backup
 from sarcdemo.settings.llms import Api, Endpoint, Price
@@ -20,7 +20,7 @@ SMALL_LLM = "hf/HuggingFaceTB/SmolLM2-135M-Instruct"
 
 class Settings(Section):
     default_detector: str = DEFAULT_DETECTOR  # for commands and endpoints that name none
-    default_detectors: tuple[str, ...] = (DEFAULT_DETECTOR, "headlines", SMALL_LLM)
+    default_detectors: tuple[str, ...] = (DEFAULT_DETECTOR, "general-llm", SMALL_LLM)
     default_picture_detectors: tuple[str, ...] = (DEFAULT_DETECTOR, "cue")
     memory_budget_gb: PositiveFloat | None = None  # for loaded models; half of the machine's memory if unset
     aliases: dict[str, str] = Field(default_factory=dict)
@@ -38,6 +38,8 @@ def home(*parts: str) -> Path:
         folder.mkdir(parents=True, exist_ok=True)
         reason = None if os.access(folder, os.W_OK) else "Permission denied"
     except OSError as error:
+        if is_out_of_room(error):
+            raise no_room(folder, error.strerror) from error
         reason = error.strerror
     if reason:
         raise InputError(f"Cannot write to {folder}: {reason}. Set SARCDEMO_HOME to a folder that you can write to.")
