@@ -109,7 +109,6 @@ def test_a_shipped_checkpoint_is_small_and_made_by_its_recipe(name):
         ("general", "Oh great, another Monday stuck in traffic. Just what I needed.", "The shop opens at nine."),
         ("general-llm", "Oh great, another Monday stuck in traffic. Just what I needed.", "The shop opens at nine."),
         ("fast", "Oh great, another Monday stuck in traffic. Just what I needed.", "The shop opens at nine."),
-        ("headlines-paper", "area man wins argument with self", "5 ways to save on your next trip"),
         ("headlines", "area man wins argument with self", "5 ways to save on your next trip"),
     ],
 )

@@ -121,7 +121,7 @@ def test_every_shipped_recipe_is_valid(name):
     assert run.check(load_recipe(name)).learn
 
 
-@pytest.mark.parametrize("name", ["headlines-paper", "headlines-qwen3", "headlines-llama", "headlines-gemma"])
+@pytest.mark.parametrize("name", ["headlines", "headlines-qwen3", "headlines-llama", "headlines-gemma"])
 def test_the_papers_recipe_is_exact(name):
     recipe = load_recipe(name)
     spec, schedule = run.check(recipe).Spec(**recipe.model), recipe.schedule
