@@ -27,6 +27,7 @@ def train(
     """Train a detector. After a stop or a kill, the same command goes on from where it was."""
     from sarcdemo import jobs
     from sarcdemo.training import run
+    from sarcdemo.training.learned import caution
     from sarcdemo.training.recipe import load_recipe
 
     chosen = load_recipe(recipe).adapted(name, backbone, datasets)
@@ -39,6 +40,8 @@ def train(
         result = jobs.run_here("train", request, f"Train {chosen.name}")
     if "f1_macro" in result["history"]:
         note(f"Validation macro F1: {100 * result['history']['f1_macro']:.1f}. Saved in {result['folder']}.")
+    if weak := caution(result["history"]):
+        note(weak)
     print(result["detector"])
 
 

@@ -3,12 +3,14 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from sarcdemo.detectors.checkpoint import Manifest
 
 if TYPE_CHECKING:
     import torch
+
+GUESSING_F1 = 0.55  # a coin gets a macro F1 of about 0.5
 
 
 @dataclass(frozen=True)
@@ -26,3 +28,10 @@ class Learned:
     manifest: Manifest
     weights: Mapping[str, "torch.Tensor"]
     seen: Iterable[int]  # checkpoint.text_hash of each training text
+
+
+def caution(history: Mapping[str, Any]) -> str | None:
+    """What to tell the user of a run that ended no better than it began."""
+    if history.get("f1_macro", 1) > GUESSING_F1:
+        return None
+    return "On its validation rows it does little or no better than guessing. Give it more rows or more epochs."

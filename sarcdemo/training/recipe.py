@@ -92,6 +92,8 @@ class Recipe(Section):
             data = [drawing | {"dataset": _absolute(dataset)} for dataset in datasets]
             # The teacher goes too, or its scores would outweigh the user's own labels.
             changes |= {"data": data, "keep_out": [], "teacher": None, "summary": ""}
+            # An epoch or two suits a large mix, and teaches nothing from a few hundred rows.
+            changes["schedule.epochs"] = max(self.schedule.epochs, Schedule().epochs)
         return self.varied(changes)
 
 

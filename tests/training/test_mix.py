@@ -39,4 +39,4 @@ def test_flags_on_a_benchmarks_test_rows_are_not_learnt_and_no_teacher_outvotes_
     recipe = load_recipe("fast").adapted("mine", None, ["annotations"])
     mix = gather(recipe)
     assert {row.post.text for row in (*mix.used(), *(row for _, row in mix.validation()))} == dict(own).keys()
-    assert recipe.teacher is None
+    assert recipe.teacher is None and recipe.schedule.epochs == 10

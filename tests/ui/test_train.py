@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import pytest
 from playwright.sync_api import expect
 
@@ -76,3 +78,12 @@ def test_a_wrong_choice_starts_no_job(recipe, backbone, name, epochs, complaint)
     with pytest.raises(InputError, match=complaint):
         submit_recipe(recipe, backbone, [], None, name, epochs)
     assert not jobs.history()
+
+
+@pytest.mark.parametrize(("f1_macro", "warned"), [(0.333, True), (0.7, False)])
+def test_a_model_that_only_guesses_is_not_shown_as_a_success(f1_macro, warned):
+    from sarcdemo.ui.train.outcome import describe
+
+    result = {"detector": "mine", "folder": "mine", "history": {"f1_macro": f1_macro, "best_epoch": 1}}
+    shown = describe(SimpleNamespace(result=result))
+    assert ("guessing" in shown, "success" not in shown) == (warned, warned)

@@ -25,6 +25,7 @@ def _losses(history: Mapping[str, Any], figure: Any) -> None:
     lines = axes.plot(*zip(*history["training_loss"], strict=True), color=COLOURS[0], linewidth=1)
     if epochs := history.get("validation"):
         lines += axes.plot([each["step"] for each in epochs], [each["loss"] for each in epochs], **line_style(1))
+    axes.locator_params(axis="x", integer=True, min_n_ticks=1)
     axes.set_ylim(0, 1.08 * axes.get_ylim()[1])
     axes.grid(axis="y")
     add_legend(axes, lines, ["Training", "Validation"][: len(lines)], 0.24)

@@ -30,7 +30,7 @@ class Form:
     def __init__(self) -> None:
         self._source, self._planned = gr.State(None), gr.State(None)
         limits = f"up to {tables.MAX_ROWS:,} rows and {tables.MAX_BYTES / 1e9:g} GB"
-        upload = gr.File(label=f"CSV, TSV, xlsx, JSON, Parquet or lines: {limits}", height=150, elem_id="label-upload")
+        upload = gr.File(label=f"CSV, TSV, xlsx, JSON, Parquet or lines: {limits}", height=190, elem_id="label-upload")
         self._preview = markup.panel(elem_id="label-preview")
         with gr.Column(visible=False) as self._box:
             with gr.Row():

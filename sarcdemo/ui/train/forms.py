@@ -45,7 +45,7 @@ def recipe_form() -> Starter:
             )
             with gr.Row():
                 name = gr.Textbox(label="Name", placeholder="The recipe's", max_lines=1)
-                epochs = numbers.field("Most epochs", "The recipe's")
+                epochs = numbers.field("Most epochs", "Automatic")
         files = gr.File(
             label="Your labelled files: a text column and a label column", file_count="multiple", height=205
         )

@@ -14,6 +14,7 @@ from sarcdemo.evaluation.report.tables import Cell, Table
 from sarcdemo.evaluation.report.wording import p_value, points
 from sarcdemo.jobs import Job
 from sarcdemo.settings import settings
+from sarcdemo.training.learned import caution
 from sarcdemo.ui import markup
 from sarcdemo.ui.jobs import JobPanel
 from sarcdemo.ui.page import on_open
@@ -80,7 +81,9 @@ def describe(job: Job | None) -> str:
     if "f1_macro" in history:
         line = '<p class="sd-muted">Best epoch: {}, with a validation macro F1 of {}. Saved in {}</p>'
         facts = markup.html(line, history["best_epoch"], points(history["f1_macro"]), result["folder"])
-    top = markup.html('<div class="sd-stack">{}{}</div>', markup.notice(ready, "success"), facts)
+    weak = caution(history)
+    notice = markup.notice(markup.html("{} {}", ready, weak), "warning") if weak else markup.notice(ready, "success")
+    top = markup.html('<div class="sd-stack">{}{}</div>', notice, facts)
     return str(top) + (web.style() + web.in_report(web.table_html(comparison(result))) if "results" in result else "")
 
 
