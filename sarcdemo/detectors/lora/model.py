@@ -117,7 +117,9 @@ class BackboneClassifier(TextModel):
                 return self.to(device)
             except torch.OutOfMemoryError:
                 log.warning("%s does not fit on the GPU, so it runs on the CPU.", self.spec.base_model)
-        pack_for_cpu(self.cpu().backbone)
+        self.cpu()
+        if torch.backends.cpu.get_cpu_capability() == "AVX512":  # without it, torch's own kernels win on large batches
+            pack_for_cpu(self.backbone)
         return self
 
 
