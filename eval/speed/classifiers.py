@@ -11,6 +11,7 @@ from transformers import pipeline
 
 import sarcdemo
 from sarcdemo.data import catalog
+from sarcdemo.detectors import hub
 from sarcdemo.detectors.memory import MODELS
 
 ROUNDS = 3
@@ -25,7 +26,8 @@ def seconds_of(run: Callable[[], object]) -> float:
 def main() -> None:
     texts = [row.post.text for row in catalog.load("semeval").test]
     # The pipeline's head is untrained, which does not change its speed.
-    peer = pipeline("text-classification", "FacebookAI/roberta-base", dtype=torch.float32, device="cpu", batch_size=32)
+    roberta = str(hub.fetch("FacebookAI/roberta-base").path)
+    peer = pipeline("text-classification", roberta, dtype=torch.float32, device="cpu", batch_size=32)
     paths = {"pipeline": peer} | {name: sarcdemo.load(name).predict for name in ("general", "fast")}
     for run in paths.values():
         run(texts[:64])

@@ -14,6 +14,13 @@ from sarcdemo.detectors.devices import pick_device
 from sarcdemo.errors import UnavailableError, is_out_of_room, no_room, one_line
 
 SMALL_FILES = ["*.json", "*.txt", "*.model", "*.jinja"]
+# The shipped checkpoints' backbones. A new commit on the Hub would otherwise cost a second download and a second copy
+# in memory, and change the default LLM's and the neighbour search's answers.
+PINNED = {
+    "FacebookAI/roberta-base": "e2da8e2f811d1448a5b465c236feacd80ffbac7b",
+    "HuggingFaceTB/SmolLM2-135M-Instruct": "12fd25f77366fa6b3b4b768ec3050bf629380bac",
+    "sentence-transformers/all-MiniLM-L6-v2": "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
+}
 # While it loads a model, transformers changes torch's default dtype and initialisers for the whole process.
 LOADING = threading.RLock()
 
@@ -30,12 +37,13 @@ def fetch(name: str, revision: str | None = None) -> Snapshot:
     if (folder := Path(name).expanduser()).is_dir():
         files = [(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in sorted(folder.iterdir())]
         return Snapshot(name, folder, digest(files)[:40])
+    revision = revision or PINNED.get(name)
     path = _cached(name, revision) or _download(name, revision)
     return Snapshot(name, path, path.name)
 
 
 def is_cached(name: str, revision: str | None = None) -> bool:
-    return Path(name).expanduser().is_dir() or _cached(name, revision) is not None
+    return Path(name).expanduser().is_dir() or _cached(name, revision or PINNED.get(name)) is not None
 
 
 def _cached(name: str, revision: str | None) -> Path | None:

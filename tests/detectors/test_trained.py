@@ -7,7 +7,7 @@ from safetensors.torch import load_file, save_file
 
 import sarcdemo
 from sarcdemo.core import Post
-from sarcdemo.detectors import checkpoint, registry
+from sarcdemo.detectors import checkpoint, hub, registry
 from sarcdemo.detectors.checkpoint import Calibration, Checkpoint, Manifest
 from sarcdemo.detectors.cleaning import CLEANERS
 from sarcdemo.errors import InputError
@@ -101,6 +101,7 @@ def test_a_shipped_checkpoint_is_small_and_made_by_its_recipe(name):
     saved = checkpoint.read(shipped("checkpoints", name))
     assert sum(file.stat().st_size for file in saved.folder.iterdir()) <= 10_000_000
     assert Recipe(**saved.manifest.recipe) == load_recipe(name)
+    assert hub.PINNED[saved.manifest.base_model] == saved.manifest.base_revision
 
 
 @pytest.mark.parametrize(
