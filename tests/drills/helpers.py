@@ -3,12 +3,9 @@
 import json
 import re
 import sys
-import time
 from contextlib import contextmanager
 
 import pytest
-
-from sarcdemo import jobs
 
 PAGE = 4096
 FRESH = {"Connection": "close"}  # on a slow machine, the server may drop an idle connection just as it is reused
@@ -59,15 +56,3 @@ def compare(http, text, detectors=("baseline/never",)):
 
 def flag(http, token, **details):
     return run(http, "flag_verdict", token, 0, {"label": "sarcastic", **details})
-
-
-def until(job_id, condition):
-    deadline = time.monotonic() + 180
-    while not condition(job := jobs.get(job_id)):
-        assert time.monotonic() < deadline, job
-        time.sleep(0.05)
-    return job
-
-
-def ended(job_id):
-    return until(job_id, lambda job: not job.active)

@@ -9,9 +9,10 @@ from sarcdemo.errors import SarcdemoError
 from sarcdemo.evaluation.results import Results
 from sarcdemo.storage import backup, database
 from sarcdemo.storage.annotations.schema import STORE
-from tests.drills.helpers import answer, ask, compare, ended, flag, until
+from tests.drills.helpers import answer, ask, compare, flag
 from tests.support.annotating import events
 from tests.support.tiny_models import toy_rows, write_labelled
+from tests.support.waiting import ended, until
 
 VISITORS = 30
 

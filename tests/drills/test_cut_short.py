@@ -13,8 +13,9 @@ from sarcdemo.errors import UnavailableError
 from sarcdemo.jobs.records import INTERRUPTED
 from sarcdemo.training import run as training
 from sarcdemo.training.recipe import load_recipe
-from tests.drills.helpers import ended, files_in, until
+from tests.drills.helpers import files_in
 from tests.support.tiny_models import write_labelled
+from tests.support.waiting import ended, until
 
 ROWS = b"some rows\n" * 100
 SOURCE = Source("owner/repo/commit/rows.txt", hashlib.sha256(ROWS).hexdigest(), len(ROWS))

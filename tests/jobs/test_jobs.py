@@ -2,7 +2,6 @@ import json
 import subprocess
 import sys
 import threading
-import time
 from collections import Counter
 from contextlib import contextmanager, suppress
 
@@ -15,6 +14,7 @@ from sarcdemo.evaluation.results import Results
 from sarcdemo.jobs import records, running, worker
 from sarcdemo.storage import jobs as store
 from tests.support.stub_api import OPENAI_KEY
+from tests.support.waiting import ended, until
 
 FLOOR = {"detectors": ["baseline/always"], "datasets": ["starter"]}
 
@@ -26,18 +26,6 @@ def no_worker_left(home):
         if job.active and job.pid not in (None, psutil.Process().pid):
             with suppress(psutil.Error):
                 psutil.Process(job.pid).kill()
-
-
-def until(job_id, condition):
-    deadline = time.monotonic() + 180
-    while not condition(job := jobs.get(job_id)):
-        assert time.monotonic() < deadline, job
-        time.sleep(0.05)
-    return job
-
-
-def ended(job_id):
-    return until(job_id, lambda job: not job.active)
 
 
 @pytest.fixture
