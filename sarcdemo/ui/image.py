@@ -16,7 +16,7 @@ def build() -> None:
     comparing.form("image")
     with gr.Column(elem_classes="owner-only"):
         with gr.Row(elem_classes="sd-cue"):
-            state = markup.panel(scale=1, min_width=240)
+            state = markup.panel(scale=1)
             train = gr.Button("Train cue on 16 shots", visible=False, size="md", scale=0, min_width=200)
         panel = JobPanel("train", where=_trains_cue)
     on_open(show_cue, outputs=[state, train])
