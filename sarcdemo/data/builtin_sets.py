@@ -8,6 +8,7 @@ from sarcdemo.data.dataset import VALIDATION_SHARE, Dataset, Files, dataset_of, 
 from sarcdemo.data.sampling import hash_rank
 
 FOLDER = Path(__file__).with_name("builtin")
+REPLY_KINDS = ("dialogue", "everyday", "forum", "hobbies")
 
 
 def _records(name: str) -> list[dict[str, str]]:
@@ -27,9 +28,18 @@ def starter(name: str, files: Files) -> Dataset:
 
 
 def pairs(name: str, files: Files) -> Dataset:
-    """Cut by group, so that a post and its near twin are never on different sides."""
+    return _cut_by_group(name, _records("pairs"), files)
+
+
+def replies(name: str, files: Files) -> Dataset:
+    rows = [row | {"group": f"{kind}/{row['group']}"} for kind in REPLY_KINDS for row in _records(f"replies/{kind}")]
+    return _cut_by_group(name, rows, files)
+
+
+def _cut_by_group(name: str, records: list[dict[str, str]], files: Files) -> Dataset:
+    """So that a post and its near twin are never on different sides."""
     tested = {row_key(example.post.text) for example in starter("starter", files).test}
-    rows = [row for row in _records("pairs") if row_key(row["text"]) not in tested]
+    rows = [row for row in records if row_key(row["text"]) not in tested]
     groups = sorted({row["group"] for row in rows}, key=hash_rank)
     held_out = set(groups[: round(len(groups) * VALIDATION_SHARE)])
     validation = [_example(row) for row in rows if row["group"] in held_out]

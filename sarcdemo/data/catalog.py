@@ -95,6 +95,13 @@ DATASETS = {
             "pairs", "Sarcastic and sincere near twins; model-labelled", *_OURS, builtin_sets.pairs, benchmark=False
         ),
         DatasetInfo(
+            "replies",
+            "Near twins in the style of forum replies, dialogue and everyday remarks; model-labelled",
+            *_OURS,
+            builtin_sets.replies,
+            benchmark=False,
+        ),
+        DatasetInfo(
             "isarcasm-rephrases",
             "Sincere rewordings of sarcastic tweets",
             *_ISARCASM,

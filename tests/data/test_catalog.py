@@ -47,6 +47,13 @@ def test_the_built_in_sets_need_no_download():
     assert pairs.validation and not pairs.test
 
 
+def test_replies_keep_twins_together_and_share_no_post_with_starters_test():
+    replies = catalog.load("replies")
+    for split in (replies.train, replies.validation):
+        assert abs(sum(row.label == "sarcastic" for row in split) / len(split) - 0.5) < 0.01
+    assert not replies.test and set(texts(replies.train)).isdisjoint(texts(catalog.load("starter").test))
+
+
 def test_unknown_names_and_missing_files():
     with pytest.raises(InputError, match="Did you mean 'semeval'"):
         catalog.load("semval")
