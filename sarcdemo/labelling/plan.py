@@ -54,7 +54,7 @@ class Plan:
 def plan(request: Request) -> Plan:
     """Reads the whole file, so that a fault in its last row shows now."""
     started = time.monotonic()
-    table = tables.read(request.source)
+    table = tables.read(request.source, request.sheet)
     text_column = tables.find_text_column(table, request.text_column)
     detector = request.load_detector()
     seen, spending = _Seen(), cost.Estimate()

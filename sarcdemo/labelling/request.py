@@ -21,6 +21,7 @@ class Request(Section):
     detector: str
     mode: Mode = "zero-shot"
     pool: str = Options().pool
+    sheet: str | None = None
     text_column: str | None = None
     max_calls: NonNegativeInt | None = None
     max_dollars: NonNegativeFloat | None = None

@@ -22,7 +22,7 @@ def run_job(request: dict[str, Any], folder: Path) -> dict[str, Any]:
     asked = validated(Request, request, "The label job")
     output = folder / asked.output
     tables.check_output(output, asked.source)
-    table = tables.read(asked.source)
+    table = tables.read(asked.source, asked.sheet)
     text_column = tables.find_text_column(table, asked.text_column)
     labeller, tally = _Labeller(asked, asked.rows or table.row_count), Tally()
 

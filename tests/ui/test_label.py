@@ -57,6 +57,24 @@ def test_from_upload_to_download_and_a_corrected_share(start_app, page, tmp_path
     expect(review).to_contain_text("Corrected share: 25.0%")
 
 
+def test_another_sheet_can_be_chosen(start_app, page, tmp_path, home):
+    (home / "sarcdemo.toml").write_text('default_detector = "baseline/hashtag"')
+    book = openpyxl.Workbook()
+    for sheet, rows in ((book.active, ["text", "One."]), (book.create_sheet("May"), ["Remark", "A b.", "C d."])):
+        for cell in rows:
+            sheet.append([cell])
+    book.save(tmp_path / "months.xlsx")
+    tab = visit(page, start_app(), "label")
+    tab.locator("#label-upload input[type=file]").set_input_files(tmp_path / "months.xlsx")
+    tab.get_by_role("combobox", name="Sheet").click()
+    tab.get_by_role("option", name="May").click()
+    expect(tab.get_by_label("Text column")).to_have_value("Remark")
+    tab.get_by_role("button", name="Check time and cost").click()
+    expect(tab.locator("#label-plan")).to_contain_text("2 rows")
+    tab.get_by_role("button", name="Label the file").click()
+    expect(tab.locator("#label-result")).to_contain_text("0 of 2 verdicts", timeout=JOB_MS)
+
+
 def test_scores_are_drawn_as_a_histogram():
     tally = Tally()
     for score in (0.0, 0.05, 1.0):

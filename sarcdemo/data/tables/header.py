@@ -57,6 +57,10 @@ def find_header(sample: Sequence[Row]) -> Header:
         if _has_known_name(rows[number], first=number == 0) and above_are_titles and not is_title(number):
             return Header(tuple(rows[number]), number + 1, known=True)
     number = next((number for number in top if not is_title(number)), 0)
+    # A title may fill a few cells, such as a date and an author.
+    wide = next((each for each in top[number:] if 2 * len(filled[each]) > width), number)
+    if _heads_numbers(rows[wide], rows[wide + 1 :]):
+        number = wide
     if _is_data(rows[number], rows[number + 1 :]):
         return Header(("",) * len(rows[number]), number)
     return Header(tuple(rows[number]), number + 1)
@@ -69,6 +73,14 @@ def _has_known_name(row: Sequence[str], first: bool) -> bool:
     headings = [cell for cell in row if not cell.rstrip().endswith((".", "!", "…"))]
     names = (plain_name(cell) for cell in headings if not (beside_a_post and is_label(cell)))
     return plausible and any(name in TEXT_NAMES or name in LABEL_NAMES for name in names)
+
+
+def _heads_numbers(row: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
+    """Whether the row has no number, yet stands above a column of them."""
+    columns = ([other[at].strip() for other in below if at < len(other)] for at, cell in enumerate(row) if cell.strip())
+    return not any(_NUMBER.fullmatch(cell.strip()) for cell in row) and any(
+        column and all(map(_NUMBER.fullmatch, column)) for column in columns
+    )
 
 
 def _is_data(row: Sequence[str], below: Sequence[Sequence[str]]) -> bool:

@@ -14,11 +14,13 @@ _WORKBOOK = (".xlsx", ".xlsm")
 READABLE = (*_DELIMITED, *_JSON, *_WORKBOOK, ".parquet")
 
 
-def read(path: Path | str) -> Table:
+def read(path: Path | str, sheet: str | None = None) -> Table:
     """A table with at least one row. A fault further down is an InputError when its row is reached."""
     path = Path(path).expanduser()
     try:
-        table = _open(path)
+        table = _open(path, sheet)
+        if sheet and not table.sheets:
+            raise InputError(f"{path.name} is not a workbook, so it has no sheet {sheet!r}. Leave the sheet out.")
         if len(table.headings) > MAX_COLUMNS:
             raise InputError(f"{path.name} has more than {MAX_COLUMNS:,} columns, the limit. Keep the ones you need.")
         if not table.headings or not table.sample:
@@ -28,7 +30,7 @@ def read(path: Path | str) -> Table:
     return table
 
 
-def _open(path: Path) -> Table:
+def _open(path: Path, sheet: str | None) -> Table:
     size, suffix = path.stat().st_size, path.suffix.lower()
     if not path.is_file():
         raise InputError(f"{path} is not a file. Give the path of a saved table.")
@@ -45,7 +47,7 @@ def _open(path: Path) -> Table:
     if suffix in _WORKBOOK or start.startswith(b"PK\x03\x04"):
         from sarcdemo.data.tables.xlsx import read_xlsx
 
-        return read_xlsx(path)
+        return read_xlsx(path, sheet)
     if suffix == ".parquet":
         from sarcdemo.data.tables.parquet import read_parquet
 

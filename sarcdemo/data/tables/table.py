@@ -29,6 +29,7 @@ class Table:
     walk: Callable[[], Iterable[Row]] = field(repr=False)
     notes: tuple[str, ...] = ()  # what the reader decided that the user should know
     types: Mapping[str, Any] = field(default_factory=dict)  # a Parquet file's column types
+    sheets: tuple[str, ...] = ()  # a workbook's that hold data, starting with the one that is read
     unmarked_utf8: bool = False  # UTF-8 with no byte order mark, which Excel would not have saved
 
     @cached_property

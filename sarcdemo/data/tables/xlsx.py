@@ -8,6 +8,7 @@ import zipfile
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing
 from datetime import date, datetime, time
+from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
@@ -19,7 +20,7 @@ from xlsxwriter.exceptions import FileCreateError
 
 from sarcdemo.data.tables.header import Header, find_header, is_empty
 from sarcdemo.data.tables.table import MAX_BYTES, SAMPLE_ROWS, Row, Table, cell_text
-from sarcdemo.errors import InputError, one_line
+from sarcdemo.errors import InputError, one_line, unknown
 
 MAX_SHEET_ROWS = 1_048_575  # below the header
 MAX_CELL_CHARACTERS = 32_767
@@ -30,7 +31,7 @@ _DATE_FORMATS = {datetime: "yyyy-mm-dd hh:mm:ss", date: "yyyy-mm-dd", time: "hh:
 warnings.filterwarnings("ignore", module="openpyxl")  # about styles and extensions, which are not read
 
 
-def read_xlsx(path: Path) -> Table:
+def read_xlsx(path: Path, wanted: str | None = None) -> Table:
     try:
         formulas = _inspect(path)
         with path.open("rb") as file, closing(openpyxl.load_workbook(file, read_only=True)) as book:
@@ -43,16 +44,27 @@ def read_xlsx(path: Path) -> Table:
     if not samples:
         raise InputError(f"{path.name} is empty.")
     headers = {title: find_header(rows) for title, rows in samples.items()}
-    title = max(samples, key=lambda title: (len(samples[title]) > 1, headers[title].known))
+    if wanted and wanted not in samples:
+        raise unknown("sheet", wanted, samples)
+    title = wanted or max(
+        samples, key=lambda title: (len(samples[title]) > 1, headers[title].known, _holds_posts(samples[title]))
+    )
     header, width = headers[title], max(map(len, samples[title]))
     headings = (*header.headings, *[""] * (width - len(header.headings)))
-    others = [f"Read the sheet {title!r} alone, of {len(samples)} that hold data."] if len(samples) > 1 else []
-    notes = (*others, *header.notes)
-    return Table(path, "Excel workbook", headings, lambda: _rows(path, title, header, width, formulas), notes)
+    others = [other for other in samples if other != title]
+    left = [f"Read the sheet {title!r} alone, not {', '.join(map(repr, others))}."] if others else []
+    walk = partial(_rows, path, title, header, width, formulas)
+    return Table(path, "Excel workbook", headings, walk, (*left, *header.notes), sheets=(title, *others))
+
+
+def _holds_posts(sample: Sequence[Row]) -> bool:
+    with_a_sentence = sum(any(len(cell_text(cell).split()) > 3 for cell in row) for row in sample)
+    return 2 * with_a_sentence > len(sample)
 
 
 def _unreadable(path: Path, error: Exception) -> InputError:
-    return InputError(f"{path.name} is not a readable xlsx workbook ({one_line(error)}). Save it again as xlsx or CSV.")
+    cause = "" if isinstance(error, zipfile.BadZipFile) else f" ({one_line(error)})"
+    return InputError(f"{path.name} is not a readable xlsx workbook{cause}. Save it again as xlsx or CSV.")
 
 
 def _inspect(path: Path) -> bool:

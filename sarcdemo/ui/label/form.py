@@ -29,11 +29,13 @@ Planned = tuple[tuple[Any, ...], Request] | None  # the settings that were check
 class Form:
     def __init__(self) -> None:
         self._source, self._planned = gr.State(None), gr.State(None)
+        upload = gr.File(label="Your posts", height=190, elem_id="label-upload")
         limits = f"up to {tables.MAX_ROWS:,} rows and {tables.MAX_BYTES / 1e9:g} GB"
-        upload = gr.File(label=f"CSV, TSV, xlsx, JSON, Parquet or lines: {limits}", height=190, elem_id="label-upload")
+        markup.panel(markup.html('<p class="sd-muted">CSV, TSV, xlsx, JSON, Parquet or lines: {}.</p>', limits))
         self._preview = markup.panel(elem_id="label-preview")
         with gr.Column(visible=False) as self._box:
             with gr.Row():
+                self._sheet = gr.Dropdown([], label="Sheet", filterable=False, interactive=True, visible=False)
                 self._column = gr.Dropdown([], label="Text column", filterable=False, interactive=True)
                 self._detector = gr.Dropdown([], label="Detector", allow_custom_value=True, interactive=True)
                 self._format = gr.Dropdown(FORMATS, label="Give it back as", filterable=False, interactive=True)
@@ -44,13 +46,15 @@ class Form:
             check = gr.Button("Check time and cost")
             self._plan = markup.panel(elem_id="label-plan")
             self._start = gr.Button("Label the file", variant="primary", visible=False)
-        chosen = [self._column, self._detector, self._format, mode, calls, dollars]
+        chosen = [self._sheet, self._column, self._detector, self._format, mode, calls, dollars]
         self._settings = [self._source, *chosen]
         self._verdict = [self._planned, self._plan, self._start]
         quiet: dict[str, Any] = {"show_progress": "hidden", "trigger_mode": "always_last"}
-        opened = [self._source, self._preview, self._box, self._column, self._detector, self._format, *self._verdict]
+        read = [self._preview, self._column]
+        opened = [self._source, self._box, self._sheet, *read, self._detector, self._format, *self._verdict]
         upload.change(self._open, [upload, self._detector], opened, **quiet)
-        self._column.input(_preview_of, [self._source, self._column], self._preview, **quiet)
+        self._sheet.input(self._turn_to, [self._source, self._sheet, self._column], read, **quiet)
+        self._column.input(_preview_of, [self._source, self._sheet, self._column], self._preview, **quiet)
         gr.on([each.input for each in chosen], self._expire, [self._planned, *self._settings], self._verdict, **quiet)
         check.click(self._check, self._settings, self._verdict, **quiet)
 
@@ -79,19 +83,27 @@ class Form:
             (source,) = keep_uploads([upload])
         except SarcdemoError as error:
             return closed | {self._preview: markup.notice(one_line(error), "error")}
-        try:
-            column = tables.find_text_column(table)
-        except InputError:
-            column = None
+        sheets = list(table.sheets)
         offered = [name for name in registry.listed_names() if not registry.describe(name).needs_picture]
         return closed | {
             self._source: source,
-            self._preview: _preview(table, column),
+            **self._columns_of(table),
             self._box: gr.Column(visible=True),
-            self._column: gr.Dropdown(choices=list(table.columns), value=column),
+            self._sheet: gr.Dropdown(choices=sheets, value=next(iter(sheets), None), visible=len(sheets) > 1),
             self._detector: gr.Dropdown(choices=offered, value=detector or settings().default_detector),
             self._format: FORMAT_LIKE.get(table.path.suffix.lower(), ".csv"),
         }
+
+    def _turn_to(self, source: str | None, sheet: str | None, column: str | None) -> Any:
+        return self._columns_of(tables.read(source, sheet), column) if source else gr.skip()
+
+    def _columns_of(self, table: tables.Table, chosen: str | None = None) -> Changes:
+        try:
+            column = chosen if chosen in table.columns else tables.find_text_column(table)
+        except InputError:
+            column = None
+        choice = gr.Dropdown(choices=list(table.columns), value=column)
+        return {self._preview: _preview(table, column), self._column: choice}
 
     def _expire(self, planned: Planned, *chosen: Any) -> Any:
         return self._unplanned() if planned and planned[0] != chosen else gr.skip()
@@ -114,7 +126,14 @@ class Form:
 
 
 def _request(
-    source: str | None, column: str | None, detector: str | None, suffix: str, mode: str, calls: str, dollars: str
+    source: str | None,
+    sheet: str | None,
+    column: str | None,
+    detector: str | None,
+    suffix: str,
+    mode: str,
+    calls: str,
+    dollars: str,
 ) -> Request:
     if not (source and column and detector):
         raise InputError("Choose a file, its text column and a detector.")
@@ -123,6 +142,7 @@ def _request(
         "output": f"{Path(source).stem[:60]}-labelled{suffix}",
         "detector": detector,
         "mode": mode,
+        "sheet": sheet,
         "text_column": column,
         "max_calls": numbers.whole(calls, "the most API calls", least=0),
         "max_dollars": numbers.dollars(dollars),
@@ -130,8 +150,8 @@ def _request(
     return validated(Request, asked, "The settings")
 
 
-def _preview_of(source: str | None, column: str | None) -> str:
-    return _preview(tables.read(source), column) if source else ""
+def _preview_of(source: str | None, sheet: str | None, column: str | None) -> str:
+    return _preview(tables.read(source, sheet), column) if source else ""
 
 
 def _preview(table: tables.Table, column: str | None) -> str:

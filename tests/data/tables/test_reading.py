@@ -153,6 +153,24 @@ def test_a_workbook_as_people_make_it(tmp_path):
     assert "'March'" in found.notes[0]
 
 
+def test_the_sheet_of_posts_is_found_behind_a_summary_and_below_a_title_of_two_cells(tmp_path):
+    book = openpyxl.Workbook()
+    book.active.title = "Summary"
+    for row in (["Region", "Count"], ["North", 2], ["South", 1]):
+        book.active.append(row)
+    sheet = book.create_sheet("Answers")
+    headings = ["No.", "Region", "What did you think?", "Stars", "Shop"]
+    answers = [[number, "North", "The lift was out of order again.", 2, "Leeds"] for number in range(3)]
+    for row in (["Survey"], ["Exported in May", "by the shop"], headings, *answers):
+        sheet.append(row)
+    book.save(path := tmp_path / "survey.xlsx")
+    found = tables.read(path)
+    assert (found.sheets, list(found.headings), list(found.rows)) == (("Answers", "Summary"), headings, answers)
+    assert tables.read(path, "Summary").headings == ("Region", "Count")
+    with pytest.raises(InputError, match="Did you mean 'Summary'"):
+        tables.read(path, "Sumary")
+
+
 @pytest.mark.parametrize(
     ("content", "name", "cause"),
     [
