@@ -9,7 +9,6 @@ from sarcdemo.evaluation.results import Caution, DatasetSummary, Score
 COLLAPSE_SHARE = 0.9
 FLOOR_NAMES = {"always": "calling every post sarcastic", "hashtag": "the hashtag rule"}
 F1_NAMES = {"f1_sarcastic": "sarcastic F1", "f1_macro": "macro F1"}
-TOLERANCE = 1e-9  # a mean of equal scores may differ from them in the last bit
 
 
 def collapsed(answers: Answers) -> Iterator[Caution]:
@@ -28,8 +27,8 @@ def collapsed(answers: Answers) -> Iterator[Caution]:
 
 def below_floor(score: Score, dataset: DatasetSummary) -> Iterator[Caution]:
     for metric, metric_name in F1_NAMES.items():
-        floor, name = max((scores[metric] or 0, name) for name, scores in dataset.floors.items())
-        if (value := score.metrics[metric] or 0) <= floor + TOLERANCE:
+        if dataset.is_at_floor(score.metrics, metric):
+            value, (floor, name) = score.metrics[metric] or 0, dataset.floor(metric)
             message = f"Does not beat the floor: {metric_name} {100 * value:.1f}, against {100 * floor:.1f} for"
             yield Caution(kind="floor", message=f"{message} {FLOOR_NAMES[name]}.")
             return

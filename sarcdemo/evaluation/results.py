@@ -102,6 +102,14 @@ class DatasetSummary(BaseModel):
     published: list[Published] = Field(default_factory=list)
     notes: list[str] = Field(default_factory=list)  # to show the user, such as the rows of their file that were skipped
 
+    def floor(self, metric: str) -> tuple[float, str]:
+        """The highest floor, with its name."""
+        return max((scores[metric] or 0, name) for name, scores in self.floors.items())
+
+    def is_at_floor(self, metrics: Metrics, metric: str) -> bool:
+        # A mean of equal scores may differ from them in the last bit.
+        return (metrics[metric] or 0) <= self.floor(metric)[0] + 1e-9
+
 
 class Comparison(BaseModel):
     """Exact McNemar's test between two systems, on their first seeds."""

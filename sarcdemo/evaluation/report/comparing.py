@@ -33,7 +33,10 @@ def across_datasets(results: Results) -> list[Plot]:
         for system, scores in systems.items()
         if len(sources := {tuple(score.trained_on) for score in scores.values()}) == 1 and all(sources)
     }
-    if len(datasets) >= 2 and trained:
+    lone_mix = len(trained) == 1 and any(
+        len(score.trained_on) > 1 for each in trained.values() for score in each.values()
+    )
+    if len(datasets) >= 2 and trained and not lone_mix:
         caption = "Macro F1. In an outlined cell, the system was trained on that dataset's training rows."
         plots.append(Plot("transfer", "Trained on, by tested on", caption, partial(_grid, trained, datasets)))
     return plots

@@ -80,6 +80,7 @@ def _latex_table(table: Table) -> str:
         r"\begin{table*}[htbp]",
         r"\centering",
         rf"\caption{{{_tex(f'{table.title}. {table.caption}')}}}",
+        rf"\label{{tab:{re.sub('[^a-z0-9]+', '-', table.title.lower()).strip('-')}}}",
         r"\begin{adjustbox}{max width=\linewidth}",
         rf"\begin{{tabular}}{{{''.join(kinds)}}}",
         r"\toprule",

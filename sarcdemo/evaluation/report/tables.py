@@ -14,6 +14,7 @@ from sarcdemo.evaluation.report.wording import (
     p_value,
     points,
     ranked,
+    sampling_note,
     scored_datasets,
 )
 from sarcdemo.evaluation.results import Metrics, Results, Score
@@ -22,7 +23,6 @@ MAX_PAIRS = 28  # eight systems
 MAX_OPEN_ROWS = 10
 CAUTIONS = {
     "collapsed": "collapsed",
-    "floor": "at the floor",
     "seen": "saw test rows",
     "unanswered": "unanswered rows",
     "cut": "texts cut",
@@ -83,8 +83,12 @@ def _number(text: str) -> Cell:
     return Cell(text, number=True)
 
 
-def _cautions(score: Score) -> str:
-    return ", ".join(dict.fromkeys(CAUTIONS[warning.kind] for warning in score.warnings))
+def _cautions(results: Results, score: Score, shown: Sequence[str]) -> str:
+    """A floor is mentioned only for the metrics `shown`, or a good score would seem to be at it."""
+    words = dict.fromkeys(CAUTIONS[warning.kind] for warning in score.warnings if warning.kind != "floor")
+    low = [metric for metric in shown if results.dataset(score.dataset).is_at_floor(score.metrics, metric)]
+    which = f"{METRIC_NAMES[low[0]]} " if 0 < len(low) < len(shown) else ""
+    return ", ".join([*words, f"{which}at the floor"] if low else words)
 
 
 def _measured(score: Score, metric: str, rivals: Sequence[Score], caution: str = "") -> Cell:
@@ -108,7 +112,7 @@ def _overview(results: Results, metric: str) -> Table:
     rows = []
     for system, scores in by_system(results).items():
         cells = [
-            _measured(score, metric, rivals[name], _cautions(score))
+            _measured(score, metric, rivals[name], _cautions(results, score, [metric]))
             if (score := scores.get(name))
             else _number(MISSING)
             for name in datasets
@@ -118,9 +122,8 @@ def _overview(results: Results, metric: str) -> Table:
         values = [results.dataset(dataset).floors[floor][metric] for dataset in datasets]
         rows.append([Cell(f"Floor: {name}"), *(_number(points(value)) for value in values), mean(values)])
     columns = ["System", *(dataset_name(results, dataset) for dataset in datasets), "Mean"]
-    return Table(
-        f"{METRIC_NAMES[metric]} by dataset", _how_to_read(results.scores), columns, rows, folded=metric != "f1_macro"
-    )
+    caption = _how_to_read(results.scores) + sampling_note(results)
+    return Table(f"{METRIC_NAMES[metric]} by dataset", caption, columns, rows, folded=metric != "f1_macro")
 
 
 def _how_to_read(scores: Sequence[Score]) -> str:
@@ -136,7 +139,7 @@ def _scores(results: Results, dataset: str) -> Table:
     scores, summary = ranked(results, dataset), results.dataset(dataset)
     rows = []
     for score in scores:
-        name = Cell(score.system, caution=_cautions(score))
+        name = Cell(score.system, caution=_cautions(results, score, ["f1_macro", "f1_sarcastic"]))
         rows.append([name, *(_measured(score, metric, scores) for metric in METRIC_NAMES)])
         if score.unparsed_as_news:
             rows.append(plain(f"{score.system}, unparsed replies counted as News", score.unparsed_as_news))

@@ -8,7 +8,14 @@ from sarcdemo.evaluation.report import comparing, tables
 from sarcdemo.evaluation.report.drawing import Plot
 from sarcdemo.evaluation.report.plots import dataset_plots
 from sarcdemo.evaluation.report.tables import Cell, Table
-from sarcdemo.evaluation.report.wording import by_system, dataset_name, mean_macro_f1, points, scored_datasets
+from sarcdemo.evaluation.report.wording import (
+    by_system,
+    dataset_name,
+    mean_macro_f1,
+    points,
+    sampling_note,
+    scored_datasets,
+)
 from sarcdemo.evaluation.results import Results
 
 STYLESHEET = Path(__file__).with_name("report.css")
@@ -62,7 +69,7 @@ def headline(results: Results) -> str:
     figure = f"{'' if len(scores) == 1 else 'mean '}macro F1 of {points(mean_macro_f1([*scores.values()]))} {where}"
     rivals = sum(each.keys() == scores.keys() for each in systems.values())
     rank = f", the highest of {rivals} systems" if rivals > 1 else ""
-    lead = f"{best} has a {figure}{rank}."
+    lead = f"{best} has a {figure}{rank}.{sampling_note(results)}"
     return lead + (" Read its warnings below." if any(score.warnings for score in scores.values()) else "")
 
 
@@ -102,4 +109,5 @@ def _cell(cell: Cell) -> str:
     text = f"<strong>{escape(cell.text)}</strong>" if cell.best else escape(cell.text)
     detail = f" <small>{escape(cell.detail)}</small>" if cell.detail else ""
     caution = f' <small class="report-caution">⚠ {escape(cell.caution)}</small>' if cell.caution else ""
-    return f'<td class="{"report-number" if cell.number else ""}">{text}{detail}{caution}</td>'
+    kind = "report-number" if cell.number else "report-prose" if len(cell.text + cell.detail) > 50 else ""
+    return f'<td class="{kind}">{text}{detail}{caution}</td>'

@@ -33,6 +33,12 @@ def dataset_name(results: Results, dataset: str) -> str:
     return name if sum(PurePath(each.name).name == name for each in results.datasets) == 1 else dataset
 
 
+def sampling_note(results: Results) -> str:
+    """A sentence to append, or nothing when every test set was scored whole."""
+    sizes = [summary.n for summary in results.datasets if summary.n < summary.test_rows]
+    return f" Scored on a sample: at most {max(sizes):,} rows of each test set." if sizes else ""
+
+
 def macro_f1(score: Score) -> float:
     return score.metrics["f1_macro"] or 0.0
 

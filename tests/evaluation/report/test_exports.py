@@ -106,3 +106,13 @@ def test_the_suite_in_a_report_repeats_the_run(make_results):
 def test_an_unknown_format_is_refused(make_results, tmp_path):
     with pytest.raises(InputError, match=r"\.tex"):
         export(make_results(), tmp_path / "out.docx")
+
+
+def test_a_summary_table_tells_of_a_sample_and_of_a_floor_in_its_own_metric_only(make_results, tmp_path):
+    results = make_results()
+    results.scores[0].metrics["f1_sarcastic"] = 0.3
+    _, macro, sarcastic = tables.summary_tables(results)
+    assert (macro.rows[0][1].caution, sarcastic.rows[0][1].caution) == ("", "at the floor")
+    assert "a sample: at most 100 rows" in macro.caption
+    latex = exported(results, tmp_path / "out.tex")
+    assert r"\label{tab:macro-f1-by-dataset}" in latex
