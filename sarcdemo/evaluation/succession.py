@@ -1,13 +1,16 @@
 """Learning from corrections: train a child checkpoint, then measure it against its parent."""
 
 import json
+from contextvars import copy_context
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from statsmodels.stats.multitest import multipletests
 
+from sarcdemo import progress
 from sarcdemo.data import catalog
+from sarcdemo.detectors import checkpoint
 from sarcdemo.evaluation.results import Results
 from sarcdemo.evaluation.run import evaluate
 from sarcdemo.evaluation.suite import Suite
@@ -49,7 +52,7 @@ def request_for(parent: str, name: str | None = None, limit: int | None = None) 
 
 
 def run_job(request: dict[str, Any], folder: Path) -> dict[str, Any]:
-    """Its result is a `train` job's, with `parent` and the benchmark's `results`."""
+    """Its result is a `train` job's, with `parent`, the `corrections` learnt from, and the benchmark's `results`."""
     recipe = validated(Recipe, request["recipe"], "Recipe")
     trained_file = folder / "trained.json"  # so that a resumed job does not train a second child
     if not trained_file.exists():
@@ -63,7 +66,19 @@ def run_job(request: dict[str, Any], folder: Path) -> dict[str, Any]:
         datasets=tuple(dict.fromkeys([CORRECTIONS, *BENCHMARKS, *own])),
         limit=request.get("limit"),
     )
-    return trained | {"parent": recipe.parent, "results": evaluate(suite).model_dump(mode="json")}
+    outside = copy_context()
+
+    def hear(now: progress.Progress | None) -> None:
+        if now is None:
+            outside.copy().run(progress.check)
+            return
+        details = {**now.details, "history": trained["history"]}
+        outside.copy().run(progress.report, f"Trained; now comparing. {now.step}", now.done, now.total, **details)
+
+    with progress.watched_by(hear):
+        results = evaluate(suite).model_dump(mode="json")
+    learnt = {data.dataset: data.rows for data in checkpoint.read(Path(trained["folder"])).manifest.data}
+    return trained | {"parent": recipe.parent, "corrections": learnt[CORRECTIONS], "results": results}
 
 
 def changes(result: dict[str, Any]) -> list[Change]:

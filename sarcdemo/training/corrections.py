@@ -14,8 +14,10 @@ from sarcdemo.training.recipe import Recipe, Schedule, Source
 CORRECTIONS = "corrections"
 # Corrections are the parent's errors, so on them alone "say the opposite" is a perfect rule.
 # Everyday posts, which the parent gets partly right, make that rule fail.
-ANCHORS = "pairs"
+ANCHORS = ("pairs", "replies")
+MIN_ANCHORS = 400  # rows an epoch from each
 MIN_CORRECTIONS = 20
+BATCH_SIZE = 16
 MIN_ROWS_AN_EPOCH = 200
 EARLIER_SHARE = 2  # rows of earlier data for each correction
 VALIDATION_ROWS = 200  # from each earlier source
@@ -35,17 +37,20 @@ def corrections_recipe(parent: str, name: str | None = None) -> Recipe:
     count = len(corrections.train) + len(corrections.validation) + len(corrections.test)
     if count < MIN_CORRECTIONS or not (corrections.train and corrections.test):
         raise InputError(
-            f"{count} posts have an agreed label, too few to both learn from and hold out. "
+            f"{count} posts have a consensus label, too few to both learn from and hold out. "
             f"Collect more: at least {MIN_CORRECTIONS}."
         )
     rows = max(len(corrections.train), MIN_ROWS_AN_EPOCH)
-    kept = [source for source in earlier.data if source.dataset not in (*catalog.ANNOTATED, ANCHORS)]
+    kept = [source for source in earlier.data if source.dataset not in (*catalog.ANNOTATED, *ANCHORS)]
     each = max(2, EARLIER_SHARE * rows // max(1, len(kept)))
     data = [
-        Source(dataset=CORRECTIONS, rows=rows),
-        Source(dataset=ANCHORS, rows=rows),
+        # Errors are mostly of one kind, and unbalanced they teach only to give the other label more often.
+        Source(dataset=CORRECTIONS, rows=rows, balance=True),
+        *(Source(dataset=anchor, rows=max(rows // len(ANCHORS), MIN_ANCHORS)) for anchor in ANCHORS),
         *(source.model_copy(update={"rows": each, "validation_rows": _validation_rows(source)}) for source in kept),
     ]
+    # Smaller batches than the parent's take smaller steps.
+    rate = earlier.schedule.learning_rate * min(1, BATCH_SIZE / earlier.schedule.batch_size)
     stem = re.sub(r"[^A-Za-z0-9_.-]|-corrected.*", "", Path(parent).name).lstrip("_.-")[:60] or "model"
     values = {
         "name": name or f"{stem}-corrected",
@@ -56,9 +61,7 @@ def corrections_recipe(parent: str, name: str | None = None) -> Recipe:
         "augment": earlier.augment,
         "parent": parent,
         "calibrate": manifest.calibration is not None,
-        "schedule": Schedule(
-            epochs=3, learning_rate=earlier.schedule.learning_rate, warmup=0.1, decay="linear", clip=1
-        ),
+        "schedule": Schedule(epochs=3, batch_size=BATCH_SIZE, learning_rate=rate, warmup=0.1, decay="linear", clip=1),
     }
     return validated(Recipe, values, "The new detector")
 

@@ -60,6 +60,13 @@ def fit(
             state.save(state_file, stepper.weights, stepper.optimizer)
         saved_at = time.monotonic()
 
+    def tell(phase: str) -> None:
+        try:
+            progress.report(phase, state.step, total, history=state.history())
+        except Cancelled:
+            save()
+            raise
+
     recent: list[float] = []
     while (epoch := len(state.epochs)) < schedule.epochs:
         if epoch and epoch - state.best_epoch["epoch"] >= schedule.patience:
@@ -67,11 +74,7 @@ def fit(
         rows = rows_of_epoch(epoch)
         batches = bucketed(rows.lengths, schedule.batch_size, random.Random(f"{schedule.seed}/{epoch}"))
         for batch in batches[state.step - epoch * per_epoch :]:
-            try:
-                progress.report("Training", state.step, total, history=state.history())
-            except Cancelled:
-                save()
-                raise
+            tell("Training")
             recent.append(stepper.step(rows, batch, state.step, total))
             state.step += 1
             if state.step % math.ceil(total / CURVE_POINTS) == 0:
@@ -79,6 +82,7 @@ def fit(
                 recent.clear()
             if time.monotonic() - saved_at > SAVE_EVERY_SECONDS:
                 save()
+        tell(f"Validating epoch {epoch + 1}")
         state.epochs.append(
             {"epoch": epoch + 1, "step": state.step, **_measure(stepper.logits(validation), validation)}
         )

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from sarcdemo import progress
 from sarcdemo.core import LABELS, Example, Post, digest, text_key
 from sarcdemo.data import catalog
 from sarcdemo.data.picture_rows import rows_of
@@ -92,6 +93,7 @@ def _kept_out(recipe: Recipe) -> list[str]:
 
 def gather(recipe: Recipe) -> Mix:
     """No test row is trained or validated on, and no validation row is trained on, whichever source holds it."""
+    progress.report("Reading the data")
     seed = recipe.schedule.seed
     datasets = [catalog.load_for_training(source.dataset) for source in recipe.data]
     tested = [*datasets, *map(catalog.load, _kept_out(recipe))]

@@ -42,8 +42,8 @@ class Recipe(Section):
     data: tuple[Source, ...] = Field(min_length=1)
     keep_out: tuple[str, ...] = ()  # datasets whose test rows are dropped from `data`, besides those of `data` itself
     augment: float = Field(default=0.0, ge=0, le=1)  # the chance of each change to a post's surface, such as its casing
-    teacher: str | None = None  # a detector whose scores are learnt beside the labels
-    parent: str | None = None  # a checkpoint to continue from
+    teacher: str | None = None  # a detector whose scores are learnt beside the labels, or a stage
+    parent: str | None = None  # a checkpoint to continue from, or a stage
     calibrate: bool = False
     schedule: Schedule = Schedule()
 
@@ -74,7 +74,26 @@ class Recipe(Section):
                 table[last] = value
             except (KeyError, IndexError, TypeError):
                 raise InputError(f"The recipe {self.name} has no key {dotted!r}. Check its spelling.") from None
-        return validated(Recipe, values, f"Recipe {self.name}")
+        recipe = validated(Recipe, values, f"Recipe {self.name}")
+        if _is_stage(self.parent) and "parent" not in changes and recipe._datasets != self._datasets:
+            return recipe.model_copy(update={"parent": None})  # the stage would bring the old data back
+        return recipe
+
+    @property
+    def _datasets(self) -> set[str]:
+        return {Path(source.dataset).name for source in self.data}
+
+    def stages(self) -> dict[str, "Recipe"]:
+        """The recipes to train first, by role. They keep out what this one does, and a parent takes its model."""
+        stages = {}
+        for role, name in (("parent", self.parent), ("teacher", self.teacher)):
+            if name and _is_stage(name):
+                stage = load_recipe(shipped("eval", "recipes") / name)  # a user's own path is absolute by now
+                keep_out = list(dict.fromkeys([*stage.keep_out, *self.keep_out]))
+                stages[role] = stage.varied(
+                    {"keep_out": keep_out, "model": (self if role == "parent" else stage).model}
+                )
+        return stages
 
     def adapted(self, name: str | None, backbone: str | None, datasets: Sequence[str] | None) -> "Recipe":
         """A copy with what a user chose on the page or the command line. None keeps the recipe's own."""
@@ -95,6 +114,10 @@ class Recipe(Section):
             # An epoch or two suits a large mix, and teaches nothing from a few hundred rows.
             changes["schedule.epochs"] = max(self.schedule.epochs, Schedule().epochs)
         return self.varied(changes)
+
+
+def _is_stage(name: str | None) -> bool:
+    return bool(name and name.endswith(".toml"))
 
 
 def _absolute(name: str, folder: Path = Path()) -> str:

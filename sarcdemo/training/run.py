@@ -28,12 +28,20 @@ LEARNERS = {"lora": "backbones", "full": "backbones", "network": "networks", "cu
 
 
 def check(recipe: Recipe) -> ModuleType:
-    """Refuse a wrong [model] table before any work is done. Returns the recipe's learner."""
+    """Refuse a wrong [model] table or stage before any work is done. Returns the recipe's learner."""
+    _check_stages(recipe, ())
     if recipe.kind not in LEARNERS:
         raise unknown("kind of model", recipe.kind, LEARNERS)
     learner = import_module(f"sarcdemo.training.{LEARNERS[recipe.kind]}")
     validated(learner.Spec, recipe.model, f"Recipe {recipe.name}, [model]")
     return learner
+
+
+def _check_stages(recipe: Recipe, later: tuple[str, ...]) -> None:
+    if recipe.key in later:
+        raise InputError(f"The recipe {recipe.name} is a stage of itself. Change its `parent` or `teacher`.")
+    for stage in recipe.stages().values():
+        _check_stages(stage, (*later, recipe.key))
 
 
 def train(recipe: Recipe, out: Path | None = None, *, compile: bool = False) -> Checkpoint | None:
@@ -46,11 +54,16 @@ def train(recipe: Recipe, out: Path | None = None, *, compile: bool = False) -> 
     if out and out.exists():
         raise InputError(f"{out} exists already. Give a new folder for the checkpoint.")
     with _workspace(recipe) as folder:
-        learned = learner.learn(recipe, Workspace(folder, compile))
+        learned = learner.learn(_after_stages(recipe, compile), Workspace(folder, compile))
         if os.environ.get("RANK", "0") != "0":
             return None
-        summary = recipe.summary or learned.manifest.summary
-        manifest = learned.manifest.model_copy(update={"recipe": recipe.model_dump(mode="json"), "summary": summary})
+        manifest = learned.manifest.model_copy(
+            update={
+                "recipe": recipe.model_dump(mode="json"),
+                "summary": recipe.summary or learned.manifest.summary,
+                "parent": recipe.parent or recipe.teacher,
+            }
+        )
         with FileLock(home("training") / "naming.lock"):
             remove_drafts(home("checkpoints"))
             saved = checkpoint.write(out or _unused_folder(recipe.name), manifest, learned.weights, learned.seen)
@@ -62,15 +75,25 @@ def train(recipe: Recipe, out: Path | None = None, *, compile: bool = False) -> 
         return saved
 
 
-def train_once(recipe: Recipe) -> Checkpoint:
-    """The checkpoint of this very recipe, for a suite: trained if need be, and kept out of the detector lists."""
+def train_once(recipe: Recipe, *, compile: bool = False) -> Checkpoint:
+    """The checkpoint of this very recipe, for a suite or a stage: trained if need be, and in no detector list."""
+    ready = _after_stages(recipe, compile)
     names = [*(source.dataset for source in recipe.data), *recipe.keep_out]
     data = [catalog.load_for_training(name).sha256 for name in names]
-    data += [registry.load(elder).fingerprint for elder in (recipe.parent, recipe.teacher) if elder]
+    data += [registry.load(elder).fingerprint for elder in (ready.parent, ready.teacher) if elder]
     folder = home("suite-checkpoints") / f"{recipe.name}-{digest([recipe.key, data])[:12]}"
     if not checkpoint.is_checkpoint(folder):
-        train(recipe, folder)
+        from sarcdemo.training.processes import processes
+
+        train(recipe, folder, compile=compile)
+        processes().wait_for_everyone()
     return checkpoint.read(folder)
+
+
+def _after_stages(recipe: Recipe, compile: bool) -> Recipe:
+    """The recipe with a trained checkpoint in the place of each stage."""
+    trained = {role: str(train_once(stage, compile=compile).folder) for role, stage in recipe.stages().items()}
+    return recipe.model_copy(update=trained)
 
 
 def run_job(request: dict[str, Any], folder: Path) -> dict[str, Any]:

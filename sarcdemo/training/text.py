@@ -70,13 +70,13 @@ def learn_text(
 
     names = {part.dataset for part in data}
     data += {part.dataset: part for part in inherited if part.dataset not in names}.values()
-    manifest = manifest.model_copy(update={"data": data, "history": history, "parent": recipe.parent or recipe.teacher})
+    manifest = manifest.model_copy(update={"data": data, "history": history})
     weights = {name: weight.detach().cpu() for name, weight in checkpoint.trainable(model).items()}
     for name, _ in list(model.named_children()):  # make room for the copy that is loaded next
         delattr(model, name)
     release_memory()
     if processes().is_main_process:
-        progress.report("Checking the checkpoint")
+        progress.report("Checking the checkpoint", history=history)
         with TemporaryDirectory(dir=workspace.folder) as folder:
             draft = checkpoint.write(Path(folder, "draft"), manifest, weights, ())
             _calibrate_and_probe(load_model(draft), manifest, mix, recipe)

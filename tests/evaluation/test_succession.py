@@ -34,7 +34,7 @@ def test_a_child_learns_the_corrections_and_leaves_its_parent_alone(cli, tiny_ch
     assert float(rows["corrections"][2]) > float(rows["corrections"][1])
     child = checkpoint.read(checkpoint.folders()["toy-corrected"])
     assert child.count_seen([row.post for row in (*tested, *catalog.load("corrections").test)]) == 0
-    assert {data.dataset for data in child.manifest.data} == {"corrections", "pairs", "toy.csv"}
+    assert {data.dataset for data in child.manifest.data} == {"corrections", "pairs", "replies", "toy.csv"}
     assert checkpoint.read(tiny_checkpoint).fingerprint == before
     assert settings().default_detector == "general"
 
