@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from sarcdemo.core import Label, Post, Prediction, Verdict
+from sarcdemo.core import SARCASTIC, Label, Post, Prediction, Verdict
 from sarcdemo.detectors import stored
 from sarcdemo.errors import InputError
 from sarcdemo.evaluation.results import Results, Score
 from sarcdemo.evaluation.samples import Sample, load_sample
 
-Show = Literal["all", "wrong", "disagreement", "unanswered"]
+Show = Literal["all", "wrong", "missed", "false alarm", "disagreement", "unanswered"]
 
 
 @dataclass(frozen=True)
@@ -32,10 +32,11 @@ class Row:
         return len({prediction.label for prediction in self._predictions(None)} - {None}) > 1
 
     def confidence(self, system: str | None = None) -> float | None:
-        """The probability that this system gave its own label, or the mean over the systems that give one."""
+        """The probability that this system gave its own label, or the mean over the wrong systems, or else over all."""
+        predictions = self._predictions(system)
         scores = [
-            prediction.score if prediction.label == "sarcastic" else 1 - prediction.score
-            for prediction in self._predictions(system)
+            prediction.score if prediction.label == SARCASTIC else 1 - prediction.score
+            for prediction in [each for each in predictions if each.label != self.label] or predictions
             if prediction.score is not None and prediction.label
         ]
         return sum(scores) / len(scores) if scores else None
@@ -67,6 +68,8 @@ def select(
     tests = {
         "all": lambda row: True,
         "wrong": lambda row: row.wrong(system),
+        "missed": lambda row: row.wrong(system) and row.label == SARCASTIC,
+        "false alarm": lambda row: row.wrong(system) and row.label != SARCASTIC,
         "disagreement": lambda row: row.disagreement,
         "unanswered": lambda row: row.unanswered(system),
     }

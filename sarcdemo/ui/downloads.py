@@ -6,6 +6,9 @@ from pathlib import Path
 
 from gradio.utils import get_upload_folder
 
+# A script for an event whose input is a hidden gr.File: the browser saves that file.
+SAVE = "(file) => { Object.assign(document.createElement('a'), { href: file.url, download: file.orig_name }).click(); }"
+
 
 def offer(path: Path, name: str | None = None) -> str:
     """The value for a gr.File or gr.DownloadButton. Gradio serves nothing from the home, so this is a copy."""

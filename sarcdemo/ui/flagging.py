@@ -74,7 +74,7 @@ def control(
 def button(case: Case, place: int) -> Markup:
     prediction = case.verdicts[place].prediction if place in case.verdicts else None
     if case.label:
-        offers = {case.label: flags.KINDS[WRONG_GOLD] if case.kind == WRONG_GOLD else "Flag as wrong"}
+        offers = {case.label: "Flag the dataset's label" if case.kind == WRONG_GOLD else "Flag as wrong"}
     elif prediction and prediction.label and not prediction.unsure:
         offers = {label_of(prediction.label != SARCASTIC): "Flag as wrong"}
     else:  # there is no verdict to reverse, so the person says which it is

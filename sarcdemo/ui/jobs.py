@@ -136,7 +136,7 @@ def status(job: Job) -> str:
     share = min(1.0, step.done / step.total) if step and step.total else None
     facts = []
     if job.state == "queued":
-        facts = ["It starts once no other job is running"]
+        facts = ["It is starting, or will once the jobs before it end"]
     elif job.state == "running" and step:
         facts = [step.step, *([f"{step.done:,.0f} of {step.total:,.0f}"] if step.total else [])]
         facts += [f"about {duration(job.seconds_left)} left"] if job.seconds_left is not None else []

@@ -52,6 +52,7 @@ def _templates() -> Environment:
         loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
     templates.globals.update(notice=notice, chip=chip, bar=bar, picture=picture, percent=percent, tone=tone)
+    templates.filters["with_code"] = with_code
     return templates
 
 
@@ -63,6 +64,11 @@ def panel(value: str = "", **options: Any) -> gr.HTML:
 def notice(text: object, kind: Literal["info", "success", "warning", "error"] = "info") -> Markup:
     role = "alert" if kind == "error" else "status"
     return html('<div class="sd-notice {}" role="{}"><div>{}</div></div>', kind, role, text)
+
+
+def with_code(text: str) -> Markup:
+    """A message whose commands stand between backticks."""
+    return join(html("<code>{}</code>", part) if at % 2 else part for at, part in enumerate(text.split("`")))
 
 
 def heading(title: str, lead: object = "") -> Markup:

@@ -235,6 +235,7 @@ def test_rows_can_be_filtered_until_the_file_changes(stub_api, posts, tmp_path, 
     assert [(row.post.text, row.verdicts[llm].prediction.reply) for row in missed] == [
         (f"Oh joy, delay {number}", "non-sarcastic") for number in (6, 7)
     ]
+    assert (rows.select(found, "missed", llm), rows.select(found, "false alarm", llm)) == (missed, [])
     assert {row.position for row in rows.select(found, "disagreement")} >= set(range(6))
     assert rows.select(found, "unanswered") == rows.select(found, system=llm, confidence=(0, 1)) == []
     sure = [

@@ -115,9 +115,8 @@ def test_the_lead_sets_up_settles_exports_and_erases(start_app, page, tmp_path, 
     expect(tab.get_by_text("No post matches.")).to_be_visible()
 
     view("Set up and export")
-    tab.get_by_role("button", name="Export", exact=True).click()
     with page.expect_download() as download:
-        tab.locator("a[download]").click()
+        tab.get_by_role("button", name="Export", exact=True).click()
     with zipfile.ZipFile(download.value.path()) as archive:
         rows = [json.loads(line) for line in archive.read("sarcdemo-annotations-events.jsonl").splitlines()]
         assert [row["source"] for row in rows] == ["flag", "review", "adjudication"]

@@ -1,4 +1,5 @@
 import csv
+import shutil
 
 from playwright.sync_api import expect
 
@@ -68,7 +69,7 @@ def test_a_run_outlives_a_reload_and_its_errors_can_be_flagged(start_app, page, 
     row = tab.locator(".benchmark-row").filter(has_text=MARKUP)
     row.get_by_text("baseline/hashtag").click()
     expect(row.locator(".sd-evidence").first).to_be_visible()
-    row.get_by_role("button", name="The dataset's label is wrong").click()
+    row.get_by_role("button", name="Flag the dataset's label").click()
     expect(row.get_by_text("Flagged as not sarcastic")).to_be_visible()
     [flag] = consensus.event_rows()
     assert (flag["text"], flag["label"], flag["kind"]) == (MARKUP, "non-sarcastic", "dataset-label-wrong")
@@ -96,3 +97,17 @@ def test_a_paid_run_waits_for_consent_and_can_be_cancelled_and_resumed(start_app
     tab.get_by_role("button", name="Resume").click()
     expect(tab.get_by_role("table", name="Checks on starter")).to_contain_text("1,000 / 50", timeout=JOB_MS)
     assert len(stub_api.calls) <= 11
+
+
+def test_the_error_browser_shows_the_words_behind_a_checkpoints_mistake(
+    start_app, page, tiny_checkpoint, home, tmp_path
+):
+    shutil.copytree(tiny_checkpoint, home / "checkpoints" / "toy")
+    (tmp_path / "upside-down.csv").write_text("text,label\noh great the bus is late,0\ni heard the bus is here,1\n")
+    jobs.run_here("eval", {"detectors": ["toy"], "datasets": [str(tmp_path / "upside-down.csv")]}, "Upside down")
+    tab = visit(page, start_app(), "benchmark")
+    tab.get_by_role("tab", name="Errors").click()
+    tab.get_by_role("radio", name="False alarms").check()
+    expect(tab.get_by_text("Rows 1 to 1 of 1")).to_be_visible()
+    tab.locator(".benchmark-row summary").click()
+    expect(tab.locator(".sd-weighed")).to_contain_text("great")

@@ -7,6 +7,7 @@ from sarcdemo import jobs
 from sarcdemo.annotation import flags
 from sarcdemo.core import Post
 from sarcdemo.data import catalog
+from sarcdemo.detectors import default
 from sarcdemo.errors import InputError
 from sarcdemo.settings import settings
 from tests.support.browser import JOB_MS, open_tab, visit
@@ -48,7 +49,7 @@ def test_train_on_an_upload_use_it_and_improve_it(start_app, page, tiny_encoder,
         flags.flag(Post(f"{words} again"), label)
     tab = open_tab(page, "train")
     tab.get_by_role("tab", name="Learn from corrections").click()
-    expect(tab.get_by_text("60 posts have an agreed label")).to_be_visible()
+    expect(tab.get_by_text("60 posts have a consensus label")).to_be_visible()
     tab.get_by_role("combobox", name="Detector to improve").click()
     tab.get_by_role("option", name="my-model").click()
     expect(tab.get_by_role("combobox", name="Detector to improve")).to_have_value("my-model")
@@ -56,11 +57,15 @@ def test_train_on_an_upload_use_it_and_improve_it(start_app, page, tiny_encoder,
     comparison = tab.get_by_role("table", name="my-model (old) against my-model-corrected (new)")
     expect(comparison).to_contain_text("Held-out corrections", timeout=JOB_MS)
     expect(comparison).to_contain_text("starter")
+    expect(tab.get_by_text("The new one learnt from")).to_be_visible()
 
     tab.get_by_role("button", name="Make my-model-corrected the default").click()
     expect(tab.get_by_text("The default detector is my-model-corrected.")).to_be_visible()
     assert settings().default_detector == "my-model-corrected"
-    tab.get_by_role("button", name="Go back").click()
+    text = open_tab(page, "text")
+    expect(text.get_by_role("checkbox", name="my-model-corrected")).to_be_visible()
+    expect(open_tab(page, "image").locator(".sd-board")).to_contain_text("my-model-corrected")
+    open_tab(page, "train").get_by_role("button", name="Go back").click()
     expect(tab.get_by_text("The default detector is general.")).to_be_visible()
 
 
@@ -87,3 +92,15 @@ def test_a_model_that_only_guesses_is_not_shown_as_a_success(f1_macro, warned):
     result = {"detector": "mine", "folder": "mine", "history": {"f1_macro": f1_macro, "best_epoch": 1}}
     shown = describe(SimpleNamespace(result=result))
     assert ("guessing" in shown, "success" not in shown) == (warned, warned)
+
+
+def test_untouched_ticks_on_the_text_tab_follow_the_default(start_app, page):
+    text = visit(page, start_app())
+    text.get_by_text("Detectors and settings").click()
+    never = text.get_by_role("checkbox", name="baseline/never")
+    expect(never).not_to_be_checked()
+    open_tab(page, "label")
+    default.promote("baseline/never")
+    open_tab(page, "text")
+    expect(never).to_be_checked()
+    expect(text.locator(".sd-board")).to_contain_text("baseline/never")

@@ -34,13 +34,13 @@ def build() -> None:
         markup.panel(markup.heading("Export", "Parquet holds the pictures; the other formats come zipped with them."))
         with gr.Row():
             contents = [("Every event", "events"), ("Consensus, one label a post", "consensus")]
-            content = gr.Radio(contents, value="events", label="Content", container=False, min_width=280)
-            form = gr.Radio(FORMATS, value="jsonl", label="Format", container=False, min_width=280)
+            content = gr.Radio(contents, value="events", label="Content", min_width=280)
+            form = gr.Radio(FORMATS, value="jsonl", label="Format", min_width=280)
         make = gr.Button("Export", variant="primary", size="md")
-        made = gr.File(label="Your export", visible=False, interactive=False)
+        made, told = gr.File(visible="hidden"), markup.panel()
     posts.upload(queue_upload, [posts, rank], queued, show_progress="full")
     records.upload(import_upload, records, imported, show_progress="full")
-    make.click(export, [content, form], made)
+    make.click(export, [content, form], [made, told]).success(None, made, js=downloads.SAVE)
 
 
 def queue_upload(upload: str, rank: bool, bar: gr.Progress = gr.Progress()) -> str:  # noqa: B008
@@ -77,7 +77,7 @@ def _take(upload: str, bar: gr.Progress, read: Callable[[Path], str]) -> str:
             Path(upload).unlink(missing_ok=True)  # or it would outlive an erasure
 
 
-def export(content: str, form: str) -> gr.File:
+def export(content: str, form: str) -> tuple[str, str]:
     from sarcdemo.annotation import exporting
 
     with tempfile.TemporaryDirectory() as scratch:
@@ -86,7 +86,7 @@ def export(content: str, form: str) -> gr.File:
         exported = exporting.export(path, only_consensus=content == "consensus")
         if exported.picture_folder:
             path = Path(shutil.make_archive(str(folder), "zip", folder))
-        return gr.File(downloads.offer(path), label=f"Rows: {exported.rows:,}", visible=True)
+        return downloads.offer(path), markup.notice(f"Exported {path.name}. Rows: {exported.rows:,}.", "success")
 
 
 def discard_exports() -> None:

@@ -9,6 +9,7 @@ import gradio as gr
 from sarcdemo import jobs
 from sarcdemo.annotation import queue
 from sarcdemo.core import SARCASTIC, label_of
+from sarcdemo.detectors import checkpoint
 from sarcdemo.errors import SarcdemoError
 from sarcdemo.evaluation.report.wording import ranked
 from sarcdemo.storage.annotations.events import WRONG_GOLD
@@ -21,7 +22,14 @@ if TYPE_CHECKING:
 ROWS_A_PAGE = 10
 SYSTEMS_A_ROW = 8
 ANY_SYSTEM = "Any system"
-SHOW = [("Wrong", "wrong"), ("Disagreement", "disagreement"), ("Unanswered", "unanswered"), ("All", "all")]
+SHOW = [
+    ("Wrong", "wrong"),
+    ("Missed sarcasm", "missed"),
+    ("False alarms", "false alarm"),
+    ("Disagreement", "disagreement"),
+    ("Unanswered", "unanswered"),
+    ("All", "all"),
+]
 CONFIDENCE = {"Any": None, "90% or more": (0.9, 1.0), "70% to 90%": (0.7, 0.9), "Under 70%": (0.0, 0.7)}
 
 
@@ -33,7 +41,7 @@ class ErrorBrowser:
             self.confidence = gr.Dropdown(list(CONFIDENCE), value="Any", label="Confidence")
         self.start, self.drawn_for = gr.State(0), gr.State(None)
         with gr.Row(elem_classes="benchmark-bar"):
-            self.count = markup.panel(scale=1, min_width=200)
+            self.count = markup.panel(scale=1)
             self.back = gr.Button("Previous", size="sm", scale=0, min_width=90)
             self.forward = gr.Button("Next", size="sm", scale=0, min_width=90)
             self.send = gr.Button("Send these to the annotation queue", size="sm", scale=0, min_width=260)
@@ -92,11 +100,14 @@ class ErrorBrowser:
 
 def _card(row: "Row", systems: list[str], dataset: str) -> str:
     verdicts, origin = list(row.verdicts.values()), Path(dataset).name
+    checkpoints = checkpoint.folders()
     shown = [
         {
             "system": system,
             "prediction": verdict.prediction,
             "evidence": evidence.show(verdict),
+            "place": list(row.verdicts).index(system),
+            "weighs_words": verdict.detector in checkpoints and not row.post.image,
             "flag": flagging.control(row.post, verdict, verdicts, origin=origin, label=row.label),
         }
         for system in systems

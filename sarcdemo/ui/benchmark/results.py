@@ -15,13 +15,11 @@ from sarcdemo.ui.benchmark.errors import ErrorBrowser
 from sarcdemo.ui.benchmark.runs import IN_TURN, results_of
 from sarcdemo.ui.jobs import JobPanel
 
-SAVE = "(file) => { Object.assign(document.createElement('a'), { href: file.url, download: file.orig_name }).click(); }"
-
 
 def build(panel: JobPanel) -> None:
     with gr.Column(visible=False, elem_id="benchmark-results") as box:
         with gr.Row(elem_classes="benchmark-bar"):
-            markup.panel(markup.heading("Results"), scale=1, min_width=100)
+            markup.panel(markup.heading("Results"), scale=1)
             buttons = {
                 extension: gr.Button(f"↓ {name}", size="sm", scale=0, min_width=0)
                 for extension, name in report.FORMATS.items()
@@ -62,7 +60,7 @@ def build(panel: JobPanel) -> None:
         **IN_TURN,
     )
     for extension, button in buttons.items():
-        button.click(partial(export, extension), panel.finished, file).success(None, file, js=SAVE)
+        button.click(partial(export, extension), panel.finished, file).success(None, file, js=downloads.SAVE)
 
 
 def show_dataset(job_id: int | None, dataset: str) -> str:

@@ -5,6 +5,7 @@
   class Comparer {
     picture = Promise.resolve(""); // its token, once it is uploaded
     running = new AbortController();
+    ticked = false; // until a box is touched, the ticks follow the server's defaults
 
     constructor(root) {
       this.root = root;
@@ -21,12 +22,18 @@
     }
 
     async open() {
-      const [lineup, drawings] = await Promise.all([
-        sarcdemo.call("show_lineup", { kind: this.kind }),
-        this.kind === "image" && sarcdemo.call("show_drawings"),
-      ]);
-      if (!this.find(".sd-board")) this.show({ board: lineup });
+      const [drawings] = await Promise.all([this.kind === "image" && sarcdemo.call("show_drawings"), this.lineUp()]);
       if (drawings) this.find(".sd-examples").innerHTML = drawings;
+    }
+
+    async lineUp() {
+      const lineup = await sarcdemo.call("show_lineup", { kind: this.kind });
+      if (!this.find(".sd-board[data-case]")) this.show({ board: lineup });
+    }
+
+    // The default may have changed on another tab, or a detector been trained.
+    refresh() {
+      return Promise.all([this.lineUp(), this.form.elements.shots && this.listChoices()]);
     }
 
     choices() {
@@ -34,7 +41,7 @@
       if (!form.elements.shots) return { kind }; // never opened, so the server's defaults hold
       const fields = new FormData(form);
       const { text, ...single } = Object.fromEntries(fields);
-      const lists = { detectors: fields.getAll("detectors"), modes: fields.getAll("modes") };
+      const lists = { detectors: this.ticked ? fields.getAll("detectors") : null, modes: fields.getAll("modes") };
       return { ...single, ...lists, generate: fields.has("generate"), kind };
     }
 
@@ -46,11 +53,10 @@
       const list = box.querySelector(".sd-detectors");
       if (!list) return void (box.innerHTML = html);
       const fresh = sarcdemo.parse(html);
-      if (fresh.textContent === list.textContent) return;
-      const { detectors } = this.choices();
+      const detectors = this.choices().detectors ?? [...fresh.querySelectorAll(":checked")].map((each) => each.value);
       const focused = list.contains(document.activeElement) && document.activeElement.value;
-      list.replaceWith(fresh);
-      for (const input of fresh.querySelectorAll("input")) {
+      if (fresh.textContent !== list.textContent) list.replaceWith(fresh);
+      for (const input of box.querySelectorAll(".sd-detectors input")) {
         input.checked = detectors.includes(input.value);
         if (input.value === focused) input.focus();
       }
@@ -139,26 +145,35 @@
   sarcdemo.on("click", ".sd-examples button", (button) => of(button).tryExample(button));
   sarcdemo.on("click", ".sd-settings:not([open]) > summary", listChoices);
   sarcdemo.on("change", '.sd-settings [name="api_key"]', listChoices);
-  sarcdemo.on("click", '#tabs > .tab-wrapper [role="tab"]', (tab) =>
-    document.querySelectorAll(`#tab-${tab.dataset.tabId} .sd-settings[open]`).forEach(listChoices),
-  );
+  sarcdemo.on("change", ".sd-detectors input", (input) => (of(input).ticked = true));
+  sarcdemo.on("click", '#tabs > .tab-wrapper [role="tab"]', (tab) => {
+    const comparer = comparers.get(document.querySelector(`#tab-${tab.dataset.tabId} .sd-comparer`));
+    comparer?.refresh().catch((error) => comparer.complain(error.message));
+  });
 
-  sarcdemo.on("click", ".sd-board [data-evidence]", async (button) => {
+  async function weigh(words, token, place) {
+    if (!words || words.dataset.weigh) return;
+    words.dataset.weigh = "asked";
+    words.textContent = "Weighing the words…";
+    try {
+      words.innerHTML = await sarcdemo.call("weigh_words", token, place);
+    } catch (error) {
+      words.textContent = error.message;
+      words.dataset.weigh = "";
+    }
+  }
+
+  sarcdemo.on("click", ".benchmark-row summary[data-place]", (summary) => {
+    const token = summary.closest(".benchmark-row").querySelector("[data-case]").dataset.case;
+    weigh(summary.parentElement.querySelector("[data-weigh]"), token, Number(summary.dataset.place));
+  });
+  sarcdemo.on("click", ".sd-board [data-evidence]", (button) => {
     const board = button.closest(".sd-board");
     const place = Number(button.dataset.evidence);
     const row = board.querySelector(`[data-behind="${place}"]`);
     row.hidden = !row.hidden;
     button.ariaExpanded = String(!row.hidden);
-    const words = row.querySelector("[data-weigh]");
-    if (!words || row.hidden || words.dataset.weigh) return;
-    words.dataset.weigh = "asked";
-    words.textContent = "Weighing the words…";
-    try {
-      words.innerHTML = await sarcdemo.call("weigh_words", board.dataset.case, place);
-    } catch (error) {
-      words.textContent = error.message;
-      words.dataset.weigh = "";
-    }
+    if (!row.hidden) weigh(row.querySelector("[data-weigh]"), board.dataset.case, place);
   });
 
   sarcdemo.on("change", ".sd-drop input", (input) => {

@@ -89,7 +89,7 @@ def corrections_form(inner_tab: gr.Tab) -> Starter:
     about = markup.panel()
     with gr.Row():
         parent = gr.Dropdown([], label="Detector to improve", interactive=True)
-        name = gr.Textbox(label="New detector's name", placeholder="Its name, with -corrected", max_lines=1)
+        name = gr.Textbox(label="New detector's name", placeholder="NAME-corrected", max_lines=1)
         limit = numbers.field("Rows from each benchmark", "All")
     start = gr.Button("Learn and compare", variant="primary")
     on_open(_offer_parents, parent, [about, parent])

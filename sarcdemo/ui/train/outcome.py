@@ -23,14 +23,18 @@ from sarcdemo.ui.page import on_open
 def build(panel: JobPanel) -> None:
     outcome = markup.panel(elem_id="train-outcome")
     with gr.Row(elem_id="train-default"):
-        current = markup.panel(scale=1, min_width=240)
+        current = markup.panel(scale=1)
         promote = gr.Button("Make it the default", visible=False, size="md")
         back = gr.Button("Go back to the one before", visible=False, size="md")
 
     def show_default(job_id: int | None) -> tuple[str, Any, Any]:
         name, trained = settings().default_detector, _result(job_id).get("detector")
         return (
-            markup.html('<p role="status">The default detector is <strong>{}</strong>.</p>', name),
+            markup.html(
+                '<p role="status">The default detector is <strong>{}</strong>. <span class="sd-muted">It is used '
+                "wherever none is named, and comes first on the Text tab.</span></p>",
+                name,
+            ),
             gr.Button(f"Make {trained} the default", visible=trained not in (None, name)),
             gr.Button(visible=default.can_go_back()),
         )
@@ -98,7 +102,7 @@ def comparison(result: dict[str, Any]) -> Table:
         numbers = [f"{change.n:,}", points(before), points(after), f"{100 * (after - before):+.1f}"]
         numbers += [f"{change.fixed:,}", f"{change.broken:,}", p_value(change.p)]
         name = "Held-out corrections" if change.dataset == CORRECTIONS else PurePath(change.dataset).name
-        rows.append([Cell(name), *(Cell(each, number=True) for each in numbers), Cell(change.finding)])
+        rows.append([Cell(name), Cell(change.finding), *(Cell(each, number=True) for each in numbers)])
     results = Results.read(result["results"])
     cautions = [
         f"{score.system} on {PurePath(score.dataset).name}: {warning.message}"
@@ -106,11 +110,12 @@ def comparison(result: dict[str, Any]) -> Table:
         for warning in score.warnings
         if score.detector == result["detector"] and warning.kind in ("collapsed", "seen")
     ]
+    learnt = f"The new one learnt from {result['corrections']:,} corrections. " if "corrections" in result else ""
     return Table(
         f"{result['parent']} (old) against {result['detector']} (new)",
-        "Macro F1, in points. Fixed rows are those that only the new one gets right. "
+        f"{learnt}Macro F1, in points. Fixed rows are those that only the new one gets right. "
         "The test is McNemar's exact one, with Holm's correction over these test sets.",
-        ["Tested on", "Rows", "Old", "New", "Change", "Fixed", "Broken", "p (Holm)", "Finding"],
+        ["Tested on", "Finding", "Rows", "Old", "New", "Change", "Fixed", "Broken", "p (Holm)"],
         rows,
         [HELD_OUT_NOTE, *cautions, *(failure.line for failure in results.failures)],
     )
