@@ -89,7 +89,8 @@ class Recipe(Section):
         for role, name in (("parent", self.parent), ("teacher", self.teacher)):
             if name and _is_stage(name):
                 stage = load_recipe(shipped("eval", "recipes") / name)  # a user's own path is absolute by now
-                keep_out = list(dict.fromkeys([*stage.keep_out, *self.keep_out]))
+                own = {*stage.keep_out, *(source.dataset for source in stage.data)}
+                keep_out = [*stage.keep_out, *(dataset for dataset in self.keep_out if dataset not in own)]
                 stages[role] = stage.varied(
                     {"keep_out": keep_out, "model": (self if role == "parent" else stage).model}
                 )

@@ -101,9 +101,40 @@ def test_a_student_learns_its_teachers_scores_rather_than_the_labels(tiny_encode
     assert [answer.label for answer in sarcdemo.load("toy").predict(UNSEEN[:2])] == ["sarcastic", "non-sarcastic"]
 
 
+def test_a_stage_is_trained_first_on_the_later_recipes_model_and_only_once(tiny_encoder, data, tmp_path, home):
+    (tmp_path / "first.toml").write_text(
+        'name = "first"\ndata = [{dataset = "toy.csv"}]\nmodel = {base_model = "unused"}\n'
+        "schedule = {epochs = 4, learning_rate = 1e-2}"
+    )
+    barely = {"parent": str(tmp_path / "first.toml"), "schedule.epochs": 1, "schedule.learning_rate": 1e-9}
+    saved = run.train(toy_recipe(tiny_encoder, data, **barely))
+    assert saved.manifest.history["f1_macro"] > 0.9
+    assert saved.manifest.parent == barely["parent"]
+    run.train(toy_recipe(tiny_encoder, data, **barely, augment=0.1))
+    assert len(list((home / "suite-checkpoints").iterdir())) == 1
+    assert "first" not in checkpoint.folders()
+
+
+def test_other_data_drops_the_stage_that_would_bring_the_old_data_back():
+    general = load_recipe("general")
+    assert general.adapted("mine", None, ["semeval"]).stages() == {}
+    assert general.varied({"data": [{"dataset": "semeval"}]}).stages() == {}
+    stage = general.varied({"model.rank": 4, "keep_out": ["cmma"]}).stages()["parent"]
+    assert stage.model["rank"] == 4 and "cmma" in stage.keep_out
+
+
+def test_a_recipe_cannot_be_its_own_stage(cli, tmp_path):
+    (tmp_path / "loop.toml").write_text(
+        'name = "loop"\nparent = "loop.toml"\ndata = [{dataset = "pairs"}]\nmodel = {base_model = "unused"}'
+    )
+    outcome = cli("train", tmp_path / "loop.toml")
+    assert outcome.status == 2 and "stage of itself" in outcome.err
+
+
 @pytest.mark.parametrize(
     ("changes", "cause"),
     [
+        ({"parent": "gone.toml"}, "gone.toml"),
         ({"model.rnak": 4}, "rnak: no such key"),
         ({"model.kind": "lorra"}, "Did you mean 'lora'"),
         ({"model.targets": ["q_proj"]}, "layers are called: dense, key, query, value"),
@@ -121,7 +152,7 @@ def test_every_shipped_recipe_is_valid(name):
     assert run.check(load_recipe(name)).learn
 
 
-@pytest.mark.parametrize("name", ["headlines", "headlines-qwen3", "headlines-llama", "headlines-gemma"])
+@pytest.mark.parametrize("name", ["headlines-paper", "headlines-qwen3", "headlines-llama", "headlines-gemma"])
 def test_the_papers_recipe_is_exact(name):
     recipe = load_recipe(name)
     spec, schedule = run.check(recipe).Spec(**recipe.model), recipe.schedule
