@@ -39,7 +39,7 @@ def _facts(manifest: Manifest) -> str:
     calibration = "calibrated on validation rows" if manifest.calibration else "not calibrated"
     facts = (
         manifest.base_model and f"Base model: `{manifest.base_model}`{revision}.",
-        manifest.parent and f"Learnt from `{manifest.parent}`, whose training data is listed too.",
+        manifest.parent and f"Learnt from `{manifest.parent}`, whose other datasets are listed too.",
         f"Scores are {calibration}; the threshold is {manifest.threshold:g}.",
         "The whole recipe and the training curves are in `manifest.json`.",
     )
