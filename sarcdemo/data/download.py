@@ -78,7 +78,7 @@ def _receive(source: Source, draft: Path) -> None:
             received += file.write(block)
             if received > source.size:
                 break
-            report(f"Downloading {source.name} (kB)", received / 1000, source.size / 1000)
+            report(f"Downloading {source.name} (bytes)", received, source.size)
     if received < source.size:
         raise _FetchError(f"the download stopped at {received:,} of {source.size:,} bytes")
     if sha256_of(draft) != source.sha256:
