@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from contextvars import ContextVar
+from contextvars import ContextVar, copy_context
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -29,6 +29,12 @@ def watched_by(watcher: Watcher) -> Iterator[None]:
         yield
     finally:
         _watcher.reset(token)
+
+
+def relay() -> Watcher:
+    """Whoever is watching now, for a watcher that passes on what it hears. It may be called from any thread."""
+    outside, watcher = copy_context(), _watcher.get()
+    return lambda now: outside.copy().run(watcher, now)
 
 
 def report(step: str, done: float = 0, total: float | None = None, **details: Any) -> None:

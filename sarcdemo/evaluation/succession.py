@@ -1,7 +1,6 @@
 """Learning from corrections: train a child checkpoint, then measure it against its parent."""
 
 import json
-from contextvars import copy_context
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -66,14 +65,13 @@ def run_job(request: dict[str, Any], folder: Path) -> dict[str, Any]:
         datasets=tuple(dict.fromkeys([CORRECTIONS, *BENCHMARKS, *own])),
         limit=request.get("limit"),
     )
-    outside = copy_context()
+    outside = progress.relay()
 
     def hear(now: progress.Progress | None) -> None:
-        if now is None:
-            outside.copy().run(progress.check)
-            return
-        details = {**now.details, "history": trained["history"]}
-        outside.copy().run(progress.report, f"Trained; now comparing. {now.step}", now.done, now.total, **details)
+        if now:
+            details = {**now.details, "history": trained["history"]}
+            now = progress.Progress(f"Trained; now comparing. {now.step}", now.done, now.total, details)
+        outside(now)
 
     with progress.watched_by(hear):
         results = evaluate(suite).model_dump(mode="json")

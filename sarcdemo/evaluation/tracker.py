@@ -4,7 +4,6 @@ import time
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from contextvars import copy_context
 from dataclasses import dataclass
 
 from sarcdemo import progress
@@ -34,7 +33,7 @@ class Tracker:
         self._total_posts = sum(task.units for task in self._waiting if not task.training)
         self._done_posts = 0
         self._timed: defaultdict[Pace, tuple[float, float]] = defaultdict(lambda: (0.0, 0.0))  # seconds, units
-        self._outside = copy_context()
+        self._outside = progress.relay()
 
     def drop(self, tasks: Iterable[Task]) -> None:
         """These will not be done."""
@@ -68,8 +67,8 @@ class Tracker:
             left = self._seconds_left({**waiting, task.pace: waiting[task.pace] + max(0, task.units - done)})
             own = heard.step not in ("", stored.STEP)  # a download or an epoch has a count of its own
             step = f"{task.step}: {heard.step}" if own else task.step
-            count = (heard.done, heard.total) if own else (self._done_posts + done, self._total_posts or None)
-            self._outside.copy().run(progress.report, step, *count, **{**heard.details, "seconds_left": left})
+            count, total = (heard.done, heard.total) if own else (self._done_posts + done, self._total_posts or None)
+            self._outside(Progress(step, count, total, {**heard.details, "seconds_left": left}))
 
         try:
             with progress.watched_by(hear):

@@ -7,7 +7,6 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from contextvars import copy_context
 from typing import Any
 
 from sarcdemo import progress
@@ -58,7 +57,7 @@ class Monitor:
     def __init__(self, job_id: int, when_stuck: Callable[[], None] | None) -> None:
         self._job_id = job_id
         self._when_stuck = when_stuck
-        self._outside = copy_context()  # whoever was watching before, such as the command line
+        self._outside = progress.relay()  # whoever was watching before, such as the command line
         self._ended = threading.Event()
         self._cancelled_at: float | None = None
         self._first: tuple[Progress, float] | None = None  # since when the present count has been rising
@@ -79,7 +78,7 @@ class Monitor:
     def _hear(self, now: Progress | None) -> None:
         if now is not None:
             self._latest = now, now.details.get("seconds_left", self._seconds_left(now))
-            self._outside.copy().run(progress.report, now.step, now.done, now.total, **now.details)
+            self._outside(now)
         if self._cancelled_at is not None:
             raise Cancelled
 

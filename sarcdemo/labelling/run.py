@@ -1,7 +1,6 @@
 """The `label` job. Answers are stored as they arrive, so running it again is resuming it."""
 
 from collections.abc import Iterator, Sequence
-from contextvars import copy_context
 from pathlib import Path
 from typing import Any
 
@@ -64,7 +63,7 @@ class _Labeller:
         self._detector = request.load_detector()
         capped = request.max_calls is not None or request.max_dollars is not None
         self._cap = stored.Cap(calls=request.max_calls, dollars=request.max_dollars) if capped else None
-        self._outside = copy_context()
+        self._outside = progress.relay()
         self._total, self._done, self._chunk = total, 0, 0
         # Rows whose answers are stored fly past, and counting them would spoil the time left.
         self._latest = progress.Progress("Reading stored answers")
@@ -96,4 +95,4 @@ class _Labeller:
 
     def _report(self, now: progress.Progress) -> None:
         self._latest = now
-        self._outside.copy().run(progress.report, now.step, now.done, now.total, **now.details)
+        self._outside(now)

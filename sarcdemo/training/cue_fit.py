@@ -3,7 +3,6 @@
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager
-from contextvars import copy_context
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -77,11 +76,11 @@ def _merit(history: dict[str, Any]) -> tuple[float, float]:
 
 def _as_part(turn: int, turns: int) -> AbstractContextManager[None]:
     """Reports one rate's progress as a part of the whole search, so that the time left is for all of it."""
-    outside = copy_context()
+    outside = progress.relay()
 
     def watcher(now: progress.Progress | None) -> None:
         if now and now.total:
-            outside.run(progress.report, now.step, turn * now.total + now.done, turns * now.total, **now.details)
+            outside(progress.Progress(now.step, turn * now.total + now.done, turns * now.total, now.details))
 
     return progress.watched_by(watcher)
 
