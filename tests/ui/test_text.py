@@ -77,7 +77,10 @@ def test_type_compare_flag_restart_and_find_the_flag(start_app, page, home, stub
     assert [example.label for example in consensus.examples()] == ["sarcastic"]
 
 
-def test_a_visitor_on_a_phone_tries_an_example_then_signs_in(start_app, new_page, home, stub_api, monkeypatch):
+def test_a_visitor_on_a_phone_tries_an_example_then_signs_in(
+    start_app, new_page, home, stub_api, monkeypatch, errors_allowed
+):
+    errors_allowed.append("Connection errored out")  # it leaves for the sign-in page while a tab is loading
     monkeypatch.setenv("SARCDEMO_OWNER_PASSWORD", "open sesame")
     use_detectors(home, "baseline/always", "baseline/never", "baseline/hashtag", "anthropic/chat")
     page = new_page(width=390, dark=True)
