@@ -5,7 +5,15 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt, field_validator
+from pydantic import (
+    Field,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    field_validator,
+    model_validator,
+)
 
 from sarcdemo.core import digest
 from sarcdemo.data.catalog import DATASETS
@@ -44,6 +52,7 @@ class Recipe(Section):
     augment: float = Field(default=0.0, ge=0, le=1)  # the chance of each change to a post's surface, such as its casing
     teacher: str | None = None  # a detector whose scores are learnt beside the labels, or a stage
     parent: str | None = None  # a checkpoint to continue from, or a stage
+    parent_share: float = Field(default=0.0, ge=0, lt=1)  # of the final weights; the trained ones give the rest
     calibrate: bool = False
     schedule: Schedule = Schedule()
 
@@ -53,6 +62,12 @@ class Recipe(Section):
         if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,79}", name):
             raise ValueError("use up to 80 plain letters, digits, dots and dashes, starting with a letter or digit")
         return name
+
+    @model_validator(mode="after")
+    def _shares_with_a_parent(self) -> "Recipe":
+        if self.parent_share and not self.parent:
+            raise ValueError("parent_share needs a parent: name one, or remove it")
+        return self
 
     @property
     def kind(self) -> str:
@@ -76,7 +91,8 @@ class Recipe(Section):
                 raise InputError(f"The recipe {self.name} has no key {dotted!r}. Check its spelling.") from None
         recipe = validated(Recipe, values, f"Recipe {self.name}")
         if _is_stage(self.parent) and "parent" not in changes and recipe._datasets != self._datasets:
-            return recipe.model_copy(update={"parent": None})  # the stage would bring the old data back
+            # The stage would bring the old data back.
+            return recipe.model_copy(update={"parent": None, "parent_share": 0.0})
         return recipe
 
     @property

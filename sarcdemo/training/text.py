@@ -54,6 +54,7 @@ def learn_text(
             inherited += elder.checkpoint.manifest.data
     if recipe.parent:
         parent_checkpoint(recipe.parent).restore(model)
+    parents_weights = _weights(model) if recipe.parent_share else {}
     target_of = _targets(recipe, mix)
 
     @lru_cache(maxsize=1)
@@ -71,7 +72,9 @@ def learn_text(
     names = {part.dataset for part in data}
     data += {part.dataset: part for part in inherited if part.dataset not in names}.values()
     manifest = manifest.model_copy(update={"data": data, "history": history})
-    weights = {name: weight.detach().cpu() for name, weight in checkpoint.trainable(model).items()}
+    weights = _weights(model)
+    for name, weight in parents_weights.items():
+        weights[name].lerp_(weight, recipe.parent_share)
     for name, _ in list(model.named_children()):  # make room for the copy that is loaded next
         delattr(model, name)
     release_memory()
@@ -81,6 +84,10 @@ def learn_text(
             draft = checkpoint.write(Path(folder, "draft"), manifest, weights, ())
             _calibrate_and_probe(load_model(draft), manifest, mix, recipe)
     return Learned(manifest, weights, seen)
+
+
+def _weights(model: TextModel) -> dict[str, torch.Tensor]:
+    return {name: weight.detach().to("cpu", copy=True) for name, weight in checkpoint.trainable(model).items()}
 
 
 def _calibrate_and_probe(loaded: TextModel, manifest: Manifest, mix: Mix, recipe: Recipe) -> None:

@@ -115,8 +115,17 @@ def test_a_stage_is_trained_first_on_the_later_recipes_model_and_only_once(tiny_
     assert "first" not in checkpoint.folders()
 
 
+def test_a_child_keeps_its_parents_share_of_the_weights(tiny_encoder, tiny_checkpoint, data):
+    recipe = toy_recipe(tiny_encoder, data, **{"parent": str(tiny_checkpoint), "schedule.epochs": 1})
+    parent, trained = weights_of(tiny_checkpoint), weights_of(run.train(recipe).folder)
+    blended = weights_of(run.train(recipe.varied({"parent_share": 0.25})).folder)
+    assert not any(torch.equal(parent[name], trained[name]) for name in parent)
+    torch.testing.assert_close(blended, {name: 0.25 * parent[name] + 0.75 * trained[name] for name in parent})
+
+
 def test_other_data_drops_the_stage_that_would_bring_the_old_data_back():
     general = load_recipe("general")
+    assert general.varied({"parent_share": 0.5}).adapted("mine", None, ["semeval"]).parent_share == 0
     assert general.adapted("mine", None, ["semeval"]).stages() == {}
     assert general.varied({"data": [{"dataset": "semeval"}]}).stages() == {}
     stage = general.varied({"model.rank": 4, "keep_out": ["cmma"]}).stages()["parent"]
@@ -135,6 +144,7 @@ def test_a_recipe_cannot_be_its_own_stage(cli, tmp_path):
     ("changes", "cause"),
     [
         ({"parent": "gone.toml"}, "gone.toml"),
+        ({"parent_share": 0.5}, "needs a parent"),
         ({"model.rnak": 4}, "rnak: no such key"),
         ({"model.kind": "lorra"}, "Did you mean 'lora'"),
         ({"model.targets": ["q_proj"]}, "layers are called: dense, key, query, value"),
