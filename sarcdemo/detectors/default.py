@@ -3,7 +3,7 @@
 from sarcdemo.detectors import registry
 from sarcdemo.detectors.trained import TrainedDetector
 from sarcdemo.errors import InputError
-from sarcdemo.settings import home, settings
+from sarcdemo.settings import home, settings, settings_after
 from sarcdemo.settings.promotions import Promotion, read_promotions, write_promotions
 
 
@@ -14,11 +14,13 @@ def promote(name: str) -> None:
         write_promotions(home(), [*read_promotions(home()), Promotion(detector=name, replaces=parent)])
 
 
-def can_go_back() -> bool:
-    return bool(read_promotions(home()))
+def previous() -> str | None:
+    """The default that `go_back` would restore."""
+    promotions = read_promotions(home())
+    return settings_after(promotions[:-1]).default_detector if promotions else None
 
 
 def go_back() -> None:
-    if not can_go_back():
+    if previous() is None:
         raise InputError(f"The default has not been changed: it is {settings().default_detector}.")
     write_promotions(home(), read_promotions(home())[:-1])

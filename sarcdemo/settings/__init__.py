@@ -10,7 +10,7 @@ from sarcdemo.errors import InputError, is_out_of_room, no_room
 from sarcdemo.files import read_toml
 from sarcdemo.settings.backup import Backup
 from sarcdemo.settings.llms import Api, Endpoint, Price
-from sarcdemo.settings.promotions import read_promotions
+from sarcdemo.settings.promotions import Promotion, read_promotions
 from sarcdemo.settings.section import Section
 from sarcdemo.settings.sharing import Sharing
 
@@ -57,9 +57,13 @@ def settings_file() -> Path | None:
 
 def settings() -> Settings:
     """Read afresh at each call, so that an edit needs no restart."""
+    return settings_after(read_promotions(_home_path()))
+
+
+def settings_after(promotions: list[Promotion]) -> Settings:
     path = settings_file()
     configured = read_toml(path, Settings) if path else Settings()
-    for promotion in read_promotions(_home_path()):
+    for promotion in promotions:
         changes = {
             key: promotion.applied_to(getattr(configured, key))
             for key in ("default_detectors", "default_picture_detectors")

@@ -65,7 +65,7 @@ def test_train_on_an_upload_use_it_and_improve_it(start_app, page, tiny_encoder,
     text = open_tab(page, "text")
     expect(text.get_by_role("checkbox", name="my-model-corrected")).to_be_visible()
     expect(open_tab(page, "image").locator(".sd-board")).to_contain_text("my-model-corrected")
-    open_tab(page, "train").get_by_role("button", name="Go back").click()
+    open_tab(page, "train").get_by_role("button", name="Go back to general").click()
     expect(tab.get_by_text("The default detector is general.")).to_be_visible()
 
 
@@ -82,6 +82,15 @@ def test_a_wrong_choice_starts_no_job(recipe, backbone, name, epochs, complaint)
 
     with pytest.raises(InputError, match=complaint):
         submit_recipe(recipe, backbone, [], None, name, epochs)
+    assert not jobs.history()
+
+
+def test_a_file_with_a_wrong_label_starts_no_job(tmp_path):
+    from sarcdemo.ui.train.forms import submit_recipe
+
+    upload = write_labelled(tmp_path / "mine.csv", [*toy_rows(), ("who knows", "perhaps")])
+    with pytest.raises(InputError, match="perhaps"):
+        submit_recipe("lstm", None, [], [str(upload)], "", "")
     assert not jobs.history()
 
 

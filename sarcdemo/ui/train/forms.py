@@ -8,7 +8,7 @@ from typing import Any
 import gradio as gr
 
 from sarcdemo import jobs
-from sarcdemo.data.catalog import DATASETS
+from sarcdemo.data.catalog import DATASETS, load_for_training
 from sarcdemo.detectors import checkpoint
 from sarcdemo.errors import InputError, SarcdemoError
 from sarcdemo.settings import settings
@@ -78,10 +78,13 @@ def submit_recipe(
     backbone = None if backbone == OWN_BACKBONE else (backbone or "").strip()
     if backbone and recipe.kind == "network":
         raise InputError(f"{chosen} is trained from nothing, so it has no backbone. Choose “{OWN_BACKBONE}”.")
-    recipe = recipe.adapted(_as_name(name), backbone, [*(datasets or ()), *keep_uploads(files)])
+    uploads = keep_uploads(files)
+    recipe = recipe.adapted(_as_name(name), backbone, [*(datasets or ()), *uploads])
     if most := numbers.whole(epochs, "the most epochs"):
         recipe = recipe.varied({"schedule.epochs": most})
     check(recipe)
+    for upload in uploads:  # so that a wrong file does not wait in the queue to fail
+        load_for_training(upload)
     return jobs.submit("train", {"recipe": recipe.model_dump(mode="json")}, f"Train {recipe.name}")
 
 

@@ -25,10 +25,10 @@ def build(panel: JobPanel) -> None:
     with gr.Row(elem_id="train-default"):
         current = markup.panel(scale=1)
         promote = gr.Button("Make it the default", visible=False, size="md")
-        back = gr.Button("Go back to the one before", visible=False, size="md")
+        back = gr.Button("Go back", visible=False, size="md")
 
     def show_default(job_id: int | None) -> tuple[str, Any, Any]:
-        name, trained = settings().default_detector, _result(job_id).get("detector")
+        name, trained, previous = settings().default_detector, _result(job_id).get("detector"), default.previous()
         return (
             markup.html(
                 '<p role="status">The default detector is <strong>{}</strong>. <span class="sd-muted">It is used '
@@ -36,7 +36,7 @@ def build(panel: JobPanel) -> None:
                 name,
             ),
             gr.Button(f"Make {trained} the default", visible=trained not in (None, name)),
-            gr.Button(visible=default.can_go_back()),
+            gr.Button(f"Go back to {previous}", visible=previous is not None),
         )
 
     def make_default(job_id: int | None) -> tuple[str, Any, Any]:
