@@ -38,10 +38,11 @@ def main() -> None:
     uncorrected = [source.model_dump() for source in recipe.data if source.dataset != CORRECTIONS]
     train(recipe)
     train(recipe.varied({"name": "control", "data": uncorrected}))
-    for dataset, children in (("isarcasm", ["child", "control"]), ("headlines", ["child"]), (CORRECTIONS, ["child"])):
-        for record in sarcdemo.evaluate(detectors=[PARENT, *children], datasets=dataset):
+    for dataset in ("isarcasm", "headlines", CORRECTIONS):
+        for record in sarcdemo.evaluate(detectors=[PARENT, "child", "control"], datasets=dataset):
             scores = ", ".join(f"{metric} {100 * record[metric]:.1f}" for metric in ("f1_macro", "f1_sarcastic", "auc"))
-            print(f"{dataset} ({record['n']} rows), {record['detector']}: {scores}; McNemar: {record['mcnemar']}")
+            print(f"{dataset} ({record['n']} rows), {record['detector']}: {scores}")
+            print(f"  {record['confusion']}; McNemar: {record['mcnemar']}")
 
 
 if __name__ == "__main__":

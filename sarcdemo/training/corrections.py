@@ -20,7 +20,8 @@ MIN_CORRECTIONS = 20
 BATCH_SIZE = 16
 MIN_ROWS_AN_EPOCH = 200
 EARLIER_SHARE = 2  # rows of earlier data for each correction
-VALIDATION_ROWS = 200  # from each earlier source
+VALIDATION_ROWS = 1000  # from all the earlier sources together
+PARENT_SHARE = 0.4  # of the child's weights, which takes back much of what it forgets and reverses
 
 
 def parent_checkpoint(name: str) -> Checkpoint:
@@ -47,8 +48,9 @@ def corrections_recipe(parent: str, name: str | None = None) -> Recipe:
         # Errors are mostly of one kind, and unbalanced they teach only to give the other label more often.
         Source(dataset=CORRECTIONS, rows=rows, balance=True),
         *(Source(dataset=anchor, rows=max(rows // len(ANCHORS), MIN_ANCHORS)) for anchor in ANCHORS),
-        *(source.model_copy(update={"rows": each, "validation_rows": _validation_rows(source)}) for source in kept),
+        *(source.model_copy(update={"rows": each}) for source in kept),
     ]
+    validation_rows = _validation_rows(earlier) | {CORRECTIONS: None}
     # Smaller batches than the parent's take smaller steps.
     rate = earlier.schedule.learning_rate * min(1, BATCH_SIZE / earlier.schedule.batch_size)
     stem = re.sub(r"[^A-Za-z0-9_.-]|-corrected.*", "", Path(parent).name).lstrip("_.-")[:60] or "model"
@@ -56,15 +58,19 @@ def corrections_recipe(parent: str, name: str | None = None) -> Recipe:
         "name": name or f"{stem}-corrected",
         "summary": f"{Path(parent).name}, trained further on {len(corrections.train):,} corrections.",
         "model": manifest.model | {"revision": manifest.base_revision},
-        "data": [source.model_dump() for source in data],
+        "data": [source.model_dump() | {"validation_rows": validation_rows.get(source.dataset, 0)} for source in data],
         "keep_out": list(dict.fromkeys([*catalog.ENGLISH_BENCHMARKS, *earlier.keep_out])),
         "augment": earlier.augment,
         "parent": parent,
+        "parent_share": PARENT_SHARE,
         "calibrate": manifest.calibration is not None,
         "schedule": Schedule(epochs=3, batch_size=BATCH_SIZE, learning_rate=rate, warmup=0.1, decay="linear", clip=1),
     }
     return validated(Recipe, values, "The new detector")
 
 
-def _validation_rows(source: Source) -> int:
-    return 0 if source.validation_rows == 0 else VALIDATION_ROWS
+def _validation_rows(earlier: Recipe) -> dict[str, int]:
+    """The parent's own sources, where it has any: anchors that are new to it would move its threshold."""
+    names = [source.dataset for source in earlier.data if source.validation_rows != 0]
+    names = [name for name in names if name not in catalog.ANNOTATED] or list(ANCHORS)
+    return dict.fromkeys(names, max(1, VALIDATION_ROWS // len(names)))

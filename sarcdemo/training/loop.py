@@ -3,7 +3,8 @@
 import math
 import random
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean
@@ -43,12 +44,15 @@ def fit(
     schedule: Schedule,
     state_file: Path,
     autocast: torch.dtype | None = None,
+    parent_share: float = 0.0,
 ) -> dict[str, Any]:
     """Train the parameters that require a gradient, leave the best epoch's in the model, and return the curves.
 
     Every epoch must have the same number of rows. A run goes on from `state_file` if that exists.
+    What is validated and kept takes `parent_share` from the weights that the model came with.
     """
     stepper = _Stepper(model.to(processes().device), schedule, autocast)
+    parents = {name: weight.detach().clone() for name, weight in stepper.weights.items() if parent_share}
     state = State.restore(state_file, model, stepper.optimizer) if state_file.exists() else State()
     per_epoch = math.ceil(len(rows_of_epoch(0).targets) / schedule.batch_size)
     total = per_epoch * schedule.epochs
@@ -83,11 +87,11 @@ def fit(
             if time.monotonic() - saved_at > SAVE_EVERY_SECONDS:
                 save()
         tell(f"Validating epoch {epoch + 1}")
-        state.epochs.append(
-            {"epoch": epoch + 1, "step": state.step, **_measure(stepper.logits(validation), validation)}
-        )
-        if state.best_epoch is state.epochs[-1]:
-            state.best = {name: weight.detach().cpu().clone() for name, weight in stepper.weights.items()}
+        with _blended(stepper.weights, parents, parent_share):
+            scores = _measure(stepper.logits(validation), validation)
+            state.epochs.append({"epoch": epoch + 1, "step": state.step, **scores})
+            if state.best_epoch is state.epochs[-1]:
+                state.best = {name: weight.detach().cpu().clone() for name, weight in stepper.weights.items()}
         save()
     model.load_state_dict(state.best, strict=False)
     model.eval()
@@ -98,6 +102,16 @@ def fit(
         "f1_macro": best["f1_macro"],
         "processes": processes().num_processes,
     }
+
+
+@contextmanager
+def _blended(weights: dict[str, torch.Tensor], others: dict[str, torch.Tensor], share: float) -> Iterator[None]:
+    own = {name: weights[name].detach().clone() for name in others}
+    for name, other in others.items():
+        weights[name].detach().lerp_(other, share)
+    yield
+    for name, weight in own.items():
+        weights[name].detach().copy_(weight)
 
 
 def bucketed(lengths: Sequence[int], batch_size: int, chance: random.Random) -> list[list[int]]:

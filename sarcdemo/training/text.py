@@ -54,7 +54,6 @@ def learn_text(
             inherited += elder.checkpoint.manifest.data
     if recipe.parent:
         parent_checkpoint(recipe.parent).restore(model)
-    parents_weights = _weights(model) if recipe.parent_share else {}
     target_of = _targets(recipe, mix)
 
     @lru_cache(maxsize=1)
@@ -67,14 +66,14 @@ def learn_text(
     texts, targets = [row.post.text for row in examples], [_gold(row) for row in examples]
     validation = replace(_rows(model, texts, targets), sources=sources)
     state_file = workspace.state_file(digest([[part.sha256 for part in data], manifest.base_revision])[:12])
-    history = fit(model, rows_of_epoch, validation, recipe.schedule, state_file, autocast)
+    history = fit(
+        model, rows_of_epoch, validation, recipe.schedule, state_file, autocast, parent_share=recipe.parent_share
+    )
 
     names = {part.dataset for part in data}
     data += {part.dataset: part for part in inherited if part.dataset not in names}.values()
     manifest = manifest.model_copy(update={"data": data, "history": history})
-    weights = _weights(model)
-    for name, weight in parents_weights.items():
-        weights[name].lerp_(weight, recipe.parent_share)
+    weights = {name: weight.detach().cpu() for name, weight in checkpoint.trainable(model).items()}
     for name, _ in list(model.named_children()):  # make room for the copy that is loaded next
         delattr(model, name)
     release_memory()
@@ -84,10 +83,6 @@ def learn_text(
             draft = checkpoint.write(Path(folder, "draft"), manifest, weights, ())
             _calibrate_and_probe(load_model(draft), manifest, mix, recipe)
     return Learned(manifest, weights, seen)
-
-
-def _weights(model: TextModel) -> dict[str, torch.Tensor]:
-    return {name: weight.detach().to("cpu", copy=True) for name, weight in checkpoint.trainable(model).items()}
 
 
 def _calibrate_and_probe(loaded: TextModel, manifest: Manifest, mix: Mix, recipe: Recipe) -> None:

@@ -1,11 +1,12 @@
 import pytest
 
 from sarcdemo.annotation import flags
-from sarcdemo.core import Post
+from sarcdemo.core import LABELS, Post
 from sarcdemo.data import catalog
 from sarcdemo.detectors import checkpoint
 from sarcdemo.evaluation import succession
 from sarcdemo.settings import settings
+from sarcdemo.training.corrections import corrections_recipe
 from tests.support.tiny_models import EVENTS, SUBJECTS
 
 ANNOTATOR = flags.Annotator("tester", "Tester")
@@ -37,6 +38,18 @@ def test_a_child_learns_the_corrections_and_leaves_its_parent_alone(cli, tiny_ch
     assert {data.dataset for data in child.manifest.data} == {"corrections", "pairs", "replies", "toy.csv"}
     assert checkpoint.read(tiny_checkpoint).fingerprint == before
     assert settings().default_detector == "general"
+
+
+def test_a_child_is_calibrated_on_its_parents_own_sources():
+    for number, event in enumerate(EVENTS):
+        for subject in SUBJECTS:
+            flags.flag(Post(f"{subject} {event}"), LABELS[number % 2], annotator=ANNOTATOR)
+
+    def validated_on(parent):
+        return {source.dataset for source in corrections_recipe(parent).data if source.validation_rows != 0}
+
+    assert validated_on("headlines") == {"corrections", "headlines"}
+    assert {"pairs", "replies", "semeval"} <= validated_on("general")
 
 
 def test_a_few_corrections_are_not_enough(cli, tiny_checkpoint):

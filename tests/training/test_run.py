@@ -50,8 +50,8 @@ def test_it_learns_and_a_post_scores_the_same_alone_and_in_a_batch(request, data
 def test_the_saved_model_scores_as_the_trained_one_did(tiny_encoder, data, monkeypatch):
     trained = []
 
-    def fit_and_score(model, *arguments):
-        history = loop.fit(model, *arguments)
+    def fit_and_score(model, *arguments, **options):
+        history = loop.fit(model, *arguments, **options)
         with torch.autocast("cpu", arguments[-1], enabled=arguments[-1] is not None):
             trained.extend(torch.tensor(model.logits(model.encode(UNSEEN))).sigmoid().tolist())
         return history
@@ -61,8 +61,9 @@ def test_the_saved_model_scores_as_the_trained_one_did(tiny_encoder, data, monke
     assert [answer.score for answer in sarcdemo.load("toy").predict(UNSEEN)] == pytest.approx(trained, abs=0.01)
 
 
-def test_a_killed_run_resumes_to_the_same_weights(tiny_encoder, data, tmp_path, monkeypatch):
-    recipe = toy_recipe(tiny_encoder, data, **{"schedule.epochs": 2, "augment": 0.3})
+def test_a_killed_run_resumes_to_the_same_weights(tiny_encoder, tiny_checkpoint, data, tmp_path, monkeypatch):
+    changes = {"schedule.epochs": 2, "augment": 0.3, "parent": str(tiny_checkpoint), "parent_share": 0.3}
+    recipe = toy_recipe(tiny_encoder, data, **changes)
     unbroken = run.train(recipe, tmp_path / "unbroken")
     monkeypatch.setattr(loop, "SAVE_EVERY_SECONDS", -1)
     steps = []
