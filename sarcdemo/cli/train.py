@@ -75,6 +75,8 @@ def learn(
             for change in succession.changes(result)
         ],
     )
+    for warning in succession.cautions(result):
+        note(warning)
     for failure in result["results"]["failures"]:
         note(f"Not scored: {failure['message']}")
     note(f"{succession.HELD_OUT_NOTE} To make the child the default: sarcdemo default {result['detector']}")

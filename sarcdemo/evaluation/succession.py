@@ -93,3 +93,13 @@ def changes(result: dict[str, Any]) -> list[Change]:
             Change(test.dataset, child.n, before, after, counts[child.system], counts[parent.system], float(p))
         )
     return found
+
+
+def cautions(result: dict[str, Any]) -> list[str]:
+    """What makes a row of the comparison less than it seems. The child counts as having seen what its parent saw."""
+    return [
+        f"{Path(score.system).name} on {Path(score.dataset).name}: {warning.message}"
+        for score in Results.read(result["results"]).scores
+        for warning in score.warnings
+        if warning.kind == "seen" or (warning.kind == "collapsed" and score.detector == result["detector"])
+    ]

@@ -7,7 +7,7 @@ from sarcdemo.detectors import checkpoint
 from sarcdemo.evaluation import succession
 from sarcdemo.settings import settings
 from sarcdemo.training.corrections import corrections_recipe
-from tests.support.tiny_models import EVENTS, SUBJECTS
+from tests.support.tiny_models import EVENTS, SUBJECTS, toy_rows
 
 ANNOTATOR = flags.Annotator("tester", "Tester")
 
@@ -38,6 +38,15 @@ def test_a_child_learns_the_corrections_and_leaves_its_parent_alone(cli, tiny_ch
     assert {data.dataset for data in child.manifest.data} == {"corrections", "pairs", "replies", "toy.csv"}
     assert checkpoint.read(tiny_checkpoint).fingerprint == before
     assert settings().default_detector == "general"
+
+
+def test_held_out_corrections_that_the_parent_trained_on_are_owned_up_to(cli, tiny_checkpoint, offline):
+    for words, label in toy_rows():
+        flags.flag(Post(words), label, annotator=ANNOTATOR)
+    outcome = cli("learn", tiny_checkpoint)
+    assert outcome.status == 0, outcome.err
+    assert "toy on corrections: It saw" in outcome.err
+    assert "toy-corrected on corrections: It saw" in outcome.err
 
 
 def test_a_child_is_calibrated_on_its_parents_own_sources():

@@ -93,7 +93,7 @@ def describe(job: Job | None) -> str:
 
 def comparison(result: dict[str, Any]) -> Table:
     from sarcdemo.evaluation.results import Results
-    from sarcdemo.evaluation.succession import HELD_OUT_NOTE, changes
+    from sarcdemo.evaluation.succession import HELD_OUT_NOTE, cautions, changes
     from sarcdemo.training.corrections import CORRECTIONS
 
     rows = []
@@ -103,13 +103,7 @@ def comparison(result: dict[str, Any]) -> Table:
         numbers += [f"{change.fixed:,}", f"{change.broken:,}", p_value(change.p)]
         name = "Held-out corrections" if change.dataset == CORRECTIONS else PurePath(change.dataset).name
         rows.append([Cell(name), Cell(change.finding), *(Cell(each, number=True) for each in numbers)])
-    results = Results.read(result["results"])
-    cautions = [
-        f"{score.system} on {PurePath(score.dataset).name}: {warning.message}"
-        for score in results.scores
-        for warning in score.warnings
-        if score.detector == result["detector"] and warning.kind in ("collapsed", "seen")
-    ]
+    failures = Results.read(result["results"]).failures
     learnt = f"The new one learnt from {result['corrections']:,} corrections. " if "corrections" in result else ""
     return Table(
         f"{result['parent']} (old) against {result['detector']} (new)",
@@ -117,5 +111,5 @@ def comparison(result: dict[str, Any]) -> Table:
         "The test is McNemar's exact one, with Holm's correction over these test sets.",
         ["Tested on", "Finding", "Rows", "Old", "New", "Change", "Fixed", "Broken", "p (Holm)"],
         rows,
-        [HELD_OUT_NOTE, *cautions, *(failure.line for failure in results.failures)],
+        [HELD_OUT_NOTE, *cautions(result), *(failure.line for failure in failures)],
     )
