@@ -3,7 +3,7 @@
 import hashlib
 import json
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, field, fields
 from functools import cached_property
 from typing import Any, Final, Literal, get_args
@@ -203,6 +203,13 @@ class Detector(ABC):
         """One prediction for each text or Post, in the same order."""
         if isinstance(posts, str | Post):
             raise InputError("predict takes a list of posts. Put a single post in a list.")
+        # A table or a dict would give its column names, and a set has no order to match the answers to.
+        is_flat = isinstance(posts, Iterable) and len(getattr(posts, "shape", [0])) == 1
+        if not is_flat or isinstance(posts, Mapping | Set | bytes):
+            raise InputError(
+                f"predict takes a list, tuple, Series or generator of posts, not {type(posts).__name__}. "
+                'From a table, give one column, such as table["text"].'
+            )
         checked = [check_post(post if isinstance(post, Post) else Post(post)) for post in posts]
         return self.answer(checked) if checked else []
 

@@ -2,6 +2,8 @@ import json
 import subprocess
 import sys
 
+import numpy as np
+import pandas as pd
 import pytest
 
 import sarcdemo
@@ -68,3 +70,20 @@ assert not {"torch", "gradio", "transformers"} & set(sys.modules)
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     assert "baseline/always" in done.stdout
+
+
+TEXTS = ["Oh good, more rain.", "It is raining."]
+
+
+@pytest.mark.parametrize("collect", [tuple, iter, np.array, lambda texts: pd.Series(texts, index=["columns", "b"])])
+def test_predict_takes_posts_in_any_ordered_collection(collect):
+    detector = sarcdemo.load("baseline/tfidf")
+    assert [each.score for each in detector.predict(collect(TEXTS))] == [each.score for each in detector.predict(TEXTS)]
+
+
+@pytest.mark.parametrize(
+    "posts", [pd.DataFrame({"text": TEXTS}), {"text": TEXTS}, set(TEXTS), np.array([TEXTS]), b"", None, 3]
+)
+def test_predict_refuses_what_is_not_a_row_of_posts(posts):
+    with pytest.raises(InputError, match=f"not {type(posts).__name__}. .* column"):
+        sarcdemo.load("baseline/always").predict(posts)
