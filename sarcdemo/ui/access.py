@@ -30,6 +30,7 @@ from sarcdemo.ui.rates import Rates
 Handler = TypeVar("Handler", bound=Callable[..., Any])
 
 OWNERS_ONLY = "Only the owner may do this. Sign in as the owner at the top of the page."
+HOW_TO_GET_IN = "Open the address with a token that `sarcdemo serve` printed, or sign in with that token."
 SIGN_IN_FIRST = "Sign in at the top of the page first."
 NO_ROOM = "The server's disk is full. Ask the owner of this page to free some space, then try again."
 PEOPLE_PER_ADDRESS = 10  # an office shares one address, but dropping a cookie must not lift a limit
@@ -47,6 +48,12 @@ class Visitor:
     name: str = ""  # the account's, once signed in
     is_owner: bool = False
     signed_in: bool = False
+    is_local: bool = False  # on a private page, from this machine or a tunnel that looks like it: no proof of owning it
+
+    @property
+    def refusal(self) -> str:
+        """What to say when this visitor asks for something of the owner's."""
+        return f"Only the owner may do this. {HOW_TO_GET_IN}" if self.is_local else OWNERS_ONLY
 
     def annotator(self, typed_name: str = "") -> Annotator:
         """Nobody who has an account can write under another name."""
@@ -55,7 +62,7 @@ class Visitor:
 
     def count(self, what: str, per_minute: int) -> None:
         """Raises when this is one of `what` too many."""
-        if not self.is_owner:
+        if not (self.is_owner or self.is_local):
             self.rates.count(what, {self.id: per_minute, self.address: per_minute * PEOPLE_PER_ADDRESS})
 
 
@@ -114,7 +121,7 @@ def _admit(visitor: Visitor, event: Any, inputs: list[Any], page: gr.Blocks) -> 
         return
     sharing = settings().sharing
     if not is_public(event):
-        raise _toast(OWNERS_ONLY, visible=not _is_automatic(event, page))
+        raise _toast(visitor.refusal, visible=not _is_automatic(event, page))
     if sharing.require_sign_in and not visitor.signed_in and not getattr(event.fn, "needs_no_account", False):
         raise _toast(SIGN_IN_FIRST, visible=not _is_automatic(event, page))
     visitor.count("requests", sharing.requests_per_minute)

@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 from starlette.datastructures import MutableHeaders
 from starlette.requests import HTTPConnection
-from starlette.responses import PlainTextResponse
+from starlette.responses import PlainTextResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from sarcdemo.core import digest
@@ -15,7 +15,7 @@ from sarcdemo.errors import SarcdemoError, one_line
 from sarcdemo.settings import on_space
 from sarcdemo.settings.sharing import OWNER
 from sarcdemo.ui import accounts
-from sarcdemo.ui.access import OWNERS_ONLY, Visitor
+from sarcdemo.ui.access import Visitor
 from sarcdemo.ui.rates import Rates
 
 BROWSER_COOKIE = "sarcdemo_browser"
@@ -32,7 +32,7 @@ VISITOR_ROUTES = re.compile(
 
 
 class Gate:
-    """ASGI middleware. It leaves the Visitor in `request.state.visitor`."""
+    """ASGI middleware. It leaves the Visitor in `request.state.visitor`. `owner_password` may be the token."""
 
     def __init__(self, app: ASGIApp, *, shared: bool, owner_password: str | None) -> None:
         self.app = app
@@ -45,12 +45,14 @@ class Gate:
         if scope["type"] == "lifespan" or path.startswith(STATIC):
             return await self.app(scope, receive, send)
         request = HTTPConnection(scope)
+        if path == "/" and "token" in request.query_params:
+            return await self._sign_in_by_address(request)(scope, receive, send)
         browser = request.cookies.get(BROWSER_COOKIE) or secrets.token_urlsafe(24)
         try:
             visitor = self._identify(request, browser)
         except SarcdemoError as error:
             return await PlainTextResponse(one_line(error), 500)(scope, receive, send)
-        if not visitor.is_owner and (refusal := _refusal(request, path)):
+        if not visitor.is_owner and (refusal := _refusal(request, path, visitor)):
             return await refusal(scope, receive, send)
         request.state.visitor, request.state.owner_password = visitor, self.owner_password
 
@@ -63,7 +65,8 @@ class Gate:
 
     def _identify(self, request: HTTPConnection, browser: str) -> Visitor:
         address = _address(request)
-        if not self.shared and _is_from_this_machine(request):
+        scheme, _, offered = request.headers.get("authorization", "").partition(" ")
+        if scheme.lower() == "bearer" and self._is_the_owners(offered, address):
             return Visitor(accounts.owner_id(), address, self.rates, OWNER, is_owner=True)
         if account := accounts.signed_in(request, self.owner_password):
             return Visitor(account.id, address, self.rates, account.name, account.is_owner, signed_in=True)
@@ -71,12 +74,32 @@ class Gate:
             known_by: list[str | None] = [browser]
         else:  # scripts, and browsers that refuse cookies, are known by where they are
             known_by = [accounts.secret(), address, request.headers.get("user-agent")]
-        return Visitor(f"visitor-{digest(known_by)[:16]}", address, self.rates)
+        is_local = not self.shared and _is_from_this_machine(request)
+        return Visitor(f"visitor-{digest(known_by)[:16]}", address, self.rates, is_local=is_local)
+
+    def _is_the_owners(self, offered: str, address: str) -> bool:
+        """Only wrong guesses count towards the limit. Past it nothing is compared, so guessing tells nothing."""
+        if not self.owner_password or self.rates.has_reached("guesses", address, accounts.TRIES_PER_MINUTE):
+            return False
+        if secrets.compare_digest(offered.encode(), self.owner_password.encode()):
+            return True
+        self.rates.count("guesses", {address: accounts.TRIES_PER_MINUTE})
+        return False
+
+    def _sign_in_by_address(self, request: HTTPConnection) -> Response:
+        """Turn `?token=` into a cookie, and take it out of the address before anyone copies that."""
+        token = request.query_params["token"]
+        if not self._is_the_owners(token, _address(request)):
+            return RedirectResponse("sign-in", 303)
+        signed = accounts._signer(OWNER, token).dumps(OWNER)
+        cookie = accounts.cookie(request, accounts.ACCOUNT_COOKIE, signed, accounts.SIGN_IN_SECONDS)
+        rest = request.url.remove_query_params("token").query
+        return RedirectResponse(f"./?{rest}" if rest else "./", 303, {"set-cookie": cookie})
 
 
-def _refusal(request: HTTPConnection, path: str) -> PlainTextResponse | None:
+def _refusal(request: HTTPConnection, path: str, visitor: Visitor) -> PlainTextResponse | None:
     if not VISITOR_ROUTES.fullmatch(path):
-        return PlainTextResponse(OWNERS_ONLY, 403)
+        return PlainTextResponse(visitor.refusal, 403)
     if path != "/picture":  # which has its own limit
         if "transfer-encoding" in request.headers and not on_space():
             return PlainTextResponse("Send the request with a Content-Length.", 411)

@@ -5,7 +5,7 @@ import gradio as gr
 from sarcdemo.settings import on_space, settings
 from sarcdemo.storage import backup
 from sarcdemo.ui import accounts, markup
-from sarcdemo.ui.access import public, visitor_of
+from sarcdemo.ui.access import HOW_TO_GET_IN, public, visitor_of
 
 REFRESH_SECONDS = 30  # for the state of the backup
 
@@ -24,6 +24,7 @@ def show_header(request: gr.Request) -> str:
         "header.html",
         visitor=visitor_of(request),
         must_sign_in=settings().sharing.require_sign_in,
+        how_to_get_in=HOW_TO_GET_IN,
         backup=backup.status(),
         on_space=on_space(),
     )

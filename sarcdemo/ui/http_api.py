@@ -14,6 +14,8 @@ from sarcdemo.ui import allowance, flagging
 from sarcdemo.ui.access import Visitor, endpoint, public, visitor_of
 from sarcdemo.ui.comparing import MODEL_QUEUE
 
+SEND_THE_TOKEN = "Check its spelling, or send the owner's token as `Authorization: Bearer TOKEN` to use any detector."
+
 
 @public
 def predict(text: str, detectors: list[str] | None = None, request: gr.Request = None) -> list[dict[str, Any]]:
@@ -22,6 +24,8 @@ def predict(text: str, detectors: list[str] | None = None, request: gr.Request =
     names = [detectors] if isinstance(detectors, str) else detectors or [settings().default_detector]
     if not isinstance(names, list) or not all(isinstance(name, str) for name in names):
         raise InputError("`detectors` must be a list of names, such as ['general'].")
+    if visitor.is_local and (unlisted := [name for name in names if name not in allowance.offered(visitor)]):
+        raise InputError(f"{unlisted[0][:100]!r} is not among those of `sarcdemo detectors`. {SEND_THE_TOKEN}")
     case = flagging.Case(post, dict(compare(post, allowance.plan(visitor, names, (), Options()))))
     verdicts = case.in_order()
     if all(verdict.prediction.extras.get(BAD_INPUT) for verdict in verdicts):
@@ -41,7 +45,9 @@ def flag(text: str, label: str, annotator: str = "", note: str = "", request: gr
 
 
 def _annotator(visitor: Visitor, name: str) -> flags.Annotator:
-    """The owner's script may send several people's flags. A visitor has one vote, under whatever names."""
+    """A script of the owner's, or on this machine, may send several people's flags. Others have one vote each."""
+    if name and visitor.is_local:  # under ids of their own, so that no vote of the owner's making can be replaced
+        return flags.Annotator(f"local-{flags.Annotator.named(name).id}", name)
     return flags.Annotator.named(name) if name and visitor.is_owner else visitor.annotator(name)
 
 

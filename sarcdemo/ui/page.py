@@ -42,6 +42,12 @@ TABS = (
 )
 
 
+def hide_owners_tabs() -> str:
+    """CSS that shows the owner's tabs only to the owner, and on the bare local address."""
+    buttons = ", ".join(f'[data-tab-id="{tab.name}"]' for tab in TABS if not tab.for_visitors)
+    return f".gradio-container:not(:has(.role-owner, .is-local)) #tabs :is({buttons}) {{ display: none; }}"
+
+
 def on_open(handler: Callable[..., Any], inputs: Any = None, outputs: Any = None, **options: Any) -> Any:
     """Run `handler` each time the tab that is being built is shown, after a reload too. Returns Gradio's event."""
     tab = get_render_context()
@@ -70,6 +76,6 @@ def build() -> gr.Blocks:
 def _build_tab(tab: Tab) -> None:
     if not tab.for_visitors:
         locked = markup.html('This tab is for the owner of this page. <a href="sign-in">Sign in</a> to use it.')
-        markup.panel(markup.notice(locked), elem_classes="visitor-only")
-    with gr.Column(elem_classes=["sd-tab"] if tab.for_visitors else ["sd-tab", "owner-only"]):
+        markup.panel(markup.notice(locked), elem_classes="sd-locked")
+    with gr.Column(elem_classes=["sd-tab"] if tab.for_visitors else ["sd-tab", "sd-owners-tab"]):
         import_module(f"sarcdemo.ui.{tab.name}").build()

@@ -2,10 +2,12 @@
 
 import errno
 import os
-import secrets
 import signal
 import socket
+import sys
 import threading
+import webbrowser
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import gradio as gr
@@ -18,6 +20,7 @@ from sarcdemo.storage import backup
 from sarcdemo.ui import accounts, page, uploads, zero_gpu
 from sarcdemo.ui.gate import Gate, is_loopback
 from sarcdemo.ui.markup import FOLDER
+from sarcdemo.ui.owner_token import owner_token
 from sarcdemo.ui.theme import theme
 
 DEFAULT_PORT = 7860
@@ -33,7 +36,17 @@ QUIET_GRADIO = {"MPLBACKEND": "agg", "GRADIO_ANALYTICS_CACHE_FREQUENCY": str(10*
 class Server:
     page: gr.Blocks
     url: str
-    made_up_password: str | None  # the owner's, when the page is shared and none was set
+    token: str | None  # the owner's, unless a password or a Space's sign-in takes its place
+
+    def run_until_stopped(self, announce: Callable[[], None]) -> None:
+        """Wait for Ctrl-C or SIGTERM, after which the last annotations are backed up."""
+        stopped = threading.Event()
+        for stop in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(stop, lambda *_: stopped.set())
+        announce()  # only now, since whoever reads it may stop the server at once
+        while not stopped.wait(0.5):
+            pass
+        self.close()
 
     def close(self) -> None:
         self.page.close(verbose=False)
@@ -49,7 +62,7 @@ def start(host: str | None = None, port: int | None = None, *, share: bool = Fal
     sharing.passwords()  # a mistake in them should stop the start, not the first visitor
     behind_proxy = bool(owner_password() or os.environ.get("GRADIO_ROOT_PATH"))
     shared = share or on_space() or behind_proxy or not is_loopback(host)
-    made_up = secrets.token_urlsafe(12) if shared and not owner_password() and not on_space() else None
+    token = owner_token()
     for name, value in QUIET_GRADIO.items():
         os.environ.setdefault(name, value)
     zero_gpu.prepare()
@@ -60,14 +73,14 @@ def start(host: str | None = None, port: int | None = None, *, share: bool = Fal
         max_size=sharing.queue_size if shared else PRIVATE_QUEUE_SIZE,
         default_concurrency_limit=CALLS_PER_HANDLER,
     )
-    gate = Middleware(Gate, shared=shared, owner_password=owner_password() or made_up)
+    gate = Middleware(Gate, shared=shared, owner_password=owner_password() or token)
     _, url, share_url = blocks.launch(
         server_name=f"[{host}]" if ":" in host and "[" not in host else host,
         server_port=port,
         share=share,
         app_kwargs={"middleware": [gate], "routes": [*accounts.ROUTES, uploads.ROUTE]},
         theme=theme(),
-        head=f"<style>{_sources('css')}</style><script>{_sources('js')}</script>",
+        head=f"<style>{_sources('css')}{page.hide_owners_tabs()}</style><script>{_sources('js')}</script>",
         favicon_path=FOLDER / "icon.svg",
         state_session_capacity=SESSIONS,
         max_file_size=UPLOAD_BYTES,
@@ -82,25 +95,28 @@ def start(host: str | None = None, port: int | None = None, *, share: bool = Fal
         num_workers=0,
         pwa=False,
     )
-    return Server(blocks, share_url or url, made_up)
+    return Server(blocks, share_url or url, token)
 
 
-def serve(host: str | None = None, port: int | None = None, *, share: bool = False) -> None:
-    """Until Ctrl-C or SIGTERM, after which the last annotations are backed up."""
+def serve(host: str | None = None, port: int | None = None, *, share: bool = False, browser: bool = True) -> None:
+    """Start the page, say how its owner gets in, and run until it is stopped."""
     server = start(host, port, share=share)
-    stopped = threading.Event()
-    for stop in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(stop, lambda *_: stopped.set())
-    print(f"sarcdemo is running at {server.url} (Ctrl-C stops it)", flush=True)
-    if server.made_up_password:
-        print(
-            f"Everyone is a visitor here. Sign in as 'owner' with the password {server.made_up_password}, "
-            "or set SARCDEMO_OWNER_PASSWORD to one that lasts.",
-            flush=True,
-        )
-    while not stopped.wait(0.5):
-        pass
-    server.close()
+    lines, address = [f"sarcdemo is running at {server.url} (Ctrl-C stops it)"], server.url
+    if server.token:
+        address = f"{server.url.rstrip('/')}/?token={server.token}"
+        lines.append(f"To use it as its owner, open this address, and keep it to yourself: {address}")
+
+    def announce() -> None:
+        print("\n".join(lines), flush=True)
+        if browser and sys.stdout.isatty():
+            _open_in_browser(address)
+
+    server.run_until_stopped(announce)
+
+
+def _open_in_browser(address: str) -> None:
+    """In a thread, since some browsers do not return until they are closed."""
+    threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
 
 
 def _sources(extension: str) -> str:

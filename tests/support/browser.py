@@ -7,6 +7,9 @@
         stranger = new_page(visitor=True)      # its own cookies; also width=390, dark=True
         app.client(visitor=True).predict("…", api_name="/predict")
 
+Pages, `app.client()` and `app.http()` are the owner's by the token, unless `visitor=True`. `token=False`, or a plain
+`page.goto(app.url)`, is someone on the bare local address. With SARCDEMO_OWNER_PASSWORD set there is no token.
+
 A test fails if its pages log an error or ask an outside host for anything. `errors_allowed` takes patterns to excuse.
 """
 
@@ -20,6 +23,8 @@ from urllib.parse import urlsplit
 import httpx
 import pytest
 from playwright.sync_api import expect, sync_playwright
+
+from sarcdemo.ui.owner_token import owner_token
 
 TIMEOUT_MS = 45_000
 JOB_MS = 120_000  # for what a job has to finish first
@@ -41,20 +46,26 @@ pytest_collection_modifyitems = pytest.hookimpl(tryfirst=True)(pytest_collection
 
 
 class App:
-    def __init__(self, url):
-        self.url = url
+    def __init__(self, url, token):
+        self.url, self.token = url, token
+        self.signed_in = set()  # the browser contexts that have been to the owner's address
         self._clients = []
 
-    def client(self, visitor=False):
+    def _headers(self, visitor, token):
+        if visitor:
+            return AS_VISITOR
+        return {"Authorization": f"Bearer {self.token}"} if token and self.token else None
+
+    def client(self, visitor=False, token=True):
         from gradio_client import Client
 
-        headers = AS_VISITOR if visitor else None
+        headers = self._headers(visitor, token)
         self._clients.append(Client(self.url, headers=headers, verbose=False, analytics_enabled=False))
         return self._clients[-1]
 
-    def http(self, visitor=False):
+    def http(self, visitor=False, token=True):
         """A plain HTTP client that keeps its cookies."""
-        self._clients.append(httpx.Client(base_url=self.url, headers=AS_VISITOR if visitor else None, timeout=45))
+        self._clients.append(httpx.Client(base_url=self.url, headers=self._headers(visitor, token), timeout=45))
         return self._clients[-1]
 
     def close(self):
@@ -70,7 +81,7 @@ class AppInThisProcess(App):
             self.server = server.start(port=0)
         except OSError:  # someone else took the free port first
             self.server = server.start(port=0)
-        super().__init__(self.server.url)
+        super().__init__(self.server.url, self.server.token)
 
     def close(self):
         super().close()
@@ -85,7 +96,7 @@ class AppInAProcess(App):
         )
         first_line = self.process.stdout.readline()
         assert "http://" in first_line, "the app did not start"
-        super().__init__(re.search(r"http://\S+", first_line)[0])
+        super().__init__(re.search(r"http://\S+", first_line)[0], owner_token())
 
     def kill(self):
         self.process.kill()
@@ -161,6 +172,7 @@ def new_page(chromium, open_contexts, errors_allowed):
             extra_http_headers=AS_VISITOR if visitor else {},
         )
         open_contexts.append(context)
+        context.is_visitor = visitor
         context.set_default_timeout(TIMEOUT_MS)
         context.on("request", note_request)
         context.on("console", note_message)
@@ -177,7 +189,9 @@ def page(new_page):
 
 
 def visit(page, app, tab="text"):
-    page.goto(f"{app.url}?tab={tab}")
+    signs_in = app.token and not page.context.is_visitor and page.context not in app.signed_in
+    app.signed_in.add(page.context)
+    page.goto(f"{app.url}?tab={tab}" + (f"&token={app.token}" if signs_in else ""))
     return shown_tab(page, tab)
 
 

@@ -52,7 +52,11 @@ def test_a_visitor_is_refused_every_handler_and_route_of_the_owners(start_app, t
     assert call(stranger, "predict", {"path": uploaded, "meta": {"_type": "gradio.FileData"}}, None) == OWNERS_ONLY
     assert stranger.post("gradio_api/call/flag", json={"data": ["x" * 1_000_001]}).status_code == 413
 
-    assert is_owner(owner) and is_owner(owner, Origin=app.url.rstrip("/"))
+    def is_local(**headers):
+        return "is-local" in bare.post("gradio_api/run/show_header", json={"data": []}, headers=headers).text
+
+    bare = app.http(token=False)
+    assert is_local() and is_local(Origin=app.url.rstrip("/"))
     for header, value in {
         "X-Forwarded-For": "127.0.0.1",
         "X-Forwarded-Host": "sarcasm.example",
@@ -60,7 +64,7 @@ def test_a_visitor_is_refused_every_handler_and_route_of_the_owners(start_app, t
         "Host": "sarcasm.example",
         "Origin": "https://sarcasm.example",
     }.items():
-        assert not is_owner(owner, **{header: value}), header
+        assert not is_local(**{header: value}), header
 
 
 def test_accounts_and_the_owners_sign_in(start_app, home, monkeypatch):
@@ -69,7 +73,7 @@ def test_accounts_and_the_owners_sign_in(start_app, home, monkeypatch):
     (home / "sarcdemo.toml").write_text('[sharing]\nrequire_sign_in = true\naccounts = {ada = "pässword"}')
     app = start_app()
     http = app.http()
-    assert not is_owner(http)  # even on loopback, once there is a password
+    assert not is_owner(http)
     assert call(http, "flag", "a post", "sarcastic", "", "") == SIGN_IN_FIRST
     assert http.post("picture", content=b"x").json()["error"] == SIGN_IN_FIRST
     assert http.post("sign-in", data={"name": "owner", "password": "pässword"}).status_code == 401
