@@ -58,11 +58,16 @@ class Post:
 
     text: str
     image: Picture | None = None
+    context: tuple[str, ...] = ()  # the earlier turns of its conversation, oldest first
+
+    def __post_init__(self) -> None:
+        turns = (self.context,) if isinstance(self.context, str) else self.context
+        object.__setattr__(self, "context", tuple(turn for turn in turns if turn.strip()))
 
     @property
     def key(self) -> str:
         """The post's identity wherever it is stored."""
-        return digest([self.text, self.image.sha256 if self.image else None])
+        return digest([self.text, self.image.sha256 if self.image else None, *self.context])
 
 
 def check_post(post: Post) -> Post:

@@ -20,19 +20,19 @@ def _example(text: str, sarcastic: bool) -> Example:
     return Example(Post(text.strip()), label_of(sarcastic))
 
 
-def _lines(path: Path) -> list[str]:
+def read_lines(path: Path) -> list[str]:
     # Not `splitlines`, which also breaks at characters that tweets contain.
     return [line for line in path.read_text(encoding="utf-8-sig").split("\n") if line]
 
 
 def _tab_rows(path: Path, columns: int) -> list[list[str]]:
     """Quotes mean nothing in these files: a CSV reader would merge rows."""
-    return [line.split("\t", columns - 1) for line in _lines(path)]
+    return [line.split("\t", columns - 1) for line in read_lines(path)]
 
 
-def _records(path: Path, encoding: str = "utf-8-sig") -> list[dict[str, str]]:
+def read_records(path: Path, encoding: str = "utf-8-sig", delimiter: str = ",") -> list[dict[str, str]]:
     with path.open(encoding=encoding, newline="") as file:
-        return list(csv.DictReader(file))
+        return list(csv.DictReader(file, delimiter=delimiter))
 
 
 def _published_splits(name: str, splits: Mapping[str, list[Example]]) -> Dataset:
@@ -57,7 +57,7 @@ def ghosh(name: str, files: Files, tagged: bool = False) -> Dataset:
 
 def isarcasm(name: str, files: Files) -> Dataset:
     splits = {
-        role: [_example(row.get("tweet", row.get("text", "")), row["sarcastic"] == "1") for row in _records(path)]
+        role: [_example(row.get("tweet", row.get("text", "")), row["sarcastic"] == "1") for row in read_records(path)]
         for role, path in files.items()
     }
     return _published_splits(name, splits)
@@ -66,7 +66,7 @@ def isarcasm(name: str, files: Files) -> Dataset:
 def isarcasm_rephrases(name: str, files: Files) -> Dataset:
     """Each author's sincere version of their sarcastic post, in the split that the post is in."""
     posts = isarcasm(name, files)
-    rephrases = {row["tweet"].strip(): row["rephrase"] for row in _records(files["train"])}
+    rephrases = {row["tweet"].strip(): row["rephrase"] for row in read_records(files["train"])}
     taken = {row_key(example.post.text) for example in (*posts.train, *posts.validation, *posts.test)}
     splits = []
     for split in (posts.validation, posts.train):
@@ -79,7 +79,8 @@ def isarcasm_rephrases(name: str, files: Files) -> Dataset:
 
 def iac(name: str, files: Files) -> Dataset:
     splits = {
-        role: [_example(row["text"], row["label"] == "sarc") for row in _records(path)] for role, path in files.items()
+        role: [_example(row["text"], row["label"] == "sarc") for row in read_records(path)]
+        for role, path in files.items()
     }
     return _published_splits(name, splits)
 
@@ -88,7 +89,7 @@ def riloff(name: str, files: Files) -> Dataset:
     tweets = distinct(
         _example(strip_tags(text), label == "1")
         for role in ("train", "test")
-        for text, label in zip(_lines(files[role]), _lines(files[f"{role}-labels"]), strict=True)
+        for text, label in zip(read_lines(files[role]), read_lines(files[f"{role}-labels"]), strict=True)
     )
     rest, test = cut(tweets, RILOFF_TEST_ROWS)
     train, validation = cut(rest, RILOFF_VALIDATION_ROWS)
@@ -98,7 +99,7 @@ def riloff(name: str, files: Files) -> Dataset:
 def headlines(name: str, files: Files) -> Dataset:
     """As in the LoRA paper: undersampled to 1:1, then cut 80:10:10."""
     rows = distinct(
-        _example(row["headline"], row["is_sarcastic"] == 1) for row in map(json.loads, _lines(files["all"]))
+        _example(row["headline"], row["is_sarcastic"] == 1) for row in map(json.loads, read_lines(files["all"]))
     )
     by_label = [[key for key, example in rows.items() if example.label == label] for label in LABELS]
     each = min(map(len, by_label))
@@ -113,7 +114,7 @@ def cmma(name: str, files: Files) -> Dataset:
     splits = {
         role: [
             _example(row["Utterance"], row["Sarcasm"] == "sarcastic")
-            for row in _records(path, "gb18030")
+            for row in read_records(path, "gb18030")
             if row["Sarcasm"]
         ]
         for role, path in files.items()
@@ -133,7 +134,7 @@ def msd_text(name: str, files: Files) -> Dataset:
     splits = {
         role: [
             _example(text, labels[-1] == 1)
-            for _, text, *labels in map(ast.literal_eval, _lines(path))
+            for _, text, *labels in map(ast.literal_eval, read_lines(path))
             if role != "train" or MSD_GIVEAWAY_WORDS.isdisjoint(text.split())
         ]
         for role, path in files.items()

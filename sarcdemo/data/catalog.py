@@ -4,9 +4,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
+from typing import Any
 
-from sarcdemo.data import benchmarks, builtin_sets
-from sarcdemo.data.dataset import Dataset, Files, row_key
+from sarcdemo.data import benchmarks, builtin_sets, corpora
+from sarcdemo.data.dataset import Dataset, Files, cleaned_key, row_key, without_keys
 from sarcdemo.data.download import Source, fetch, sources
 from sarcdemo.errors import unknown
 
@@ -34,6 +35,8 @@ class DatasetInfo:
     language: str = "English"
     has_pictures: bool = False
     benchmark: bool = True  # False for a set that is offered for training only
+    keep_out: tuple[str, ...] = ()  # sets whose validation and test rows it drops
+    yields_to: tuple[str, ...] = ()  # sets that keep the rows which it shares with them
     version: int = 1  # goes up with any change to the rows or their splits
 
     @property
@@ -53,11 +56,18 @@ _RILOFF = "Riloff et al., 2013", "MIT, but for the tweets"
 _HEADLINES = "Misra and Arora, 2019", _UNSTATED
 _CMMA = "Zhang et al., 2023", "CC BY-NC 4.0"
 _MMSD2 = "Qin et al., 2023", _UNSTATED
+_FIGLANG = "Ghosh, Vajpayee and Muresan, 2020", _UNSTATED
 _MSD = "Cai, Cai and Wan, 2019", _UNSTATED
 
 
 def _annotated(name: str, summary: str) -> DatasetInfo:
     return DatasetInfo(name, summary, "your annotators", "yours", language="any", benchmark=False)
+
+
+def _training(
+    name: str, summary: str, credit: str, licence: str, read: Callable[[str, Files], Dataset], **overlaps: Any
+) -> DatasetInfo:
+    return DatasetInfo(name, summary, credit, licence, read, benchmark=False, **overlaps)
 
 
 DATASETS = {
@@ -120,6 +130,89 @@ DATASETS = {
         DatasetInfo(
             "msd-text", "MSD's texts, without the pictures", *_MSD, benchmarks.msd_text, corpus="msd", benchmark=False
         ),
+        _training("figlang-twitter", "Tweets with the turns before them", *_FIGLANG, corpora.figlang),
+        _training("figlang-reddit", "Reddit replies with the turns before them", *_FIGLANG, corpora.figlang),
+        _training(
+            "mustard",
+            "Lines from sitcoms with the turns before them; test rows only",
+            "Castro et al., 2019",
+            "MIT",
+            corpora.mustard,
+        ),
+        _training(
+            "sarc",
+            "A slice of SARC: Reddit replies with their parent comment",
+            "Khodak, Saunshi and Vodrahalli, 2018",
+            _UNSTATED,
+            corpora.sarc,
+            keep_out=("semeval", "ghosh", "isarcasm", "iac-v1", "mmsd2-text", "mustard"),
+            yields_to=("figlang-reddit",),
+        ),
+        _training(
+            "iac-rhetoric",
+            "Rhetorical questions and hyperbole from debate forums",
+            "Oraby et al., 2016",
+            _UNSTATED,
+            corpora.iac_rhetoric,
+            keep_out=("iac-v1", "iac-v2"),
+        ),
+        _training(
+            "flute",
+            "Sarcastic sentences with their sincere twins",
+            "Chakrabarty et al., 2022",
+            _UNSTATED,
+            corpora.flute,
+        ),
+        _training(
+            "sign",
+            "Sarcastic tweets with a sincere rewording",
+            "Peled and Reichart, 2017",
+            _UNSTATED,
+            corpora.sign,
+            keep_out=("semeval", "ghosh", "riloff", "mmsd2-text"),
+            yields_to=("sarc",),
+        ),
+        _training(
+            "sincere-reviews",
+            "CEBaB's restaurant reviews, taken as sincere",
+            "Abraham et al., 2022",
+            "CC BY 4.0",
+            corpora.reviews,
+        ),
+        _training(
+            "sincere-feelings",
+            "GoEmotions' comments of thanks, joy, grief and the like, taken as sincere",
+            "Demszky et al., 2020",
+            "Apache-2.0",
+            corpora.feelings,
+            keep_out=("ghosh", "isarcasm", "mmsd2-text", "mustard"),
+            yields_to=("sarc", "sign"),
+        ),
+        _training(
+            "sincere-questions",
+            "Banking77's customer questions, taken as sincere",
+            "Casanueva et al., 2020",
+            "CC BY 4.0",
+            corpora.questions,
+        ),
+        _training(
+            "context-pairs",
+            "Replies that are sincere in one context and sarcastic in another; model-labelled",
+            *_OURS,
+            builtin_sets.context_pairs,
+        ),
+        _training(
+            "plain-exchanges",
+            "Replies with their context, and no sarcasm; model-labelled",
+            *_OURS,
+            builtin_sets.plain_exchanges,
+        ),
+        _training(
+            "long-posts",
+            "Long reviews and comments with the sarcasm anywhere in them, and sincere twins; model-labelled",
+            *_OURS,
+            builtin_sets.long_posts,
+        ),
         _annotated("annotations", "The consensus of the flags and annotations stored here"),
         _annotated("corrections", "That consensus with a fifth held out, for learning from it"),
     )
@@ -147,7 +240,7 @@ def _load(name_or_path: str | Path, for_training: bool) -> Dataset:
     name = str(name_or_path)
     info = DATASETS.get(name)
     if info and info.read:
-        return _read_once(info.read, name, tuple((role, fetch(source)) for role, source in info.files.items()))
+        return _read_once(info, tuple((role, fetch(source)) for role, source in info.files.items()))
     if info and info.has_pictures:
         from sarcdemo.data import picture_sets
 
@@ -170,8 +263,13 @@ def _load(name_or_path: str | Path, for_training: bool) -> Dataset:
 
 
 @cache
-def _read_once(read: Callable[[str, Files], Dataset], name: str, files: tuple[tuple[str, Path], ...]) -> Dataset:
-    return read(name, dict(files))
+def _read_once(info: DatasetInfo, files: tuple[tuple[str, Path], ...]) -> Dataset:
+    assert info.read
+    dataset = info.read(info.name, dict(files))
+    others = [load(name) for name in (*info.keep_out, *info.yields_to)]
+    taken = [row for other in others for row in (*other.validation, *other.test)]
+    taken += [row for name in info.yields_to for row in load(name).train]
+    return without_keys(dataset, {cleaned_key(row.post.text) for row in taken}) if taken else dataset
 
 
 def is_cached(name: str) -> bool:
@@ -182,4 +280,6 @@ def is_cached(name: str) -> bool:
         from sarcdemo.data import picture_sets
 
         return picture_sets.is_cached(name)
-    return all(source.cached_at.is_file() for source in DATASETS[name].files.values())
+    info = DATASETS[name]
+    here = all(source.cached_at.is_file() for source in info.files.values())
+    return here and all(map(is_cached, (*info.keep_out, *info.yields_to)))

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from sarcdemo.core import LABELS, Example, digest, text_key
+from sarcdemo.data.cleaning import CLEANERS
 from sarcdemo.data.sampling import hash_rank
 
 GIVEAWAY_TAG = re.compile(r"#(?:sarcas\w*|iron(?:y|ic)\w*|not)\b", re.IGNORECASE)
@@ -40,7 +41,13 @@ def dataset_of(
 
 def _identity(example: Example) -> list[str | None]:
     picture = example.post.image
-    return [example.post.text, picture.sha256 if picture else None, example.label, example.reasoning]
+    return [
+        example.post.text,
+        picture.sha256 if picture else None,
+        example.label,
+        example.reasoning,
+        *example.post.context,
+    ]
 
 
 def strip_tags(text: str) -> str:
@@ -51,6 +58,11 @@ def strip_tags(text: str) -> str:
 def row_key(text: str) -> str:
     """What two texts share when they differ only in case, punctuation, spacing and the giveaway hashtags."""
     return text_key(GIVEAWAY_TAG.sub(" ", text))
+
+
+def cleaned_key(text: str) -> str:
+    """What two sources' copies of a post share, when they also spell its links and user names differently."""
+    return text_key(CLEANERS["social"](text).replace("@user", "").replace("http", ""))
 
 
 def _key(example: Example) -> str:
@@ -66,6 +78,15 @@ def distinct(examples: Iterable[Example], without: Set[str] = frozenset()) -> Ke
         if key and key not in without:
             kept.setdefault(key, example)
     return kept
+
+
+def without_keys(dataset: Dataset, keys: Set[str]) -> Dataset:
+    """Drop the training and validation rows whose `cleaned_key` is in `keys`."""
+    train, validation = (
+        [row for row in split if cleaned_key(row.post.text) not in keys]
+        for split in (dataset.train, dataset.validation)
+    )
+    return dataset_of(dataset.name, train, validation, dataset.test, dataset.notes)
 
 
 def cut(rows: Keyed, size: int) -> tuple[Keyed, Keyed]:

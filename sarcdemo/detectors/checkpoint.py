@@ -52,6 +52,7 @@ class Manifest(BaseModel):
     base_model: str | None = None
     base_revision: str | None = None
     model: dict[str, Any]  # what its kind needs to rebuild the model
+    reads_context: bool = False  # it was trained on posts with the turn before them
     recipe: dict[str, Any] = Field(default_factory=dict)
     data: list[TrainingData] = Field(default_factory=list)
     parent: str | None = None  # the checkpoint that it continued or was distilled from
@@ -81,6 +82,8 @@ class Checkpoint:
     @property
     def fingerprint(self) -> str:
         deciding = {"kind", "base_model", "base_revision", "model", "calibration", "threshold", "weights_sha256"}
+        if self.manifest.reads_context:  # only then, so that other checkpoints keep their stored answers
+            deciding.add("reads_context")
         return digest(self.manifest.model_dump(mode="json", include=deciding))
 
     def restore(self, model: "torch.nn.Module") -> None:

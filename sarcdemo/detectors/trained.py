@@ -4,10 +4,12 @@ import math
 import re
 import time
 from collections.abc import Sequence
+from dataclasses import replace
 from importlib import import_module
 from typing import TYPE_CHECKING
 
 from sarcdemo.core import Detector, DetectorInfo, Post, Prediction
+from sarcdemo.data.context import with_context
 from sarcdemo.detectors import hub
 from sarcdemo.detectors.checkpoint import Checkpoint
 from sarcdemo.detectors.memory import MODELS
@@ -33,7 +35,7 @@ class TrainedDetector(Detector):
     def answer(self, posts: Sequence[Post]) -> list[Prediction]:
         model = self._model()
         started = time.perf_counter()
-        rows = model.encode([post.text for post in posts])
+        rows = model.encode([self._input(post) for post in posts])
         logits = model.logits(rows)
         seconds = (time.perf_counter() - started) / len(posts)
         return [
@@ -54,12 +56,16 @@ class TrainedDetector(Detector):
         pieces = ["".join(read[start : start + size]) for start in range(0, len(read), size)]
         unread = "".join(words[len(read) :])
         without = ["".join([*pieces[:gone], *pieces[gone + 1 :], unread]).strip() for gone in range(len(pieces))]
-        whole, *scores = map(self.checkpoint.manifest.score, model.logits(model.encode([post.text, *without])))
+        inputs = [self._input(replace(post, text=text)) for text in (post.text, *without)]
+        whole, *scores = map(self.checkpoint.manifest.score, model.logits(model.encode(inputs)))
         weighed = [(piece, whole - score) for piece, score in zip(pieces, scores, strict=True)]
         return [*weighed, (unread, 0.0)] if unread else weighed
 
     def count_seen(self, posts: Sequence[Post]) -> int | None:
         return self.checkpoint.count_seen(posts)
+
+    def _input(self, post: Post) -> str:
+        return with_context(post) if self.checkpoint.manifest.reads_context else post.text
 
     def _model(self) -> "TextModel":
         return MODELS.get((self.checkpoint.folder, self.fingerprint), self._load)

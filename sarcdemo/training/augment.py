@@ -3,6 +3,9 @@
 import random
 import re
 from collections.abc import Callable
+from dataclasses import replace
+
+from sarcdemo.core import Post
 
 
 def _swap_final_stop(text: str) -> str:
@@ -19,7 +22,12 @@ CHANGES: tuple[Callable[[str], str], ...] = (
 )
 
 
-def augmented(text: str, probability: float, chance: random.Random) -> str:
+def augmented(post: Post, probability: float, chance: random.Random) -> Post:
+    text, *context = (_changed(text, probability, chance) for text in (post.text, *post.context))
+    return replace(post, text=text, context=tuple(context))
+
+
+def _changed(text: str, probability: float, chance: random.Random) -> str:
     for change in CHANGES:
         if chance.random() < probability:
             text = change(text).strip() or text

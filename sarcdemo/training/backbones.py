@@ -51,7 +51,7 @@ def learn(recipe: Recipe, workspace: Workspace) -> Learned:
     method = "with LoRA" if spec.kind == "lora" else "fine-tuned"
     manifest = Manifest(
         kind=spec.kind,
-        summary=f"{Path(spec.base_model).name} {method} on {', '.join(part.name for part in mix.parts)}.",
+        summary=f"{Path(spec.base_model).name} {method} on {', '.join(mix.names)}.",
         base_model=spec.base_model,
         base_revision=None if is_folder else snapshot.revision,
         model=model.spec.model_dump(mode="json"),

@@ -136,7 +136,12 @@ def _measure(logits: torch.Tensor, rows: Rows) -> dict[str, float]:
     targets = torch.tensor(rows.targets, dtype=torch.float32)
     sources = rows.sources or [""] * len(targets)
     masks = [torch.tensor([source == name for source in sources]) for name in set(sources)]
-    f1 = fmean(f1_score(targets[mask] > 0.5, logits[mask] > 0, average="macro", zero_division=0) for mask in masks)
+    truth, said = targets > 0.5, logits > 0
+    # Over the labels that a source has, or one false alarm would halve the score of a source that is all sincere.
+    f1 = fmean(
+        f1_score(truth[mask], said[mask], labels=truth[mask].unique(), average="macro", zero_division=0)
+        for mask in masks
+    )
     return {"loss": round(binary_cross_entropy_with_logits(logits, targets).item(), 4), "f1_macro": round(f1, 4)}
 
 

@@ -3,16 +3,16 @@
 import logging
 import random
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from sarcdemo import progress
 from sarcdemo.core import LABELS, Example, Post, digest, text_key
 from sarcdemo.data import catalog
-from sarcdemo.data.picture_rows import rows_of
+from sarcdemo.data.cleaning import CLEANERS
+from sarcdemo.data.picture_rows import PictureRows
 from sarcdemo.data.sampling import stratified
 from sarcdemo.detectors.checkpoint import TrainingData
-from sarcdemo.detectors.cleaning import CLEANERS
 from sarcdemo.detectors.picture_words import as_text
 from sarcdemo.errors import InputError
 from sarcdemo.training.recipe import Recipe, Source
@@ -30,12 +30,17 @@ class Part:
     def name(self) -> str:
         return Path(self.source.dataset).name
 
+    @property
+    def title(self) -> str:
+        """The name, set apart from that of the same dataset with its context."""
+        return self.name if self.source.context else f"{self.name} without context"
+
     def draw(self, epoch: int, seed: int) -> list[Example]:
         wanted = self.source.rows or len(self.train)
         pools = [[row for row in self.train if row.label == label] for label in LABELS]
         pools = [pool for pool in pools if pool] if self.source.balance else [self.train]
         each = max(1, wanted // len(pools))
-        orders = [random.Random(f"{seed}/{self.name}").sample(pool, len(pool)) for pool in pools]
+        orders = [random.Random(f"{seed}/{self.title}").sample(pool, len(pool)) for pool in pools]
         return [order[turn % len(order)] for order in orders for turn in range(epoch * each, (epoch + 1) * each)]
 
 
@@ -45,21 +50,25 @@ class Mix:
     seed: int
     epochs: int
 
+    @property
+    def names(self) -> list[str]:
+        return list(dict.fromkeys(part.name for part in self.parts))
+
     def draw(self, epoch: int) -> list[Example]:
         return [row for part in self.parts for row in part.draw(epoch, self.seed)]
 
-    def used(self, part: Part | None = None) -> list[Example]:
+    def used(self, dataset: str | None = None) -> list[Example]:
         """Each row that some epoch draws, once."""
-        parts = [part] if part else self.parts
+        parts = [part for part in self.parts if dataset in (None, part.source.dataset)]
         return list(dict.fromkeys(row for each in parts for n in range(self.epochs) for row in each.draw(n, self.seed)))
 
     def validation(self) -> list[tuple[str, Example]]:
-        return [(part.name, row) for part in self.parts for row in part.validation]
+        return [(part.title, row) for part in self.parts for row in part.validation]
 
     def described(self) -> list[TrainingData]:
         described = []
-        for part in self.parts:
-            rows = [[row.post.text, row.label] for row in self.used(part)]
+        for part in {part.source.dataset: part for part in self.parts}.values():
+            rows = [[row.post.text, row.label, *row.post.context] for row in self.used(part.source.dataset)]
             known = catalog.DATASETS.get(part.source.dataset)
             licence = known.licence if known else ""
             described.append(TrainingData(dataset=part.name, rows=len(rows), sha256=digest(rows), licence=licence))
@@ -73,13 +82,17 @@ def keys_of(row: Example) -> set[str]:
 
 def texts_of(split: Sequence[Example]) -> list[Example]:
     """A text model has no use for pictures, which may be gigabytes to fetch."""
-    return [Example(Post(row.text), row.label) for row in rows_of(split)]
+    if isinstance(split, PictureRows):
+        return [Example(Post(row.text), row.label) for row in split.rows]
+    return [Example(replace(row.post, image=None), row.label) for row in split]
 
 
 def without(split: Sequence[Example], keys: set[str], source: Source) -> list[Example]:
     """People judged a flagged picture's words too, so those are learnt with its caption, as they are predicted."""
     rows = split if source.dataset in catalog.ANNOTATED else texts_of(split)
     kept = [Example(as_text(row.post)[0], row.label) for row in rows if not (keys_of(row) - {""}) & keys]
+    if not source.context:
+        kept = [replace(row, post=replace(row.post, context=())) for row in kept]
     return [row for row in kept if row.post.text.strip()]
 
 
@@ -104,7 +117,7 @@ def gather(recipe: Recipe) -> Mix:
         if source.validation_rows is not None:
             rows = list(stratified(rows, source.validation_rows, 0)) if source.validation_rows else []
         validations.append(rows)
-    held |= {key for rows in validations for row in rows for key in keys_of(row)}
+    held |= {key for dataset in datasets for row in texts_of(dataset.validation) for key in keys_of(row)}
     parts = []
     for source, dataset, validation in zip(recipe.data, datasets, validations, strict=True):
         train = without(dataset.train, held, source)

@@ -29,7 +29,7 @@ def learn(recipe: Recipe, workspace: Workspace) -> Learned:
     torch.manual_seed(recipe.schedule.seed)
     manifest = Manifest(
         kind=spec.kind,
-        summary=f"{NAMES[spec.architecture]} trained on {', '.join(part.name for part in mix.parts)}.",
+        summary=f"{NAMES[spec.architecture]} trained on {', '.join(mix.names)}.",
         model=spec.model_dump(mode="json"),
     )
     return learn_text(Network(spec), manifest, mix, recipe, workspace)

@@ -10,7 +10,8 @@ from tempfile import TemporaryDirectory
 import torch
 
 from sarcdemo import progress
-from sarcdemo.core import SARCASTIC, Example, Post, digest
+from sarcdemo.core import SARCASTIC, Example, digest
+from sarcdemo.data.context import with_context
 from sarcdemo.detectors import checkpoint, registry
 from sarcdemo.detectors.checkpoint import Manifest, Probe
 from sarcdemo.detectors.memory import MODELS, release_memory
@@ -59,20 +60,21 @@ def learn_text(
     @lru_cache(maxsize=1)
     def rows_of_epoch(epoch: int) -> Rows:
         examples, chance = mix.draw(epoch), random.Random(f"{mix.seed}/{epoch}")
-        texts = [augmented(row.post.text, recipe.augment, chance) for row in examples]
+        texts = [with_context(augmented(row.post, recipe.augment, chance)) for row in examples]
         return _rows(model, texts, [target_of(row) for row in examples])
 
     sources, examples = zip(*mix.validation(), strict=True)
-    texts, targets = [row.post.text for row in examples], [_gold(row) for row in examples]
+    texts, targets = [with_context(row.post) for row in examples], [_gold(row) for row in examples]
     validation = replace(_rows(model, texts, targets), sources=sources)
     state_file = workspace.state_file(digest([[part.sha256 for part in data], manifest.base_revision])[:12])
     history = fit(
         model, rows_of_epoch, validation, recipe.schedule, state_file, autocast, parent_share=recipe.parent_share
     )
 
+    reads_context = any(row.post.context for row in mix.used())
     names = {part.dataset for part in data}
     data += {part.dataset: part for part in inherited if part.dataset not in names}.values()
-    manifest = manifest.model_copy(update={"data": data, "history": history})
+    manifest = manifest.model_copy(update={"data": data, "history": history, "reads_context": reads_context})
     weights = {name: weight.detach().cpu() for name, weight in checkpoint.trainable(model).items()}
     for name, _ in list(model.named_children()):  # make room for the copy that is loaded next
         delattr(model, name)
@@ -90,7 +92,7 @@ def _calibrate_and_probe(loaded: TextModel, manifest: Manifest, mix: Mix, recipe
     # Corrections are chosen for being errors, so they say nothing of how often a score is right.
     rows = [(source, row) for source, row in mix.validation() if source != CORRECTIONS]
     if recipe.calibrate and rows:
-        logits = loaded.logits(loaded.encode([row.post.text for _, row in rows]))
+        logits = loaded.logits(loaded.encode([with_context(row.post) for _, row in rows]))
         manifest.calibration = calibrate(logits, [_gold(row) for _, row in rows], [source for source, _ in rows])
     scores = map(manifest.score, loaded.logits(loaded.encode(PROBE_TEXTS)))
     manifest.probes = [Probe(text=text, score=round(p, 4)) for text, p in zip(PROBE_TEXTS, scores, strict=True)]
@@ -111,11 +113,11 @@ def _targets(recipe: Recipe, mix: Mix) -> Callable[[Example], float]:
     teacher = registry.load(recipe.teacher)
     if teacher.info.remote:
         raise InputError(f"{recipe.teacher} would be paid for with no cap. Choose a teacher that runs on this machine.")
-    posts = [Post(row.post.text) for row in mix.used()]
+    posts = [row.post for row in mix.used()]
     scores = {}
     for post, prediction in zip(posts, predict_stored(teacher, posts), strict=True):
         if prediction.score is None:
             raise SarcdemoError(f"The teacher {recipe.teacher} gave no score. Choose a detector that gives scores.")
-        scores[post.text] = prediction.score
+        scores[post] = prediction.score
     MODELS.clear()
-    return lambda row: TEACHER_SHARE * scores[row.post.text] + (1 - TEACHER_SHARE) * _gold(row)
+    return lambda row: TEACHER_SHARE * scores[row.post] + (1 - TEACHER_SHARE) * _gold(row)

@@ -7,9 +7,9 @@ from safetensors.torch import load_file, save_file
 
 import sarcdemo
 from sarcdemo.core import Post
+from sarcdemo.data.cleaning import CLEANERS
 from sarcdemo.detectors import checkpoint, hub, registry
 from sarcdemo.detectors.checkpoint import Calibration, Checkpoint, Manifest
-from sarcdemo.detectors.cleaning import CLEANERS
 from sarcdemo.errors import InputError
 from sarcdemo.files import sha256_of, shipped
 from sarcdemo.training.recipe import Recipe, load_recipe

@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import Field, PositiveInt
 
-from sarcdemo.detectors.cleaning import CLEANERS, Cleaning
+from sarcdemo.data.cleaning import CLEANERS, Cleaning
 from sarcdemo.settings.section import Section
 
 Architecture = Literal["textcnn", "lstm", "bilstm", "attention-lstm"]

@@ -9,9 +9,9 @@ from typing import Any
 import torch
 from torch import nn
 
+from sarcdemo.data.cleaning import CLEANERS
 from sarcdemo.detectors import hub
 from sarcdemo.detectors.checkpoint import Checkpoint
-from sarcdemo.detectors.cleaning import CLEANERS
 from sarcdemo.detectors.devices import pick_device
 from sarcdemo.detectors.linear_layers import pack_for_cpu, unpack_int8
 from sarcdemo.detectors.lora.spec import Spec

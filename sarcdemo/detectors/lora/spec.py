@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
 
-from sarcdemo.detectors.cleaning import Cleaning
+from sarcdemo.data.cleaning import Cleaning
 from sarcdemo.settings.section import Section
 
 
