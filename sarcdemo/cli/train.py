@@ -55,13 +55,14 @@ def learn(
     """Continue a checkpoint on the collected corrections, and compare the child with its parent."""
     from sarcdemo import jobs
     from sarcdemo.evaluation import succession
+    from sarcdemo.evaluation.report.wording import p_value
 
     parent = parent or settings().default_detector
     with showing_progress():
         request = succession.request_for(parent, name, limit)
         result = jobs.run_here("corrections", request, f"Teach {parent} the corrections")
     print_table(
-        ("test set", "rows", "parent's macro F1", "child's", "fixed", "broken", "McNemar's p", "finding"),
+        ("test set", "rows", "parent's macro F1", "child's", "fixed", "broken", "p (Holm)", "finding"),
         [
             (
                 *(
@@ -70,7 +71,7 @@ def learn(
                     f"{100 * change.parent_f1_macro:.1f}",
                     f"{100 * change.child_f1_macro:.1f}",
                 ),
-                *(change.fixed, change.broken, f"{change.p:.2g}", change.finding),
+                *(change.fixed, change.broken, p_value(change.p), change.finding),
             )
             for change in succession.changes(result)
         ],

@@ -47,6 +47,12 @@ def measure(answers: Answers) -> Metrics:
     return {name: None if np.isnan(value) else float(value) for name, value in zip(METRICS, values, strict=True)}
 
 
+def f1_macro(cells: np.ndarray) -> np.ndarray:
+    """Compute macro F1 from counts whose last axis is tn, fp, fn and tp."""
+    tn, fp, fn, tp = np.moveaxis(cells, -1, 0)
+    return (_ratio(2 * tp, 2 * tp + fp + fn) + _ratio(2 * tn, 2 * tn + fp + fn)) / 2
+
+
 def confusion(answers: Answers) -> Confusion:
     tn, fp, fn, tp = map(int, answers.cells.sum(axis=0))
     return Confusion(tn=tn, fp=fp, fn=fn, tp=tp)
@@ -98,15 +104,15 @@ def _resamples(rows: int) -> Iterator[np.ndarray]:
 
 def _weighted(answers: Answers, weights: np.ndarray) -> np.ndarray:
     """A row for each of METRICS and a column for each row of `weights`; NaN where undefined."""
-    tn, fp, fn, tp = (weights @ answers.cells).T
+    cells = weights @ answers.cells
+    tn, fp, fn, tp = cells.T
     rows = tn + fp + fn + tp
-    f1_sarcastic = _ratio(2 * tp, 2 * tp + fp + fn)
     values = {
         "accuracy": (tp + tn) / rows,
         "precision": _ratio(tp, tp + fp),
         "recall": _ratio(tp, tp + fn),
-        "f1_sarcastic": f1_sarcastic,
-        "f1_macro": (f1_sarcastic + _ratio(2 * tn, 2 * tn + fp + fn)) / 2,
+        "f1_sarcastic": _ratio(2 * tp, 2 * tp + fp + fn),
+        "f1_macro": f1_macro(cells),
         "auc": np.full(len(weights), np.nan),
         "coverage": weights @ answers.answered.astype(float) / rows,
     }
@@ -128,4 +134,4 @@ def _by_score(answers: Answers, weights: np.ndarray) -> tuple[np.ndarray, np.nda
 
 
 def _ratio(part: np.ndarray, whole: np.ndarray, empty: float = 0.0) -> np.ndarray:
-    return np.divide(part, whole, out=np.full(len(part), empty), where=whole > 0)
+    return np.divide(part, whole, out=np.full(part.shape, empty), where=whole > 0)

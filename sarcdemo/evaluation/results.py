@@ -9,6 +9,7 @@ from sarcdemo.errors import InputError
 from sarcdemo.evaluation.suite import Suite
 
 FORMAT_VERSION = 1
+SIGNIFICANT = 0.05
 METRICS = ("accuracy", "precision", "recall", "f1_sarcastic", "f1_macro", "auc", "coverage")
 
 Metrics = dict[str, float | None]  # by the names in METRICS; None where undefined, such as `auc` without scores
@@ -111,8 +112,32 @@ class DatasetSummary(BaseModel):
         return (metrics[metric] or 0) <= self.floor(metric)[0] + 1e-9
 
 
+class Difference(BaseModel):
+    """How far one system's macro F1 is above another's, with a paired permutation test."""
+
+    dataset: str
+    first: str  # as in Score.system
+    second: str
+    f1_macro: float  # the first's, less the second's
+    interval: tuple[float, float]  # 95%, from a paired bootstrap
+    p: float
+    p_holm: float  # corrected for all the pairs on this dataset
+
+    @property
+    def is_clear(self) -> bool:
+        return self.p_holm < SIGNIFICANT
+
+    def seen_from(self, system: str) -> "Difference":
+        """Give the same test with `system` as the first."""
+        if system == self.first:
+            return self
+        low, high = self.interval
+        turned = {"first": self.second, "second": self.first, "f1_macro": -self.f1_macro, "interval": (-high, -low)}
+        return self.model_copy(update=turned)
+
+
 class Comparison(BaseModel):
-    """Exact McNemar's test between two systems, on their first seeds."""
+    """McNemar's exact test of two systems' accuracy, on their first seeds."""
 
     dataset: str
     first: str  # as in Score.system
@@ -147,6 +172,7 @@ class Results(BaseModel):
     suite: Suite
     datasets: list[DatasetSummary]
     scores: list[Score]
+    differences: list[Difference] = Field(default_factory=list)  # results from version 0.1.0 have none
     comparisons: list[Comparison] = Field(default_factory=list)
     failures: list[Failure] = Field(default_factory=list)
     provenance: Provenance
@@ -160,6 +186,19 @@ class Results(BaseModel):
 
     def dataset(self, name: str) -> DatasetSummary:
         return next(summary for summary in self.datasets if summary.name == name)
+
+    def differences_of(self, score: Score) -> list[Difference]:
+        """List the tests of one score against the others on its dataset, each with it as the first."""
+        return [
+            pair.seen_from(score.system)
+            for pair in self.differences
+            if pair.dataset == score.dataset and score.system in (pair.first, pair.second)
+        ]
+
+    def is_winner(self, score: Score) -> bool:
+        """Say whether its macro F1 is clearly above that of every other system on its dataset."""
+        tests = self.differences_of(score)
+        return bool(tests) and all(test.is_clear and test.f1_macro > 0 for test in tests)
 
     def records(self) -> list[dict[str, Any]]:
         """One flat record a score: what `eval --json` prints and `sarcdemo.evaluate` returns."""
@@ -177,9 +216,15 @@ class Results(BaseModel):
             "brier": score.calibration.brier if score.calibration else None,
             "floors": dataset.floors,
             "warnings": [warning.message for warning in score.warnings],
+            "differences": [self._difference(test) for test in self.differences_of(score)],
             "mcnemar": self._tests_of(score),
             "dataset_sha256": dataset.sha256,
         }
+
+    def _difference(self, test: Difference) -> dict[str, Any]:
+        other = next(score for score in self.scores if (score.dataset, score.system) == (test.dataset, test.second))
+        figures = test.model_dump(mode="json", include={"f1_macro", "interval", "p", "p_holm"})
+        return {"detector": other.detector, "mode": other.mode, "system": other.system, **figures}
 
     def _tests_of(self, score: Score) -> list[dict[str, Any]]:
         return [

@@ -9,8 +9,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from sarcdemo import progress
 from sarcdemo.core import Detector, Prediction
 from sarcdemo.detectors import registry, stored
@@ -19,11 +17,12 @@ from sarcdemo.detectors.prompted.api_family import ApiDetector
 from sarcdemo.detectors.prompted.servers import AccountError
 from sarcdemo.errors import NoRoomError, SarcdemoError, UnavailableError, one_line
 from sarcdemo.evaluation import scoring
+from sarcdemo.evaluation.metrics import Answers
 from sarcdemo.evaluation.plan import Entry, bare_voters, plan
 from sarcdemo.evaluation.provenance import provenance
 from sarcdemo.evaluation.results import Failure, Results, Score
 from sarcdemo.evaluation.samples import load_sample
-from sarcdemo.evaluation.significance import compare_all
+from sarcdemo.evaluation.significance import differences, mcnemar_tests
 from sarcdemo.evaluation.spending import check_priced
 from sarcdemo.evaluation.suite import Suite
 from sarcdemo.evaluation.tracker import Pace, Task, Tracker
@@ -54,7 +53,7 @@ def evaluate(suite: Suite) -> Results:
     }
     runner = Runner(suite, entries)
     scores: list[Score] = []
-    right: defaultdict[str, dict[str, np.ndarray]] = defaultdict(dict)
+    answered: defaultdict[str, dict[str, list[Answers]]] = defaultdict(dict)
     for work in runner.works:
         if seeds := runner.answer(work):
             with runner.guarding(work):
@@ -63,7 +62,7 @@ def evaluate(suite: Suite) -> Results:
                 if (note := scoring.pool_note(work.entry)) and note not in dataset.notes:
                     dataset.notes.append(note)
                 scores.append(score)
-                right[score.dataset][score.system] = answers.right
+                answered[score.dataset][score.system] = answers
     failed = [work for work in runner.works if work.error]
     if not scores:
         error = failed[0].error
@@ -73,7 +72,12 @@ def evaluate(suite: Suite) -> Results:
         suite=suite,
         datasets=list(datasets.values()),
         scores=scores,
-        comparisons=[pair for dataset, systems in right.items() for pair in compare_all(dataset, systems)],
+        differences=[pair for dataset, systems in answered.items() for pair in differences(dataset, systems)],
+        comparisons=[
+            pair
+            for dataset, systems in answered.items()
+            for pair in mcnemar_tests(dataset, {system: runs[0].right for system, runs in systems.items()})
+        ],
         failures=_failures(failed),
         provenance=provenance(time.monotonic() - started),
     )

@@ -54,8 +54,8 @@ def summarise(sample: Sample, entries: Sequence[Entry]) -> DatasetSummary:
     )
 
 
-def score(entry: Entry, seeds: Sequence[Answered], dataset: DatasetSummary) -> tuple[Score, Answers]:
-    """The score, and the first seed's answers for the tests between systems."""
+def score(entry: Entry, seeds: Sequence[Answered], dataset: DatasetSummary) -> tuple[Score, list[Answers]]:
+    """The score, and each seed's answers for the tests between systems."""
     labels, first = entry.sample.labels, seeds[0]
     distinct = list({each.detector.fingerprint: each for each in seeds}.values())  # a seed may change nothing
     answers = [Answers.of(labels, each.predictions) for each in seeds]
@@ -95,7 +95,7 @@ def score(entry: Entry, seeds: Sequence[Answered], dataset: DatasetSummary) -> t
         *cautions.below_floor(result, dataset),
         *cautions.about_rows(result, sum(each.cut for each in first.predictions)),
     ]
-    return result, answers[0]
+    return result, answers
 
 
 def _defined(measured: Sequence[Metrics], name: str) -> list[float]:

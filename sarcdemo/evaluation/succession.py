@@ -5,13 +5,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from statsmodels.stats.multitest import multipletests
-
 from sarcdemo import progress
 from sarcdemo.data import catalog
 from sarcdemo.detectors import checkpoint
-from sarcdemo.evaluation.results import Results
+from sarcdemo.evaluation.results import SIGNIFICANT, Results
 from sarcdemo.evaluation.run import evaluate
+from sarcdemo.evaluation.significance import holm
 from sarcdemo.evaluation.suite import Suite
 from sarcdemo.files import replacing, validated
 from sarcdemo.training import run as training
@@ -19,7 +18,6 @@ from sarcdemo.training.corrections import CORRECTIONS, corrections_recipe
 from sarcdemo.training.recipe import Recipe
 
 BENCHMARKS = ("starter", "semeval", "isarcasm")  # besides those that the parent was trained on
-SIGNIFICANT = 0.05
 HELD_OUT_NOTE = (
     "Corrections are mostly the parent's errors, so on them a child that merely says the opposite looks perfect. "
     "Judge it by the benchmarks as well."
@@ -36,13 +34,15 @@ class Change:
     child_f1_macro: float
     fixed: int  # rows that only the child gets right
     broken: int  # rows that only the parent gets right
-    p: float  # exact McNemar's test, with Holm's correction for the number of test sets
+    p: float | None  # of the change in macro F1, with Holm's correction over the test sets; 0.1.0's results lack it
 
     @property
     def finding(self) -> str:
+        if self.p is None:
+            return "not tested"
         if self.p >= SIGNIFICANT:
             return "no clear change"
-        return "fewer errors" if self.fixed > self.broken else "more errors"
+        return "better" if self.child_f1_macro > self.parent_f1_macro else "worse"
 
 
 def request_for(parent: str, name: str | None = None, limit: int | None = None) -> dict[str, Any]:
@@ -83,14 +83,23 @@ def changes(result: dict[str, Any]) -> list[Change]:
     """From a finished job's result: the held-out corrections first, then each benchmark."""
     results = Results.read(result["results"])
     found = []
-    corrected = multipletests([test.p for test in results.comparisons], method="holm")[1] if results.comparisons else []
-    for test, p in zip(results.comparisons, corrected, strict=True):
+    tests = results.differences
+    p_holm = dict(zip((test.dataset for test in tests), holm([test.p for test in tests]), strict=True))
+    for test in results.comparisons:
         scores = {score.detector: score for score in results.scores if score.dataset == test.dataset}
         parent, child = scores[result["parent"]], scores[result["detector"]]
         counts = {test.first: test.only_first_right, test.second: test.only_second_right}
         before, after = (score.metrics["f1_macro"] or 0.0 for score in (parent, child))
         found.append(
-            Change(test.dataset, child.n, before, after, counts[child.system], counts[parent.system], float(p))
+            Change(
+                test.dataset,
+                child.n,
+                before,
+                after,
+                counts[child.system],
+                counts[parent.system],
+                p_holm.get(test.dataset),
+            )
         )
     return found
 

@@ -1,3 +1,5 @@
+import itertools
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -8,7 +10,7 @@ from sklearn import metrics as reference
 from sarcdemo.core import Prediction, label_of
 from sarcdemo.evaluation import cautions, metrics
 from sarcdemo.evaluation.metrics import Answers
-from sarcdemo.evaluation.significance import compare_all
+from sarcdemo.evaluation.significance import differences, mcnemar_tests
 
 
 def from_matrix(tn, fp, fn, tp):
@@ -111,8 +113,45 @@ def test_skewed_data_alone_is_no_collapse():
 
 def test_mcnemar_is_exact_and_holm_corrects_it():
     rows = np.arange(30)
-    first, second, third = compare_all("set", {"a": rows >= 2, "b": rows < 18, "c": rows >= 2})
+    first, second, third = mcnemar_tests("set", {"a": rows >= 2, "b": rows < 18, "c": rows >= 2})
     exact = binomtest(2, 14).pvalue
     assert (first.first, first.second, first.only_first_right, first.only_second_right) == ("a", "b", 12, 2)
     assert (first.p, first.p_holm, third.p_holm) == pytest.approx((exact, 3 * exact, 3 * exact))
     assert (second.p, second.p_holm) == (1, 1)
+
+
+def answers(truth, said):
+    return metrics.Answers(np.array(truth, bool), np.array(said, bool), np.ones(len(truth), bool), None)
+
+
+def test_the_test_follows_macro_f1_where_accuracy_says_the_opposite():
+    truth = [1] * 200 + [0] * 1200
+    never, finder = answers(truth, [0] * 1400), answers(truth, [1] * 160 + [0] * 40 + [1] * 300 + [0] * 900)
+    (accuracy,) = mcnemar_tests("set", {"never": never.right, "finder": finder.right})
+    assert accuracy.only_first_right > accuracy.only_second_right and accuracy.p < 0.001
+    (test,) = differences("set", {"never": [never], "finder": [finder]})
+    assert test.f1_macro == pytest.approx(metrics.measure(never)["f1_macro"] - metrics.measure(finder)["f1_macro"])
+    assert test.is_clear and test.interval[0] < test.f1_macro < test.interval[1] < 0
+    assert test.seen_from("finder").interval == (-test.interval[1], -test.interval[0])
+
+
+def test_the_permutation_test_agrees_with_trying_every_swap():
+    truth, first, second = (np.random.default_rng(seed).random(12) < 0.5 for seed in (1, 2, 3))
+    first[:8] = truth[:8]
+
+    def gap(swap):
+        said = np.where(swap, second, first), np.where(swap, first, second)
+        return abs(np.subtract(*(metrics.measure(answers(truth, each))["f1_macro"] for each in said)))
+
+    gaps = [gap(swap) for swap in itertools.product([0, 1], repeat=12)]
+    (test,) = differences("set", {"a": [answers(truth, first)], "b": [answers(truth, second)]})
+    assert test.p == pytest.approx(np.mean(np.array(gaps) >= gaps[0] - 1e-12), abs=0.015)
+
+
+def test_differences_are_of_the_means_over_seeds_and_many_pairs_can_still_be_clear():
+    truth = np.arange(200) % 2
+    perfect, coin = answers(truth, truth), answers(truth, np.arange(200) % 4 < 2)
+    (test,) = differences("set", {"mixed": [perfect, coin], "coin": [coin]})
+    assert test.f1_macro == pytest.approx(0.25)
+    tests = differences("set", {"perfect": [perfect]} | {f"coin {number}": [coin] for number in range(8)})
+    assert [test.is_clear for test in tests] == [test.first == "perfect" for test in tests]

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 from sarcdemo.evaluation.report.wording import (
     FLOOR_NAMES,
@@ -17,7 +17,7 @@ from sarcdemo.evaluation.report.wording import (
     sampling_note,
     scored_datasets,
 )
-from sarcdemo.evaluation.results import Metrics, Results, Score
+from sarcdemo.evaluation.results import Comparison, Difference, Metrics, Results, Score
 
 MAX_PAIRS = 28  # eight systems
 MAX_OPEN_ROWS = 10
@@ -28,6 +28,8 @@ CAUTIONS = {
     "cut": "texts cut",
 }
 F1_KINDS = {"f1_macro": "macro", "f1_sarcastic": "sarcastic class", "unclear": "unclear"}
+
+Pair = TypeVar("Pair", Difference, Comparison)
 
 
 @dataclass(frozen=True)
@@ -75,7 +77,7 @@ def summary_tables(results: Results) -> list[Table]:
 
 
 def dataset_tables(results: Results, dataset: str) -> list[Table]:
-    tables = [build(results, dataset) for build in (_scores, _checks, _pairs, _published)]
+    tables = [build(results, dataset) for build in (_scores, _checks, _differences, _mcnemar, _published)]
     return [table for table in tables if table.rows]
 
 
@@ -91,19 +93,17 @@ def _cautions(results: Results, score: Score, shown: Sequence[str]) -> str:
     return ", ".join([*words, f"{which}at the floor"] if low else words)
 
 
-def _measured(score: Score, metric: str, rivals: Sequence[Score], caution: str = "") -> Cell:
+def _measured(results: Results, score: Score, metric: str, caution: str = "") -> Cell:
     value = score.metrics[metric]
     spread = f" ± {points(score.spread[metric])}" if metric in score.spread else ""
     low, high = score.intervals.get(metric, (0, 0))
     interval = f"{points(low)}–{points(high)}" if low < high else ""
-    values = [each for rival in rivals if (each := rival.metrics[metric]) is not None]
-    best = value is not None and min(values) < value == max(values) and metric != "coverage"
+    best = metric == "f1_macro" and results.is_winner(score)
     return Cell(points(value) + spread, interval, caution, number=True, best=best)
 
 
 def _overview(results: Results, metric: str) -> Table:
     datasets = scored_datasets(results)
-    rivals = {dataset: ranked(results, dataset) for dataset in datasets}
 
     def mean(values: Sequence[float | None]) -> Cell:
         whole = [value for value in values if value is not None]
@@ -112,7 +112,7 @@ def _overview(results: Results, metric: str) -> Table:
     rows = []
     for system, scores in by_system(results).items():
         cells = [
-            _measured(score, metric, rivals[name], _cautions(results, score, [metric]))
+            _measured(results, score, metric, _cautions(results, score, [metric]))
             if (score := scores.get(name))
             else _number(MISSING)
             for name in datasets
@@ -129,7 +129,10 @@ def _overview(results: Results, metric: str) -> Table:
 def _how_to_read(scores: Sequence[Score]) -> str:
     seeds = max(len(score.runs) for score in scores)
     spread = f" With ±: the mean and standard deviation over {seeds} seeds." if seeds > 1 else ""
-    return f"In points, with 95% bootstrap intervals. An unanswered row counts as wrong.{spread}"
+    return (
+        "In points, with 95% bootstrap intervals. An unanswered row counts as wrong. "
+        f"A macro F1 is bold only where it is clearly above all the others.{spread}"
+    )
 
 
 def _scores(results: Results, dataset: str) -> Table:
@@ -140,7 +143,7 @@ def _scores(results: Results, dataset: str) -> Table:
     rows = []
     for score in scores:
         name = Cell(score.system, caution=_cautions(results, score, ["f1_macro", "f1_sarcastic"]))
-        rows.append([name, *(_measured(score, metric, scores) for metric in METRIC_NAMES)])
+        rows.append([name, *(_measured(results, score, metric) for metric in METRIC_NAMES)])
         if score.unparsed_as_news:
             rows.append(plain(f"{score.system}, unparsed replies counted as News", score.unparsed_as_news))
     rows += [plain(f"Floor: {name}", summary.floors[floor]) for floor, name in FLOOR_NAMES.items()]
@@ -180,23 +183,50 @@ def _checks(results: Results, dataset: str) -> Table:
     )
 
 
-def _pairs(results: Results, dataset: str) -> Table:
-    pairs = [pair for pair in results.comparisons if pair.dataset == dataset]
-    caption = "Exact McNemar's test on first seeds, at the 5% level, with Holm's correction over this dataset's pairs."
-    if len(pairs) > MAX_PAIRS:
-        best = ranked(results, dataset)[0].system
-        pairs = [pair for pair in pairs if best in (pair.first, pair.second)]
-        caption += " These are the best system's; the JSON export has all."
+def _shown_pairs(results: Results, dataset: str, tests: Sequence[Pair]) -> tuple[list[Pair], str]:
+    """Choose the tests that fit in a table, the clearest first, and say if some are left out."""
+    pairs = sorted((pair for pair in tests if pair.dataset == dataset), key=lambda pair: pair.p)
+    if len(pairs) <= MAX_PAIRS:
+        return pairs, ""
+    top = ranked(results, dataset)[0].system
+    note = " These are the top system's; the JSON export has all."
+    return [pair for pair in pairs if top in (pair.first, pair.second)], note
+
+
+def _differences(results: Results, dataset: str) -> Table:
+    pairs, note = _shown_pairs(results, dataset, results.differences)
     rows = []
-    for pair in sorted(pairs, key=lambda pair: pair.p):
+    for pair in pairs:
+        test = pair.seen_from(pair.first if pair.f1_macro >= 0 else pair.second)
+        gap = Cell(points(test.f1_macro), " to ".join(map(points, test.interval)), number=True)
+        finding = Cell("A is better", best=True) if test.is_clear else Cell("No clear difference")
+        p_values = (_number(p_value(p)) for p in (test.p, test.p_holm))
+        rows.append([Cell(test.first), Cell(test.second), gap, *p_values, finding])
+    return Table(
+        f"Differences in macro F1 on {dataset_name(results, dataset)}",
+        "In points, with 95% paired bootstrap intervals. The test is a paired permutation test at the 5% level, "
+        f"with Holm's correction over this dataset's pairs.{note}",
+        ["A", "B", "A less B", "p", "p (Holm)", "Finding"],
+        rows,
+        folded=len(rows) > MAX_OPEN_ROWS,
+    )
+
+
+def _mcnemar(results: Results, dataset: str) -> Table:
+    pairs, note = _shown_pairs(results, dataset, results.comparisons)
+    rows = []
+    for pair in pairs:
         sides = [(pair.only_first_right, pair.first), (pair.only_second_right, pair.second)]
         (more, ahead), (fewer, behind) = sorted(sides, key=lambda side: -side[0])
         numbers = f"{more:,}", f"{fewer:,}", p_value(pair.p), p_value(pair.p_holm)
-        finding = Cell("A is right more often", best=True) if pair.p_holm < 0.05 else Cell("No clear difference")
-        rows.append([Cell(ahead), Cell(behind), *map(_number, numbers), finding])
-    columns = ["A", "B", "Only A right", "Only B right", "p", "p (Holm)", "Finding"]
+        rows.append([Cell(ahead), Cell(behind), *map(_number, numbers)])
     return Table(
-        f"Differences on {dataset_name(results, dataset)}", caption, columns, rows, folded=len(rows) > MAX_OPEN_ROWS
+        f"McNemar's test of accuracy on {dataset_name(results, dataset)}",
+        "The exact test on first seeds, with Holm's correction. It does not test macro F1: where sarcasm is rare, "
+        f"a system that never finds it is right most often.{note}",
+        ["A", "B", "Only A right", "Only B right", "p", "p (Holm)"],
+        rows,
+        folded=True,
     )
 
 

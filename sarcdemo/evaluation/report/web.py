@@ -15,6 +15,7 @@ from sarcdemo.evaluation.report.wording import (
     points,
     sampling_note,
     scored_datasets,
+    standing,
 )
 from sarcdemo.evaluation.results import Results
 
@@ -67,9 +68,12 @@ def headline(results: Results) -> str:
     best, scores = next(iter(systems.items()))
     where = f"on {dataset_name(results, next(iter(scores)))}" if len(scores) == 1 else f"over {len(scores)} datasets"
     figure = f"{'' if len(scores) == 1 else 'mean '}macro F1 of {points(mean_macro_f1([*scores.values()]))} {where}"
-    rivals = sum(each.keys() == scores.keys() for each in systems.values())
-    rank = f", the highest of {rivals} systems" if rivals > 1 else ""
-    lead = f"{best} has a {figure}{rank}.{sampling_note(results)}"
+    if len(scores) == 1:
+        finding = standing(results, *scores.values())
+    else:
+        wins = sum(map(results.is_winner, scores.values()))
+        finding = f"It is clearly ahead of the rest on {wins or 'none'} of them." if results.differences else ""
+    lead = f"{best} has a {figure}. {finding}".strip() + sampling_note(results)
     return lead + (" Read its warnings below." if any(score.warnings for score in scores.values()) else "")
 
 

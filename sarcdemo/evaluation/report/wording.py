@@ -23,8 +23,8 @@ def points(value: float | None) -> str:
     return MISSING if value is None else f"{100 * value:.1f}"
 
 
-def p_value(p: float) -> str:
-    return "< 0.001" if p < 0.001 else f"{p:.3f}"
+def p_value(p: float | None) -> str:
+    return MISSING if p is None else "< 0.001" if p < 0.001 else f"{p:.3f}"
 
 
 def dataset_name(results: Results, dataset: str) -> str:
@@ -37,6 +37,14 @@ def sampling_note(results: Results) -> str:
     """A sentence to append, or nothing when every test set was scored whole."""
     sizes = [summary.n for summary in results.datasets if summary.n < summary.test_rows]
     return f" Scored on a sample: at most {max(sizes):,} rows of each test set." if sizes else ""
+
+
+def standing(results: Results, score: Score) -> str:
+    """Say in a sentence whether the top score on a dataset is clearly the best, or nothing if it was not tested."""
+    if results.is_winner(score):
+        return f"{score.system} is clearly ahead of the rest."
+    level = [test.second for test in results.differences_of(score) if not test.is_clear]
+    return f"There is no clear winner: {score.system} is not clearly ahead of {', '.join(level)}." if level else ""
 
 
 def macro_f1(score: Score) -> float:

@@ -59,6 +59,10 @@ def make_results():
             },
             datasets=[summary | {"name": each} for each in datasets],
             scores=scores,
+            differences=[
+                {"dataset": "semeval", "first": "weak", "second": name, "f1_macro": -0.35, "interval": (-0.4, -0.3)}
+                | {"p": 1e-4, "p_holm": 1e-4}
+            ],
             comparisons=[pair | {"dataset": "semeval", "first": "weak", "second": name}],
             failures=[{"detector": name, "message": "No key."}],
             provenance={

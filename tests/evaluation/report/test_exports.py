@@ -47,11 +47,21 @@ def test_markdown_puts_what_a_reviewer_asks_beside_the_scores(make_results, tmp_
         "| Floor: always sarcastic | 33.3 |",
         "A sample of 100 of the 784 test rows",
         "| weak | unknown | 3 (3 refused) |",
-        "| mine | weak | 39 | 4 | \\< 0.001 | \\< 0.001 | **A is right more often** |",
+        "| mine | weak | 39 | 4 | \\< 0.001 | \\< 0.001 |",
+        "| mine | weak | 35.0 (30.0 to 40.0) | \\< 0.001 | \\< 0.001 | **A is better** |",
         "| Winner | 70.5 | sarcastic class | no | Task |",
         "| mine | several | No key. |",
     ):
         assert expected in text
+
+
+def test_no_winner_is_named_when_the_difference_is_noise(make_results, tmp_path):
+    results = make_results()
+    results.scores = [score for score in results.scores if score.dataset == "semeval"]
+    assert "mine is clearly ahead" in exported(results, tmp_path / "out.html")
+    results.differences[0].p_holm = 0.3
+    assert "no clear winner: mine is not clearly ahead of weak" in exported(results, tmp_path / "out.html")
+    assert "**75.0" not in exported(results, tmp_path / "out.md")
 
 
 def test_names_cannot_break_a_markdown_table(make_results, tmp_path):
