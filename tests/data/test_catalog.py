@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from sarcdemo.core import Example, Post, label_of
+from sarcdemo.core import LABELS, Example, Post, label_of
 from sarcdemo.data import benchmarks, builtin_sets, catalog, labelled, sampling, tables
 from sarcdemo.data.dataset import leak_free
 from sarcdemo.errors import InputError
@@ -52,6 +52,18 @@ def test_replies_keep_twins_together_and_share_no_post_with_starters_test():
     for split in (replies.train, replies.validation):
         assert abs(sum(row.label == "sarcastic" for row in split) / len(split) - 0.5) < 0.01
     assert not replies.test and set(texts(replies.train)).isdisjoint(texts(catalog.load("starter").test))
+
+
+def test_neither_a_reply_nor_its_context_alone_tells_a_pairs_label():
+    pairs = catalog.load("context-pairs")
+    for split in (pairs.train, pairs.validation):
+        for part in (lambda post: post.text, lambda post: post.context):
+            sarcastic, sincere = (Counter(part(row.post) for row in split if row.label == label) for label in LABELS)
+            assert sarcastic == sincere
+    assert len({*texts(pairs.train), *texts(pairs.validation)}) >= 2000
+    assert set(texts(pairs.train)).isdisjoint(texts(pairs.validation))
+    plain = catalog.load("plain-exchanges")
+    assert len(plain.train) + len(plain.validation) >= 2000
 
 
 def test_unknown_names_and_missing_files():

@@ -24,6 +24,16 @@ GOLDEN = {
     "cmma": (13113, 3965, 3961, 447, "8b61c633bdba1fc9"),
     "mmsd2-text": (19043, 2377, 2409, 1037, "bd7e609d497502bb"),
     "msd-text": (19304, 2391, 2409, 959, "e243718a1650a94b"),
+    "figlang-twitter": (4268, 468, 1800, 900, "62565d51cced2dd2"),
+    "figlang-reddit": (3960, 440, 1800, 900, "aa6299a4b2580787"),
+    "mustard": (0, 0, 690, 345, "f5b4f48536e027be"),
+    "sarc": (19169, 2235, 0, 0, "e1fc705d0fd398d8"),
+    "iac-rhetoric": (2507, 265, 0, 0, "bb7abf3d99e870c2"),
+    "flute": (3995, 514, 0, 0, "4214d6c7c73e735e"),
+    "sign": (4047, 458, 0, 0, "b78cc393c83a7416"),
+    "sincere-reviews": (1588, 164, 0, 0, "5382ab7b5244d1bc"),
+    "sincere-feelings": (9005, 987, 0, 0, "c8a76d91ae7bc061"),
+    "sincere-questions": (8934, 1037, 0, 0, "1c73c3a71ed367ac"),
 }
 
 

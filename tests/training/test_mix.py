@@ -40,3 +40,18 @@ def test_flags_on_a_benchmarks_test_rows_are_not_learnt_and_no_teacher_outvotes_
     mix = gather(recipe)
     assert {row.post.text for row in (*mix.used(), *(row for _, row in mix.validation()))} == dict(own).keys()
     assert recipe.teacher is None and recipe.schedule.epochs == 10
+
+
+def test_a_source_is_learnt_with_its_context_and_without():
+    data = [{"dataset": "plain-exchanges", "rows": 20, "context": context} for context in (True, False)]
+    mix = gather(load_recipe("textcnn").varied({"data": [*data, {"dataset": "starter"}]}))
+    assert [bool(row.post.context) for row in mix.draw(0)[:40]] == [True] * 20 + [False] * 20
+    assert [(each.dataset, each.rows) for each in mix.described()] == [("plain-exchanges", 40), ("starter", 216)]
+
+
+def test_a_validation_row_is_not_trained_on_even_when_it_is_not_sampled(tmp_path):
+    held_out = [(row.post.text, row.label) for row in catalog.load("starter").validation]
+    mine = write_labelled(tmp_path / "mine.csv", [*toy_rows(), *held_out])
+    data = [{"dataset": str(mine)}, {"dataset": "starter", "validation_rows": 0}]
+    mix = gather(load_recipe("textcnn").varied({"data": data}))
+    assert {row.post.text for row in mix.used()}.isdisjoint(dict(held_out))
