@@ -126,7 +126,8 @@ def test_a_backup_that_is_new_or_was_emptied_gets_everything(tmp_path, monkeypat
     flags.flag(Post("Before any backup", picture()), YES)
     monkeypatch.setenv("SARCDEMO_BACKUP_DIR", str(tmp_path / "backup"))
     backup.sync()
-    shutil.rmtree(tmp_path / "backup")
+    for path in list((tmp_path / "backup").rglob("*.*")):
+        path.unlink()
     backup.sync()
     shutil.rmtree(tmp_path / "backup" / "pictures")
     backup.sync()
@@ -136,7 +137,7 @@ def test_a_backup_that_is_new_or_was_emptied_gets_everything(tmp_path, monkeypat
 
 def test_a_damaged_file_is_named_and_the_rest_is_restored(folder, move_to):
     enqueue("Whole", "Cut off")
-    (damaged,) = folder.glob("events-v1/*")
+    (damaged,) = folder.glob("events-v*/*")
     damaged.write_bytes(damaged.read_bytes()[:-20])
     flags.flag(Post("Elsewhere"), YES, annotator=ANA)
     move_to("new")
@@ -186,15 +187,40 @@ def test_half_an_emoji_in_a_reply_does_not_stop_the_backup(folder, move_to):
 
 
 def test_a_newer_versions_files_are_reported(folder):
-    (folder / "events-v2").mkdir(parents=True)
-    (folder / "events-v2" / "later.jsonl").write_text("{}")
+    (folder / "events-v3").mkdir(parents=True)
+    (folder / "events-v3" / "later.jsonl").write_text("{}")
     assert "newer sarcdemo" in backup.sync().error
 
 
-def test_a_bucket_that_is_not_mounted_on_a_space_is_no_backup(tmp_path, monkeypatch):
-    monkeypatch.setenv("SPACE_ID", "lab/space")
-    monkeypatch.setenv("SARCDEMO_BACKUP_DIR", str(tmp_path / "bucket" / "annotations"))
+def test_a_drive_that_was_never_mounted_is_no_backup(tmp_path, monkeypatch):
+    monkeypatch.setenv("SARCDEMO_BACKUP_DIR", str(tmp_path / "drive" / "annotations"))
     flags.flag(Post("Kept in the home"), YES)
-    assert "Nothing is mounted" in backup.status().error and not (tmp_path / "bucket").exists()
-    (tmp_path / "bucket").mkdir()
+    assert "Mount" in backup.status().error and not (tmp_path / "drive").exists()
+    (tmp_path / "drive").mkdir()
     assert (backup.sync().error, backup.status().waiting) == (None, 0)
+
+
+@pytest.mark.parametrize(
+    ("name", "mount_point_stays"), [("drive/notes", False), ("drive/notes", True), ("drive", True)]
+)
+def test_a_drive_that_is_no_longer_mounted_is_a_failing_backup(tmp_path, monkeypatch, move_to, name, mount_point_stays):
+    drive = tmp_path / "drive"
+    drive.mkdir()
+    monkeypatch.setenv("SARCDEMO_BACKUP_DIR", str(tmp_path / name))
+    flags.flag(Post("Before"), YES)
+    last_backup = backup.status().last_backup
+    drive.rename(tmp_path / "unplugged")
+    if mount_point_stays:
+        drive.mkdir()
+
+    flags.flag(Post("Meanwhile", picture()), YES)
+
+    for status in (backup.status(), backup.sync()):
+        assert "Mount" in status.error and (status.waiting, status.last_backup) == (1, last_backup)
+    assert drive.exists() == mount_point_stays and not list(drive.glob("*"))
+    shutil.rmtree(drive, ignore_errors=True)
+    (tmp_path / "unplugged").rename(drive)
+    assert backup.sync().error is None
+    move_to("new")
+    backup.sync()
+    assert [row["text"] for row in events()] == ["Before", "Meanwhile"]

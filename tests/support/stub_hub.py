@@ -2,8 +2,10 @@
 
 import hashlib
 import json
+import posixpath
 import threading
 from base64 import b64decode
+from collections import Counter
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import unquote, urlsplit
@@ -15,12 +17,19 @@ REPO = "lab/annotations"
 COMMIT = "c" * 40
 
 
+class Refusal(Exception):
+    """Raised with an HTTP status and the Hub's reason."""
+
+
 @dataclass
 class StubHub:
     url: str = ""
     exists: bool = False
     private: bool = True
     refused: str | None = None  # requests with this in their path get a 403
+    files_a_folder: int = 10_000
+    downloads_left: int = 5_000
+    large_from_bytes: int = 10_000_000  # for text; pictures are always large files
     files: dict[str, bytes] = field(default_factory=dict)
     history: list[bytes] = field(default_factory=list)  # what earlier commits still hold
     large: dict[str, bytes] = field(default_factory=dict)  # by hash
@@ -40,12 +49,12 @@ class StubHub:
         if path == api:
             return {"id": REPO, "private": self.private, "sha": COMMIT}
         if path == f"{api}/tree/main":
-            return [
-                {"type": "file", "path": name, "size": len(data), "oid": COMMIT} for name, data in self.files.items()
-            ]
+            return [self._listed(name, data) for name, data in self.files.items()]
         if path == f"{api}/preupload/main":
             modes = {
-                each["path"]: "regular" if each["path"].endswith(".jsonl") else "lfs"
+                each["path"]: "regular"
+                if each["path"].endswith(".jsonl") and each["size"] < self.large_from_bytes
+                else "lfs"
                 for each in json.loads(body)["files"]
             }
             return {
@@ -62,8 +71,7 @@ class StubHub:
             self.large[path.removeprefix("/lfs/")] = body
             return {}
         if path == f"{api}/commit/main":
-            for line in body.splitlines():
-                self._change(**json.loads(line))
+            self._commit([json.loads(line) for line in body.splitlines()])
             return {"commitUrl": f"{self.url}/datasets/{REPO}/commit/{COMMIT}", "commitOid": COMMIT}
         if path == f"{api}/super-squash/main":
             self.history.clear()
@@ -77,13 +85,31 @@ class StubHub:
             return {}
         return self.files.get(path.partition(f"/datasets/{REPO}/resolve/")[2].partition("/")[2])
 
+    def _listed(self, name, data):
+        oid = hashlib.sha256(data).hexdigest()
+        large = {"lfs": {"oid": oid, "size": len(data), "pointerSize": 130}} if oid in self.large else {}
+        return {"type": "file", "path": name, "size": len(data), "oid": COMMIT} | large
+
+    def _commit(self, changes):
+        deleted = {each["value"]["path"] for each in changes if each["key"] == "deletedFile"}
+        added = {each["value"]["path"] for each in changes if each["key"] in ("file", "lfsFile")}
+        if deleted - self.files.keys():
+            raise Refusal(404, "A file with this name does not exist")
+        if (
+            max(Counter(map(posixpath.dirname, {*self.files, *added} - deleted)).values(), default=0)
+            > self.files_a_folder
+        ):
+            raise Refusal(400, "Too many files in a directory")
+        for each in changes:
+            self._change(**each)
+
     def _change(self, key, value):
         if key == "deletedFile":
             self.history.append(self.files.pop(value["path"]))
         elif key in ("file", "lfsFile"):
             data = b64decode(value["content"]) if key == "file" else self.large[value["oid"]]
             if key == "lfsFile":
-                self.large_names[value["oid"]] = value["path"]
+                self.large_names.setdefault(value["oid"], value["path"])
             self.files[value["path"]] = data
 
 
@@ -95,12 +121,22 @@ def _handler(hub):
             path = unquote(urlsplit(self.path).path)
             body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
             signed_in = self.headers.get("Authorization") == f"Bearer {TOKEN}" or path.startswith("/lfs/")
-            with lock:
-                refused = not signed_in or (hub.refused is not None and hub.refused in path)
-                answer = None if refused else hub.answer(path, body)
+            try:
+                if not signed_in or (hub.refused is not None and hub.refused in path):
+                    raise Refusal(403, "Forbidden")
+                with lock:
+                    if self.command == "GET" and "/resolve/" in path:
+                        hub.downloads_left -= 1
+                        if hub.downloads_left < 0:  # the Hub says 429, which its client would wait out
+                            raise Refusal(403, "Too many downloads")
+                    answer = hub.answer(path, body)
+                status = 404 if answer is None else 200
+            except Refusal as refusal:
+                status, answer = refusal.args[0], {"error": refusal.args[1]}
             content = answer if isinstance(answer, bytes) else json.dumps({} if answer is None else answer).encode()
-            self.send_response(403 if refused else 404 if answer is None else 200)
-            if answer is None and not refused:
+            self.send_response(status)
+            self.send_header("Content-Type", "application/json")
+            if status == 404:
                 self.send_header("X-Error-Code", "EntryNotFound" if hub.exists else "RepoNotFound")
             self.send_header("X-Repo-Commit", COMMIT)
             self.send_header("ETag", f'"{hashlib.sha1(content).hexdigest()}"')

@@ -15,15 +15,15 @@ from sarcdemo.settings import settings
 from sarcdemo.storage.annotations import log
 from sarcdemo.storage.annotations.events import now
 from sarcdemo.storage.annotations.schema import STORE
-from sarcdemo.storage.backup.exchange import exchange, send
-from sarcdemo.storage.backup.targets import Target, configured
+from sarcdemo.storage.backup.exchange import receive, send, update
+from sarcdemo.storage.backup.targets import Folder, Target, configured
 
 logger = logging.getLogger(__name__)
 
 LAST_ROUND_SECONDS = 60  # how long an exit waits for a backup that does not answer
 
 _turn = threading.RLock()
-_restored: set[tuple[Path, str]] = set()  # the (database, backup) pairs that this process has tried to restore
+_restored: dict[tuple[Path, str], bool] = {}  # by database and backup: whether this process's last restore was whole
 _keeper: tuple[threading.Thread, threading.Event] | None = None
 
 
@@ -53,17 +53,39 @@ def sync() -> Status:
     """Restore and back up now. A failure is in the status, and is not raised."""
     if target := configured():
         with _turn:
-            _attempt(exchange, target)
-            _restored.add((STORE.path, target.name))
+            _attempt(_exchange, target)
+            _restored.setdefault((STORE.path, target.name), False)
     return status()
 
 
 def restore() -> None:
-    """Once in each process; a caller that comes meanwhile waits for it."""
+    """Try to restore, once in each process; a caller that comes meanwhile waits. A failure is not raised."""
     if (target := configured()) and (STORE.path, target.name) not in _restored:
         with _turn:
             if (STORE.path, target.name) not in _restored:
                 sync()
+
+
+def require_restored(export: Path | None = None) -> None:
+    """Restore before the annotations are read out, and raise rather than pass off a part of them as the whole.
+
+    What a home holds can still go to a new file, since that may be the only way to save it.
+    """
+    if not (target := configured()):
+        return
+    key = STORE.path, target.name
+    state = status() if _restored.get(key) else sync()
+    if export and export.is_file() and export.stat().st_size:
+        left = f"{export} is left as it was."
+        if not _restored[key]:
+            raise SarcdemoError(f"{state.error} Annotations may be missing, so {left} Mend that, or use a new name.")
+        with STORE.reading() as db:
+            if not db.execute("SELECT 1 FROM events").fetchone():
+                raise SarcdemoError(f"Neither this home nor {target.name} has annotations, so {left} Check both.")
+    elif not (_restored[key] or state.last_backup or (export and state.waiting)):
+        raise SarcdemoError(f"{state.error} Annotations may be missing until it has been restored.")
+    elif not _restored[key]:
+        logger.warning("The backup cannot be read whole, so this uses only the annotations in this home.")
 
 
 @contextmanager
@@ -112,7 +134,21 @@ def _keep(stopping: threading.Event, database: Path) -> None:
             logger.warning("The backup could not run: %s", error)
 
 
-def _attempt(step: Callable[[Target], None], target: Target) -> None:
+def _exchange(target: Target) -> None:
+    whole = False
+    try:
+        if isinstance(target, Folder) and not status().last_backup:
+            target.create()
+        present, gap = receive(target)
+        whole = not gap
+    finally:
+        _restored[STORE.path, target.name] = whole
+    update(target, present)
+    if gap:
+        raise SarcdemoError(gap)
+
+
+def _attempt(step: Callable[[Target], object], target: Target) -> None:
     before, error = status(), None
     try:
         with FileLock(f"{STORE.path}.backup.lock"):
@@ -122,8 +158,8 @@ def _attempt(step: Callable[[Target], None], target: Target) -> None:
         error = f"The backup to {target.name} is failing: {one_line(failure).rstrip('.')}.{hint}"
         if not before.error:
             logger.warning(error)
-    succeeded_at = before.last_backup if error else now()
     if step is send:  # only a whole exchange shows that a failure to restore or to erase is over
         error = error or before.error
+    succeeded_at = before.last_backup if error else now()
     with STORE.writing() as db:
         db.execute("REPLACE INTO backup_state VALUES (?, ?, ?)", [target.name, succeeded_at, error])

@@ -4,69 +4,121 @@ import json
 import re
 import uuid
 from collections.abc import Collection, Iterator
-from itertools import chain, islice
+from contextlib import suppress
+from itertools import accumulate, chain, islice
 
 from sqlite_utils import Database
 
 from sarcdemo.core import Picture
-from sarcdemo.errors import SarcdemoError
 from sarcdemo.storage import pictures
 from sarcdemo.storage.annotations import log
 from sarcdemo.storage.annotations.events import Event, now
 from sarcdemo.storage.annotations.schema import STORE
-from sarcdemo.storage.backup.targets import EVENTS, PICTURES, Target
+from sarcdemo.storage.backup.targets import EVENT_FOLDERS, EVENTS, PICTURES, HubDataset, Target
 
 EVENTS_A_FILE = 10_000
 FILES_A_TRANSACTION = 500
+READING_TRIES = 3
+SMALL_FILE_EVENTS = 1_000  # a file with fewer is merged with others
+MERGE_AT_FILES = 100
+FILES_A_MERGE = 500
 
 
-def send(target: Target) -> None:
-    """Write the unsent events to new files. A file's name is random, so no copy can overwrite another's."""
+def receive(target: Target) -> tuple[set[str], str | None]:
+    """Take what is new. Returns the names of the backup's files, and why a part could not be restored, if so."""
+    for _ in range(READING_TRIES - 1):
+        with suppress(FileNotFoundError):  # another copy merged or erased a file after it was listed
+            return _receive_listed(target)
+    return _receive_listed(target)
+
+
+def update(target: Target, present: set[str]) -> None:
+    """After `receive`: send what is missing, destroy the files that hold anything erased, and merge small ones."""
+    log.scrub()
+    with STORE.reading() as db:
+        known = _known_files(db)
+        erased = db.execute("SELECT file, picture FROM backup_rows WHERE event_id NOT IN (SELECT id FROM events)")
+        erased_from = set(erased)
+        wanted = log.picture_names(db)
+    tainted = {file for file, _ in erased_from}
+    _give_up(destroying=tainted & present, gone=known - present)
+
+    present = present | send(target, present)
+    target.write(_picture_files(wanted, present))
+    if tainted:
+        target.destroy(tainted | {f"{PICTURES}/{name}" for _, name in erased_from if name and name not in wanted})
+        with STORE.writing() as db:
+            db.conn.executemany("DELETE FROM backup_rows WHERE file = ?", [(name,) for name in tainted])
+    if isinstance(target, HubDataset):
+        with suppress(FileNotFoundError):  # another copy merged them first
+            _merge_small_files(target)
+
+
+def send(target: Target, present: Collection[str] = ()) -> set[str]:
+    """Write the unsent events to new files, and return the names of their pictures in the backup."""
+    sent: set[str] = set()
     while True:
         with STORE.reading() as db:
             query = "SELECT events.* FROM unsent CROSS JOIN events ON id = event_id ORDER BY +seq LIMIT ?"
             events = [Event.from_row(row) for row in db.query(query, [EVENTS_A_FILE])]
         if not events:
-            return
-        name = f"{EVENTS}/{re.sub(r'[^0-9T]', '', now()[:-6])}-{uuid.uuid4().hex}.jsonl"
-        lines = b"".join(map(_line, events))
+            return sent
+        name, lines = _new_file(events)
+        shown = {event.picture for event in events if event.picture}
         # Pictures go first, so that no event is there without its own.
-        target.write(chain(_picture_files({event.picture for event in events}), [(name, lines)]))
+        target.write(chain(_picture_files(shown, present), [(name, lines)]))
+        sent |= {f"{PICTURES}/{picture}" for picture in shown}
         with STORE.writing() as db:
             _note_file(db, name, events)
         if len(events) < EVENTS_A_FILE:
-            return
+            return sent
 
 
-def exchange(target: Target) -> None:
-    """Take what is new, send what is missing, and destroy the files that hold anything erased."""
+def _merge_small_files(target: HubDataset) -> None:
+    """Keep the files few: each is one of a folder's 10,000, and one download at every restore."""
+    while True:
+        with STORE.reading() as db:
+            query = """SELECT file, count(*) FROM backup_rows LEFT JOIN events ON id = event_id
+                       GROUP BY file HAVING count(*) < ? AND count(*) = count(id) ORDER BY file LIMIT ?"""
+            small = dict(db.execute(query, [SMALL_FILE_EVENTS, FILES_A_MERGE]))
+            if len(small) < MERGE_AT_FILES:
+                return
+            totals = accumulate(small.values())
+            files = [name for name, total in zip(small, totals, strict=True) if total <= EVENTS_A_FILE]
+            query = f"""SELECT * FROM events WHERE id IN
+                        (SELECT event_id FROM backup_rows WHERE file IN ({", ".join("?" * len(files))})) ORDER BY seq"""
+            events = [Event.from_row(row) for row in db.query(query, files)]
+        name, lines = _new_file(events)
+        target.replace(files, name, lines)
+        with STORE.writing() as db:
+            _forget(db, files)
+            _note_file(db, name, events)
+
+
+def _new_file(events: list[Event]) -> tuple[str, bytes]:
+    """A name and its lines. The name is random, so no copy can overwrite another's."""
+    name = f"{EVENTS}/{re.sub(r'[^0-9T]', '', now()[:-6])}-{uuid.uuid4().hex}.jsonl"
+    return name, b"".join(map(_line, events))
+
+
+def _receive_listed(target: Target) -> tuple[set[str], str | None]:
     present = target.names()
     with STORE.reading() as db:
-        known = {name for (name,) in db.execute("SELECT DISTINCT file FROM backup_rows")}
-    event_files = {name for name in present if re.fullmatch(rf"{EVENTS}/[^./][^/]*\.jsonl", name)}
-    damaged = _receive(target, sorted(event_files - known))
-
+        known = _known_files(db)
+    event_files = {name for name in present if re.fullmatch(r"events-v\d+/[^./][^/]*\.jsonl", name)}
+    damaged = _receive(target, sorted(filter(_is_readable, event_files - known)))
     with STORE.reading() as db:
-        erased = db.execute("SELECT file, picture FROM backup_rows WHERE event_id NOT IN (SELECT id FROM events)")
-        erased_from = set(erased)
-        wanted = {f"{PICTURES}/{name}" for name in log.picture_names(db)}
-    held = {f"{PICTURES}/{name}" for name in pictures.names()}
-    damaged += _receive_pictures(target, (wanted & present) - held)
-    log.scrub()
-
-    tainted = {file for file, _ in erased_from}
-    lost = known - present - tainted  # the backup was emptied, or is a new one
-    _send_again(tainted | lost, forget=lost)
-    send(target)
-    if missing := (wanted & held) - present - _pictures_sent_since(known | event_files):
-        target.write(_picture_files({name.removeprefix(f"{PICTURES}/") for name in missing}))
-    if tainted:
-        target.destroy(tainted | ({f"{PICTURES}/{name}" for _, name in erased_from if name} - wanted))
-        _send_again((), forget=tainted)
-    if any(name.startswith("events-v") and not name.startswith(f"{EVENTS}/") for name in present):
-        raise SarcdemoError("A newer sarcdemo has written to it, and that part was not restored. Upgrade sarcdemo.")
+        lacking = log.picture_names(db) - pictures.names()
+    damaged += _receive_pictures(target, present & {f"{PICTURES}/{name}" for name in lacking})
+    if any(name.startswith("events-v") and not _is_readable(name) for name in present):
+        return present, "A newer sarcdemo has written to it, and that part was not restored. Upgrade sarcdemo."
     if damaged:
-        raise SarcdemoError(f"{damaged[0]} is damaged; all else was restored. Repair it, or move it away.")
+        return present, f"{damaged[0]} is damaged; all else was restored. Repair it, or move it away."
+    return present, None
+
+
+def _is_readable(name: str) -> bool:
+    return name.partition("/")[0] in EVENT_FOLDERS
 
 
 def _receive(target: Target, names: list[str]) -> list[str]:
@@ -114,16 +166,14 @@ def _receive_pictures(target: Target, names: Collection[str]) -> list[str]:
     return damaged
 
 
-def _picture_files(names: set[str]) -> Iterator[tuple[str, bytes]]:
-    for name in sorted(filter(None, names)):
-        if (path := pictures.path_of(name)).exists():
+def _picture_files(names: set[str], present: Collection[str]) -> Iterator[tuple[str, bytes]]:
+    for name in sorted(names):
+        if f"{PICTURES}/{name}" not in present and (path := pictures.path_of(name)).exists():
             yield f"{PICTURES}/{name}", path.read_bytes()
 
 
-def _pictures_sent_since(old_files: set[str]) -> set[str]:
-    with STORE.reading() as db:
-        rows = db.execute("SELECT DISTINCT file, picture FROM backup_rows WHERE picture != ''")
-        return {f"{PICTURES}/{picture}" for file, picture in rows if file not in old_files}
+def _known_files(db: Database) -> set[str]:
+    return {name for (name,) in db.execute("SELECT DISTINCT file FROM backup_rows")}
 
 
 def _note_file(db: Database, name: str, events: list[Event]) -> None:
@@ -132,16 +182,25 @@ def _note_file(db: Database, name: str, events: list[Event]) -> None:
     db.conn.executemany("DELETE FROM unsent WHERE event_id = ?", [(event.id,) for event in events])
 
 
-def _send_again(files: Collection[str], forget: Collection[str]) -> None:
-    """Mark as unsent the events that are in none but these files."""
-    if not files and not forget:
+def _give_up(destroying: Collection[str], gone: Collection[str]) -> None:
+    """Mark as unsent all that survives in the files to be destroyed, and what was only in those that are gone."""
+    if not destroying and not gone:
         return
     with STORE.writing() as db:
-        db.execute("CREATE TEMP TABLE going (file TEXT PRIMARY KEY)")
-        db.conn.executemany("INSERT INTO going VALUES (?)", [(name,) for name in files])
+        db.execute("CREATE TEMP TABLE going (file TEXT PRIMARY KEY, destroying INTEGER)")
+        going = [(name, name in destroying) for name in (*destroying, *gone)]
+        db.conn.executemany("INSERT INTO going VALUES (?, ?)", going)
         db.execute(
             """INSERT OR IGNORE INTO unsent
-               SELECT id FROM backup_rows JOIN events ON id = event_id WHERE file IN going AND NOT EXISTS
-               (SELECT 1 FROM backup_rows AS other WHERE other.event_id = id AND other.file NOT IN going)"""
+               SELECT id FROM going JOIN backup_rows USING (file) JOIN events ON id = event_id
+               WHERE destroying OR NOT EXISTS (
+                   SELECT 1 FROM backup_rows AS other
+                   WHERE other.event_id = id AND other.file NOT IN (SELECT file FROM going))"""
         )
-        db.conn.executemany("DELETE FROM backup_rows WHERE file = ?", [(name,) for name in forget])
+        _forget(db, (*destroying, *gone))
+
+
+def _forget(db: Database, files: Collection[str]) -> None:
+    """Drop these files' rows, but not those of erased events: they show what is still to be destroyed."""
+    query = "DELETE FROM backup_rows WHERE file = ? AND EXISTS (SELECT 1 FROM events WHERE id = event_id)"
+    db.conn.executemany(query, [(name,) for name in files])

@@ -1,9 +1,11 @@
 """The places that a backup can be in. Each is a set of files that are added or removed, never changed."""
 
 import os
+import re
 import tempfile
 from collections.abc import Collection, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
@@ -11,11 +13,13 @@ from typing import Any, Protocol
 
 from sarcdemo.errors import SarcdemoError
 from sarcdemo.files import replacing, validated
-from sarcdemo.settings import on_space, settings
+from sarcdemo.settings import settings
 from sarcdemo.settings.backup import Backup
 
-EVENTS = "events-v1"
+EVENTS = "events-v2"
+EVENT_FOLDERS = ("events-v1", EVENTS)  # those that can be read
 PICTURES = "pictures"
+PICTURE_SHARDS = "pictures-v2"  # the Hub refuses a folder's 10,001st file
 FILES_A_COMMIT = 100
 DOWNLOADS_AT_ONCE = 8
 
@@ -37,23 +41,35 @@ class Folder:
         self.path = path.expanduser().absolute()
         self.name = str(self.path)
 
+    def create(self) -> None:
+        """Make the folder at its first use. Its parents are not made: they may be on a drive that is not mounted."""
+        if not self.path.parent.is_dir():
+            raise SarcdemoError(f"There is no folder {self.path.parent}. Mount its drive or bucket, or make it.")
+        if not self._event_folders():
+            (self.path / EVENTS).mkdir(parents=True, exist_ok=True)
+
     def names(self) -> set[str]:
-        self._make()
-        folders = [self.path / PICTURES, *self.path.glob("events-v*/")]
+        self._check_mounted()
+        folders = [folder for folder in (self.path / PICTURES, *self._event_folders()) if folder.exists()]
         return {f"{folder.name}/{path.name}" for folder in folders for path in folder.iterdir()}
 
-    def _make(self) -> None:
-        if on_space() and not self.path.parent.is_dir():  # it would be made on the disk that a restart wipes
-            raise SarcdemoError(f"Nothing is mounted at {self.path.parent}. Mount a bucket in the Space's settings.")
-        for part in (EVENTS, PICTURES):
-            (self.path / part).mkdir(parents=True, exist_ok=True)
+    def _event_folders(self) -> list[Path]:
+        inside = self.path.iterdir() if self.path.exists() else ()  # glob would take "not permitted" for "empty"
+        return [path for path in inside if path.name.startswith("events-v") and path.is_dir()]
+
+    def _check_mounted(self) -> None:
+        """Writing where a drive used to be would put the backup on the local disk."""
+        if not self._event_folders():
+            raise SarcdemoError(
+                f"It is gone or empty. Mount its drive, or to start it afresh make the folder {self.path / EVENTS}."
+            )
 
     def read(self, names: Collection[str]) -> Iterator[tuple[str, bytes]]:
         return ((name, (self.path / name).read_bytes()) for name in names)
 
     def write(self, files: Iterable[tuple[str, bytes]]) -> None:
-        self._make()
         for name, content in files:
+            self._check_mounted()
             if not (self.path / name).exists():
                 with replacing(self.path / name) as draft:
                     draft.write_bytes(content)
@@ -71,6 +87,7 @@ class HubDataset:
     def __init__(self, repo_id: str) -> None:
         self.name = f"the Hub dataset {repo_id}"
         self.repo = {"repo_id": repo_id, "repo_type": "dataset"}
+        self._paths: dict[str, str] = {}  # by name, as last listed
 
     @cached_property
     def api(self) -> Any:
@@ -88,14 +105,16 @@ class HubDataset:
         return api
 
     def names(self) -> set[str]:
-        return set(self.api.list_repo_files(**self.repo))
+        self._paths = {_name_at(path): path for path in self.api.list_repo_files(**self.repo)}
+        return set(self._paths)
 
     def read(self, names: Collection[str]) -> Iterator[tuple[str, bytes]]:
         api = self.api
 
         def download(name: str) -> tuple[str, bytes]:
-            with tempfile.TemporaryDirectory() as folder:  # the Hub's cache would keep what is later erased
-                path = api.hf_hub_download(**self.repo, filename=name, local_dir=folder, cache_dir=folder)
+            # The Hub's cache would keep what is later erased.
+            with tempfile.TemporaryDirectory() as folder, _as_file_not_found():
+                path = api.hf_hub_download(**self.repo, filename=self._paths[name], local_dir=folder, cache_dir=folder)
                 return name, Path(path).read_bytes()
 
         with ThreadPoolExecutor(DOWNLOADS_AT_ONCE) as pool:
@@ -104,19 +123,54 @@ class HubDataset:
     def write(self, files: Iterable[tuple[str, bytes]]) -> None:
         from huggingface_hub import CommitOperationAdd
 
-        additions = (CommitOperationAdd(name, content) for name, content in files)
+        additions = (CommitOperationAdd(_path_for(name), content) for name, content in files)
         while batch := list(islice(additions, FILES_A_COMMIT)):
             self.api.create_commit(**self.repo, operations=batch, commit_message="Back up annotations")
 
+    def replace(self, old_names: Collection[str], name: str, content: bytes) -> None:
+        """Add one file and delete others in one commit, so that a reader finds either."""
+        from huggingface_hub import CommitOperationAdd, CommitOperationDelete
+
+        changes = [CommitOperationAdd(name, content), *map(CommitOperationDelete, old_names)]
+        with _as_file_not_found():
+            self.api.create_commit(**self.repo, operations=changes, commit_message="Merge small files")
+
     def destroy(self, names: Collection[str]) -> None:
-        """A deleted file stays in the repository's history and in its large-file storage, so those go too."""
+        """Delete these files, then every deleted file that the history or the large-file storage still holds."""
         from huggingface_hub import CommitOperationDelete
 
-        if deletions := [CommitOperationDelete(name) for name in sorted(self.names().intersection(names))]:
+        if paths := [path for path in self.api.list_repo_files(**self.repo) if _name_at(path) in names]:
+            deletions = [CommitOperationDelete(path) for path in paths]
             self.api.create_commit(**self.repo, operations=deletions, commit_message="Erase annotations")
         self.api.super_squash_history(**self.repo)
-        if large := [file for file in self.api.list_lfs_files(**self.repo) if file.filename in names]:
-            self.api.permanently_delete_lfs_files(**self.repo, lfs_files=large)
+        large = [
+            file
+            for file in self.api.list_lfs_files(**self.repo)
+            if _name_at(file.filename) in names or file.filename.startswith(EVENT_FOLDERS)
+        ]
+        # Listed second, so that another copy's new file is in it. Files with the same bytes share one large file.
+        live = list(self.api.list_repo_tree(**self.repo, recursive=True))
+        kept = {each.path for each in live} | {each.lfs.sha256 for each in live if getattr(each, "lfs", None)}
+        if unused := [file for file in large if kept.isdisjoint((file.filename, file.file_oid))]:
+            self.api.permanently_delete_lfs_files(**self.repo, lfs_files=unused)
+
+
+def _path_for(name: str) -> str:
+    return re.sub(rf"^{PICTURES}/(..)", rf"{PICTURE_SHARDS}/\1/\1", name)
+
+
+def _name_at(path: str) -> str:
+    return re.sub(rf"^{PICTURE_SHARDS}/../", f"{PICTURES}/", path)
+
+
+@contextmanager
+def _as_file_not_found() -> Iterator[None]:
+    from huggingface_hub.errors import RemoteEntryNotFoundError
+
+    try:
+        yield
+    except RemoteEntryNotFoundError as error:
+        raise FileNotFoundError(str(error)) from error
 
 
 def configured() -> Target | None:
