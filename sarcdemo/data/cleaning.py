@@ -11,6 +11,8 @@ from typing import Literal
 Cleaning = Literal["none", "lowercase", "social"]
 
 _PLAIN_PUNCTUATION = str.maketrans({"‘": "'", "’": "'", "“": '"', "”": '"', "…": "...", "|": " "})
+# `html.unescape` raises on a number of thousands of digits. Eight are enough to be past the last character.
+_DECIMAL_REFERENCE = re.compile(r"&#0*([0-9]{1,8})[0-9]*")
 _SOCIAL_RULES = [
     (re.compile(pattern, re.IGNORECASE), replacement)
     for pattern, replacement in (
@@ -29,7 +31,7 @@ _SOCIAL_RULES = [
 
 
 def _social(text: str) -> str:
-    cleaned = html.unescape(text).translate(_PLAIN_PUNCTUATION)
+    cleaned = html.unescape(_DECIMAL_REFERENCE.sub(r"&#\1", text)).translate(_PLAIN_PUNCTUATION)
     for pattern, replacement in _SOCIAL_RULES:
         cleaned = pattern.sub(replacement, cleaned)
     return cleaned.strip() or text
