@@ -1,11 +1,12 @@
 """Opens a table in whichever form it was saved."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from sarcdemo.data.tables.delimited import read_delimited
 from sarcdemo.data.tables.encoding import find_encoding
 from sarcdemo.data.tables.json_rows import read_json
-from sarcdemo.data.tables.table import MAX_BYTES, MAX_COLUMNS, Table
+from sarcdemo.data.tables.table import MAX_BYTES, MAX_COLUMNS, Table, stamp_of, unchanged
 from sarcdemo.errors import InputError
 
 _DELIMITED = (".csv", ".tsv", ".tab", ".txt")
@@ -17,8 +18,10 @@ READABLE = (*_DELIMITED, *_JSON, *_WORKBOOK, ".parquet")
 def read(path: Path | str, sheet: str | None = None) -> Table:
     """A table with at least one row. A fault further down is an InputError when its row is reached."""
     path = Path(path).expanduser()
+    stamp = stamp_of(path)
     try:
-        table = _open(path, sheet)
+        with unchanged(path, stamp):
+            table = replace(_open(path, sheet), stamp=stamp)
         if sheet and not table.sheets:
             raise InputError(f"{path.name} is not a workbook, so it has no sheet {sheet!r}. Leave the sheet out.")
         if len(table.headings) > MAX_COLUMNS:

@@ -4,6 +4,7 @@ import json
 import math
 from base64 import b64encode
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import date, time
 from functools import cached_property
@@ -11,13 +12,15 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from sarcdemo.errors import InputError
+from sarcdemo.errors import InputError, SarcdemoError
 
 MAX_ROWS = 2_000_000
 MAX_BYTES = 1_000_000_000
 MAX_COLUMNS = 2_000
 SAMPLE_ROWS = 200  # enough to tell a file's layout and what each column holds
+CHECK_EVERY_ROWS = 1_000  # that the file is still the one that was opened
 
+Stamp = tuple[int, int] | None  # a file's size and the time of its last change
 Row = Sequence[Any]  # text files give strings; JSON, xlsx and Parquet give their own types, and None for an empty cell
 
 
@@ -31,6 +34,7 @@ class Table:
     types: Mapping[str, Any] = field(default_factory=dict)  # a Parquet file's column types
     sheets: tuple[str, ...] = ()  # a workbook's that hold data, starting with the one that is read
     unmarked_utf8: bool = False  # UTF-8 with no byte order mark, which Excel would not have saved
+    stamp: Stamp = None  # the file's, when it was opened
 
     @cached_property
     def columns(self) -> tuple[str, ...]:
@@ -40,10 +44,13 @@ class Table:
     @property
     def rows(self) -> Iterator[Row]:
         """A fresh walk from the first row. Every row has one cell a column."""
-        for number, row in enumerate(self.walk()):
-            if number == MAX_ROWS:
-                raise too_many_rows(self.path)
-            yield row
+        with unchanged(self.path, self.stamp):
+            for number, row in enumerate(self.walk()):
+                if number == MAX_ROWS:
+                    raise too_many_rows(self.path)
+                if number % CHECK_EVERY_ROWS == 0:
+                    _check_stamp(self.path, self.stamp)
+                yield row
 
     def records(self) -> Iterator[dict[str, Any]]:
         return (dict(zip(self.columns, row, strict=True)) for row in self.rows)
@@ -55,6 +62,30 @@ class Table:
     @cached_property
     def row_count(self) -> int:
         return sum(1 for _ in self.rows)
+
+
+def stamp_of(path: Path) -> Stamp:
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_size, status.st_mtime_ns
+
+
+@contextmanager
+def unchanged(path: Path, stamp: Stamp) -> Iterator[None]:
+    """Fail a read of a file that was written to meanwhile, since it may have ended early or mixed two versions."""
+    try:
+        yield
+    except Exception:
+        _check_stamp(path, stamp)  # the change is then the true cause
+        raise
+    _check_stamp(path, stamp)
+
+
+def _check_stamp(path: Path, stamp: Stamp) -> None:
+    if stamp_of(path) != stamp:
+        raise SarcdemoError(f"{path.name} changed while it was being read. Wait until it is saved, then try again.")
 
 
 def too_many_rows(path: Path) -> InputError:

@@ -156,11 +156,16 @@ def check_row(number: int, row: Row) -> None:
     """Excel would silently drop the rest."""
     if number > MAX_SHEET_ROWS:
         raise InputError(f"An xlsx sheet holds at most {MAX_SHEET_ROWS:,} rows. Write .csv or .parquet instead.")
-    if any(len(cell_text(cell)) > MAX_CELL_CHARACTERS for cell in row if cell):
+    if any(_excel_length(cell_text(cell)) > MAX_CELL_CHARACTERS for cell in row if cell):
         raise InputError(
-            f"Row {number:,} has a cell of over {MAX_CELL_CHARACTERS:,} characters, more than xlsx holds. "
-            "Write .csv or .parquet instead."
+            f"Row {number:,} has a cell of over {MAX_CELL_CHARACTERS:,} characters (an emoji counts as two), "
+            "more than xlsx holds. Write .csv or .parquet instead."
         )
+
+
+def _excel_length(text: str) -> int:
+    """Excel counts UTF-16 units."""
+    return len(text.encode("utf-16-le", "surrogatepass")) // 2
 
 
 def _write_cell(sheet: Any, number: int, position: int, cell: Any, formats: dict[Any, Any]) -> None:
