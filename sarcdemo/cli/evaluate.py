@@ -1,19 +1,16 @@
 """`sarcdemo eval`."""
 
-import sys
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from sarcdemo.cli.output import AsJson, note, print_json, print_table, showing_progress
+from sarcdemo.cli.output import AsJson, confirm_spending, note, print_json, print_table, showing_progress
 from sarcdemo.core import MODES
-from sarcdemo.errors import SarcdemoError
 
 if TYPE_CHECKING:
     from sarcdemo.evaluation.results import Results
-    from sarcdemo.evaluation.spending import Spending
 
 Option = typer.Option
 
@@ -37,7 +34,7 @@ def evaluate(
     max_calls: Annotated[int | None, Option(help="Stop after this many API calls.")] = None,
     max_dollars: Annotated[float | None, Option(help="Stop before spending more than this.")] = None,
     estimate: Annotated[bool, Option("--estimate", help="Show the calls, tokens and cost, and stop.")] = False,
-    yes: Annotated[bool, Option("--yes", "-y", help="Do not ask before a paid run.")] = False,
+    yes: Annotated[bool, Option("--yes", "-y", help="Agree to a paid run without being asked.")] = False,
     rescore: Annotated[bool, Option("--rescore", help="Score the stored answers, with no new calls.")] = False,
     output: Annotated[
         list[Path] | None, Option("--output", "-o", help="A .csv, .json, .md, .tex, .html or .zip. Repeatable.")
@@ -71,7 +68,10 @@ def evaluate(
         planned = spending.estimate(chosen)
     if estimate:
         return print_json(asdict(planned.total)) if as_json else print("\n".join(planned.lines()))
-    _confirm(planned, yes)
+    if planned.calls:
+        note("\n".join(planned.lines()))
+    if not yes:
+        confirm_spending(planned.total, capped=chosen.max_calls is not None or chosen.max_dollars is not None)
     with showing_progress():
         results = Results.read(jobs.run_here("eval", chosen.model_dump(mode="json"), chosen.heading))
     for summary in results.datasets:
@@ -85,14 +85,6 @@ def evaluate(
     for failure in results.failures:
         note(f"Not scored: {failure.line}")
     raise typer.Exit(1 if results.failures else 0)
-
-
-def _confirm(planned: "Spending", yes: bool) -> None:
-    """A script has nobody to ask: it is shown the estimate, and bounded by the caps."""
-    if planned.calls:
-        note("\n".join(planned.lines()))
-        if not yes and sys.stdin and sys.stdin.isatty() and not typer.confirm("Make these calls?", err=True):
-            raise SarcdemoError("No calls were made. Use --limit or --max-calls for a smaller run.")
 
 
 def _print_results(results: "Results") -> None:

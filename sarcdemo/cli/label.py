@@ -1,16 +1,15 @@
 """`sarcdemo label` and `sarcdemo share`."""
 
 import shlex
-import sys
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, cast
 
 import typer
 
-from sarcdemo.cli.output import AsJson, note, print_json, showing_progress
+from sarcdemo.cli.output import AsJson, confirm_spending, note, print_json, showing_progress
 from sarcdemo.core import MODES, Mode, Options
-from sarcdemo.errors import InputError, SarcdemoError
+from sarcdemo.errors import InputError
 from sarcdemo.settings import settings
 
 if TYPE_CHECKING:
@@ -38,7 +37,7 @@ def label(
     max_calls: Annotated[int | None, Option(help="Stop after this many API calls.")] = None,
     max_dollars: Annotated[float | None, Option(help="Stop before spending more than this.")] = None,
     estimate: Annotated[bool, Option("--estimate", help="Show the time and cost, and stop.")] = False,
-    yes: Annotated[bool, Option("--yes", "-y", help="Do not ask before a paid run.")] = False,
+    yes: Annotated[bool, Option("--yes", "-y", help="Agree to a paid run without being asked.")] = False,
     as_json: AsJson = False,
 ) -> None:
     """Add a verdict to each row of a table. Running it again does only what is missing."""
@@ -73,9 +72,8 @@ def label(
             print("\n".join(planned.lines()))
         return
     note("\n".join(planned.lines()))
-    can_ask = planned.spending.calls and not yes and sys.stdin and sys.stdin.isatty()
-    if can_ask and not typer.confirm("Make these calls?", err=True):
-        raise SarcdemoError("No calls were made. Use --max-calls or --max-dollars for a smaller run.")
+    if not yes:
+        confirm_spending(planned.spending, capped=max_calls is not None or max_dollars is not None)
     with showing_progress():
         summary = Summary.model_validate(jobs.run_here("label", request.model_dump(mode="json"), request.title))
     note(f"Wrote {output}.")

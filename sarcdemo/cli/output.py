@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import timedelta
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from rich.console import Console
@@ -14,6 +14,10 @@ from rich.table import Table
 from rich.text import Text
 
 from sarcdemo import progress
+from sarcdemo.errors import InputError, SarcdemoError
+
+if TYPE_CHECKING:
+    from sarcdemo.detectors.prompted.cost import Estimate
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON value.")]
 LOG_EVERY_SECONDS = 10  # when standard error is a file
@@ -34,6 +38,21 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> No
 
 def note(message: str) -> None:
     print(message, file=sys.stderr)
+
+
+def has_terminal() -> bool:
+    return bool(sys.stdin and sys.stdin.isatty())
+
+
+def confirm_spending(estimate: "Estimate", *, capped: bool) -> None:
+    """Ask before a paid run. A script has nobody to ask, so it needs a cap."""
+    if not estimate.calls or estimate.dollars == 0:
+        return
+    if has_terminal():
+        if not typer.confirm("Make these calls?", err=True):
+            raise SarcdemoError("No calls were made. Use --max-calls or --max-dollars for a smaller run.")
+    elif not capped:
+        raise InputError("No calls were made: a paid run without a terminal needs --yes, --max-calls or --max-dollars.")
 
 
 class ProgressLine:

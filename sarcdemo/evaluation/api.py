@@ -33,9 +33,11 @@ def evaluate(
     max_dollars: float | None = None,
     rescore: bool | None = None,
     output: Name | Iterable[Name] = (),
+    yes: bool = False,
 ) -> list[dict[str, Any]]:
     """Run a benchmark, and return the records that `sarcdemo eval --json` prints. The arguments are its flags.
 
+    A run that would pay an API needs `yes=True` or a cap.
     If a detector fails, the others still run and `output` is written; then SarcdemoError is raised.
     Answers are stored, so calling again does only what is missing.
     """
@@ -57,6 +59,9 @@ def evaluate(
     files = checked_outputs(_listed(output), chosen.datasets)
     if (planned := spending.estimate(chosen)).calls:
         log.warning("\n".join(planned.lines()))
+        capped = chosen.max_calls is not None or chosen.max_dollars is not None
+        if not (yes or capped or planned.total.dollars == 0):
+            raise InputError("No calls were made: a paid run needs yes=True, max_calls or max_dollars.")
     results = run.evaluate(chosen)
     write_outputs(results, files)
     if results.failures:

@@ -12,6 +12,7 @@ from sarcdemo.data import tables
 from sarcdemo.data.sampling import shuffled_positions
 from sarcdemo.detectors import stored
 from sarcdemo.detectors.prompted import cost
+from sarcdemo.files import sha256_of
 from sarcdemo.labelling.request import Request, chunks
 from sarcdemo.labelling.wording import counted, duration
 from sarcdemo.settings import settings
@@ -55,6 +56,7 @@ def plan(request: Request) -> Plan:
     """Reads the whole file, so that a fault in its last row shows now."""
     started = time.monotonic()
     table = tables.read(request.source, request.sheet)
+    sha256 = sha256_of(table.path)
     text_column = tables.find_text_column(table, request.text_column)
     detector = request.load_detector()
     seen, spending = _Seen(), cost.Estimate()
@@ -74,7 +76,7 @@ def plan(request: Request) -> Plan:
         seconds += spending.calls * SECONDS_A_CALL / settings().api.concurrency
     else:
         seconds += to_predict * _seconds_a_post(detector, trial)
-    settled = request.model_copy(update={"text_column": text_column, "rows": rows})
+    settled = request.model_copy(update={"text_column": text_column, "rows": rows, "sha256": sha256})
     return Plan(settled, table.notes, without_text, to_predict, spending, seconds)
 
 
@@ -99,7 +101,7 @@ def _seconds_a_post(detector: Detector, posts: Sequence[Post]) -> float:
         if not (batch := posts[start : start + size]):
             break
         began = time.monotonic()
-        stored.predict_stored(detector, batch)
+        stored.predict_stored(detector, batch, keep_prompts=False)
         seconds = time.monotonic() - began
         if start:
             pace = min(seconds / len(batch), pace or seconds)

@@ -26,6 +26,7 @@ class Request(Section):
     max_calls: NonNegativeInt | None = None
     max_dollars: NonNegativeFloat | None = None
     rows: NonNegativeInt | None = None  # once a plan has read the whole file and found it sound
+    sha256: str | None = None  # of the file that the plan read
 
     @property
     def title(self) -> str:

@@ -2,18 +2,20 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import lru_cache
 from pathlib import Path
 from typing import Literal
 
 from filelock import FileLock
 from pydantic import BaseModel, ValidationError
 
-from sarcdemo.core import SARCASTIC, Label, digest, text_key
+from sarcdemo.core import SARCASTIC, Label, text_key
 from sarcdemo.data import tables
+from sarcdemo.data.tables.table import Stamp, stamp_of
 from sarcdemo.errors import InputError, SarcdemoError
 from sarcdemo.files import replacing
 from sarcdemo.labelling.share import Share, corrected_share
-from sarcdemo.labelling.tally import ADDED_COLUMNS, Summary, Tally
+from sarcdemo.labelling.tally import ADDED_COLUMNS, Drawn, Summary, Tally
 from sarcdemo.settings import home
 
 DEFAULT_SIZE = 200
@@ -40,8 +42,7 @@ class SavedReview:
 
     def __init__(self, summary: Summary) -> None:
         """It is kept by its sample, so it still stands when the file is labelled again, by any detector."""
-        name = digest([[drawn.row, drawn.text] for drawn in summary.sample])[:32]
-        self._path = home("reviews") / f"{name}.json"
+        self._path = home("reviews") / f"{summary.sample_key}.json"
         self._lock = FileLock(self._path.with_suffix(".lock"))
 
     def read(self) -> ReviewState:
@@ -79,7 +80,8 @@ def summarise(labelled: Path, text_column: str | None = None) -> Summary:
     table = tables.read(labelled)
     if not set(ADDED_COLUMNS) <= set(table.columns):
         raise InputError(f"{labelled.name} has no verdicts. Give a file that `sarcdemo label` wrote.")
-    positions = [table.columns.index(name) for name in (tables.find_text_column(table, text_column), *ADDED_COLUMNS)]
+    text_column = tables.find_text_column(table, text_column)
+    positions = [table.columns.index(name) for name in (text_column, *ADDED_COLUMNS)]
     tally = Tally()
     for number, row in enumerate(table.rows, 1):
         text, label, score, status = (tables.cell_text(row[position]) for position in positions)
@@ -87,7 +89,24 @@ def summarise(labelled: Path, text_column: str | None = None) -> Summary:
             tally.add(text, tables.parse_label(label), _score(score), status)
         except InputError as error:
             raise InputError(f"{labelled.name}, row {number:,} of the data: {error}") from None
-    return tally.summary(str(labelled), [])
+    return tally.summary(str(labelled), text_column, [])
+
+
+def sample_text(summary: Summary, position: int) -> str:
+    """The text of a post in a job's sample, read from the file that the job wrote."""
+    drawn, output = summary.sample[position], Path(summary.output)
+    if drawn.text:
+        return drawn.text
+    sample = _sample_of(output, summary.text_column, stamp_of(output)) if output.is_file() else []
+    if [(each.row, each.signal) for each in sample] != [(each.row, each.signal) for each in summary.sample]:
+        raise InputError(f"{output} is gone, or has changed. Label the file again to go on with its review.")
+    return sample[position].text
+
+
+@lru_cache(maxsize=4)
+def _sample_of(labelled: Path, text_column: str | None, stamp: Stamp) -> list[Drawn]:
+    """The stamp is here only to end the caching when the file changes."""
+    return summarise(labelled, text_column).sample
 
 
 def _score(cell: str) -> float | None:

@@ -1,20 +1,24 @@
 """The `label` job. Answers are stored as they arrive, so running it again is resuming it."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 from sarcdemo import progress
-from sarcdemo.core import Post, Prediction
+from sarcdemo.core import Post, Prediction, Status
 from sarcdemo.data import tables
+from sarcdemo.data.sampling import shuffled_positions
 from sarcdemo.detectors import stored
 from sarcdemo.errors import SarcdemoError
-from sarcdemo.files import validated
+from sarcdemo.files import sha256_of, validated
 from sarcdemo.labelling.request import Request, chunks
 from sarcdemo.labelling.tally import ADDED_COLUMNS, Tally
 from sarcdemo.labelling.wording import counted
 
 SCORE_DIGITS = 4
+TRIAL_POSTS = 50  # if this many random posts get no verdict, the rest are not asked
+CURES = {"error": "", "unsupported": "Check that the text column is the right one."}
 
 
 def run_job(request: dict[str, Any], folder: Path) -> dict[str, Any]:
@@ -22,6 +26,8 @@ def run_job(request: dict[str, Any], folder: Path) -> dict[str, Any]:
     output = folder / asked.output
     tables.check_output(output, asked.source)
     table = tables.read(asked.source, asked.sheet)
+    if asked.sha256 and asked.sha256 != sha256_of(table.path):
+        raise SarcdemoError(f"{table.path.name} has changed since its time and cost were checked. Label it again.")
     text_column = tables.find_text_column(table, asked.text_column)
     labeller, tally = _Labeller(asked, asked.rows or table.row_count), Tally()
 
@@ -31,8 +37,7 @@ def run_job(request: dict[str, Any], folder: Path) -> dict[str, Any]:
                 score = None if answer.score is None else round(answer.score, SCORE_DIGITS)
                 tally.add(post.text, answer.label, score, answer.status)
                 yield [*row, answer.label, score, answer.status]
-        if labeller.error and not tally.statuses["ok"]:
-            raise SarcdemoError(f"No row got a verdict. {labeller.error}")
+        labeller.require_a_verdict()
 
     kept = _make_room(table.headings)
     types = {
@@ -45,7 +50,7 @@ def run_job(request: dict[str, Any], folder: Path) -> dict[str, Any]:
     notes = labeller.notes()
     if kept != list(table.headings):
         notes.append("The input had verdicts already. They are kept, in columns that start with 'previous_'.")
-    return tally.summary(str(output), notes).model_dump(mode="json")
+    return tally.summary(str(output), text_column, notes).model_dump(mode="json")
 
 
 def _make_room(headings: Sequence[str]) -> list[str]:
@@ -68,20 +73,47 @@ class _Labeller:
         # Rows whose answers are stored fly past, and counting them would spoil the time left.
         self._latest = progress.Progress("Reading stored answers")
         self._cut = 0
-        self.error: str | None = None
+        self._has_verdict = False
+        self._failures: Counter[tuple[Status, str]] = Counter()  # with their messages, until the first verdict
+        self._error: str | None = None
 
     def predict(self, posts: Sequence[Post]) -> list[Prediction]:
+        if not self._has_verdict:
+            self._try_a_few(posts)
         self._chunk = len(posts)
         with progress.watched_by(self._hear):
-            answers = stored.predict_stored(self._detector, posts, self._cap)
+            answers = self._ask(posts)
         self._done += len(posts)
         self._report(self._rows_done(0) if self._latest.total else self._latest)
         self._cut += sum(answer.cut for answer in answers)
-        self.error = next((answer.message for answer in answers if answer.status == "error"), self.error)
+        self._error = next((answer.message for answer in answers if answer.status == "error"), self._error)
+        return answers
+
+    def require_a_verdict(self) -> None:
+        if self._has_verdict:
+            return
+        # A blank row is seldom the cause when a model failed too.
+        status, message = max(self._failures, key=lambda each: (each[0] != "unsupported", self._failures[each]))
+        cure = CURES.get(status, "Try another mode or another detector.")
+        raise SarcdemoError(" ".join(f"No row got a verdict ({status}). {message} {cure}".split()))
+
+    def _try_a_few(self, posts: Sequence[Post]) -> None:
+        """Stop before a whole file is paid or waited for in vain. Stored verdicts count as proof that it works."""
+        wanted = stored.missing(self._detector, posts)
+        if len(wanted) > TRIAL_POSTS:
+            later = {wanted[position] for position in shuffled_positions(len(wanted), 0)[TRIAL_POSTS:]}
+            self._ask([post for post in posts if post not in later])
+            self.require_a_verdict()
+
+    def _ask(self, posts: Sequence[Post]) -> list[Prediction]:
+        answers = stored.predict_stored(self._detector, posts, self._cap, keep_prompts=False)
+        self._has_verdict = self._has_verdict or any(answer.label for answer in answers)
+        if not self._has_verdict:
+            self._failures.update((answer.status, answer.message or "") for answer in answers)
         return answers
 
     def notes(self) -> list[str]:
-        failed = [f"Run it again to retry only the errors, such as: {self.error}"] if self.error else []
+        failed = [f"Run it again to retry only the errors, such as: {self._error}"] if self._error else []
         cut = [f"The detector read only the start of {counted(self._cut, 'long post')}."] if self._cut else []
         return [*failed, *cut]
 

@@ -5,9 +5,9 @@ import random
 from collections import Counter
 from typing import Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, model_validator
 
-from sarcdemo.core import MAX_TEXT_CHARACTERS, SARCASTIC
+from sarcdemo.core import MAX_TEXT_CHARACTERS, SARCASTIC, digest
 from sarcdemo.labelling.wording import counted
 
 ADDED_COLUMNS = ("sarcasm_label", "sarcasm_score", "sarcasm_status")
@@ -25,7 +25,7 @@ def signal_of(label: str | None, score: float | None) -> float:
 
 class Drawn(BaseModel):
     row: int  # from 1, below the header
-    text: str
+    text: str = ""  # not in a job's result, which would keep a copy of the posts in the home
     signal: float
 
 
@@ -42,6 +42,13 @@ class Summary(BaseModel):
     mean_signal: float
     sample: list[Drawn]  # in random order, so that its first rows are a random sample too
     notes: list[str] = []
+    text_column: str | None = None
+    sample_key: str = ""  # a hash of the sample's rows and texts, which names its review
+
+    @model_validator(mode="after")
+    def _name_the_sample(self) -> "Summary":
+        self.sample_key = self.sample_key or digest([[drawn.row, drawn.text] for drawn in self.sample])[:32]
+        return self
 
     @property
     def answered(self) -> int:
@@ -95,7 +102,7 @@ class Tally:
         keep = heapq.heappush if len(self._highest) < MAX_SAMPLE else heapq.heappushpop
         keep(self._highest, (rank, self.rows, text[:MAX_TEXT_CHARACTERS], signal))
 
-    def summary(self, output: str, notes: list[str]) -> Summary:
+    def summary(self, output: str, text_column: str, notes: list[str]) -> Summary:
         posts = self.statuses.total()
         return Summary(
             output=output,
@@ -107,4 +114,5 @@ class Tally:
             mean_signal=self._signal / max(posts, 1),
             sample=[Drawn(row=row, text=text, signal=signal) for _, row, text, signal in sorted(self._highest)[::-1]],
             notes=notes,
+            text_column=text_column,
         )

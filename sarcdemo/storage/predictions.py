@@ -33,24 +33,28 @@ STORE = Store("predictions.sqlite", migrations, survives_power_loss=False)
 
 _DEFAULTS: dict[str, object] = {part.name: part.default for part in fields(Prediction)} | {"extras": {}}
 
+# An error or an empty reply is no answer: it is asked again, and gives way to the next one.
+_UNANSWERED = """(status = 'error' OR status IN ('unparsed', 'truncated')
+    AND trim(json_extract(record, '$.reply'), char(32, 9, 10, 13)) IS '')"""
+
 Save = Callable[[Iterable[tuple[str, Prediction]]], None]
 
 
-def read(fingerprint: str, post_keys: Sequence[str]) -> dict[str, Prediction]:
-    """What is stored for these posts, errors included."""
-    rows = _select("record", fingerprint, post_keys)
+def read(fingerprint: str, post_keys: Sequence[str], *, only_answered: bool = False) -> dict[str, Prediction]:
+    """What is stored for these posts. `only_answered` leaves out what is to be asked again."""
+    rows = _select("record", fingerprint, post_keys, only_answered)
     return {key: Prediction(**json.loads(record)) for key, record in rows}
 
 
 def answered(fingerprint: str, post_keys: Sequence[str]) -> set[str]:
     """Those of these posts that need not be asked again."""
-    return {key for key, status in _select("status", fingerprint, post_keys) if status != "error"}
+    return {key for key, _ in _select("status", fingerprint, post_keys, only_answered=True)}
 
 
 @contextmanager
 def saving(fingerprint: str, *, replace: bool = False) -> Iterator[Save]:
-    """A function that commits (post key, prediction) pairs. Without `replace`, only an error gives way."""
-    overwritten = "record != excluded.record" if replace else "status = 'error'"
+    """A function that commits (post key, prediction) pairs. Without `replace`, an answer is never overwritten."""
+    overwritten = "record != excluded.record" if replace else _UNANSWERED
     with STORE.reading() as db:  # one connection for the whole run: closing one costs a flush to disk
         db.execute("INSERT OR IGNORE INTO detectors (fingerprint) VALUES (?)", [fingerprint])
         (detector,) = db.execute("SELECT id FROM detectors WHERE fingerprint = ?", [fingerprint]).fetchone()
@@ -68,14 +72,15 @@ def saving(fingerprint: str, *, replace: bool = False) -> Iterator[Save]:
         yield save
 
 
-def _select(column: str, fingerprint: str, post_keys: Sequence[str]) -> Iterator[tuple[str, str]]:
+def _select(column: str, fingerprint: str, post_keys: Sequence[str], only_answered: bool) -> Iterator[tuple[str, str]]:
+    condition = f"AND NOT {_UNANSWERED}" if only_answered else ""
     with STORE.reading() as db:
         for start in range(0, len(post_keys), KEYS_A_QUERY):
             keys = {_short(key): key for key in post_keys[start : start + KEYS_A_QUERY]}
             rows = db.conn.execute(
                 f"""SELECT post, {column} FROM predictions
                 WHERE detector = (SELECT id FROM detectors WHERE fingerprint = ?)
-                AND post IN ({",".join("?" * len(keys))})""",
+                AND post IN ({",".join("?" * len(keys))}) {condition}""",
                 [fingerprint, *keys],
             )
             yield from ((keys[post], value) for post, value in rows.fetchall())

@@ -63,6 +63,6 @@ def test_a_script_sees_the_estimate_and_is_held_to_its_cap(cli, stub_api):
 
 def test_a_bad_key_exits_1_with_the_other_scores(cli, stub_api, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", BAD_KEY)
-    outcome = cli(*PAID, "-d", "baseline/never", "--json")
+    outcome = cli(*PAID, "-d", "baseline/never", "--json", "--yes")
     assert (outcome.status, [record["detector"] for record in json.loads(outcome.out)]) == (1, ["baseline/never"])
     assert outcome.err.splitlines()[-1].startswith("Not scored: openai/stub")

@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 from sarcdemo.data import tables
+from tests.support.stub_api import Says
 
 FLOOR = ("-d", "baseline/hashtag")
 
@@ -69,7 +70,7 @@ def test_a_paid_run_is_priced_first_capped_and_resumed(cli, stub_api):
     assert (planned["rows"], planned["calls"], stub_api.calls) == (12, 6, []) and planned["dollars"] > 0
     capped = cli(*command, "--max-calls", 4)
     assert (capped.status, len(stub_api.calls), Path("out.csv").exists()) == (1, 4, False)
-    resumed = cli(*command)
+    resumed = cli(*command, "--yes")
     assert (resumed.status, len(stub_api.calls)) == (0, 6) and "2 calls" in resumed.err
     assert {tuple(row[1:]) for row in rows_of("out.csv")[1:]} == {("sarcastic", "", "ok")}
 
@@ -114,3 +115,39 @@ def test_reviews_that_are_refused(cli, sheet):
     }
     for cause, outcome in outcomes.items():
         assert outcome.status == 2 and cause in outcome.err
+
+
+def many_posts(count):
+    return saved("in.txt", "".join(f"I love queue {number}\n" for number in range(count)))
+
+
+def test_a_cell_of_emoji_that_excel_would_truncate_is_refused(cli):
+    outcome = cli("label", saved("in.csv", f"text,notes\nSuch fun,{'😀' * 17_000}\n"), "-o", "out.xlsx", *FLOOR)
+    assert outcome.status == 2 and "more than xlsx holds" in outcome.err
+
+
+@pytest.mark.parametrize(
+    ("reply", "cure"), [(Says("Let me think", "length"), "max_output_tokens"), (Says("Bananas."), "another detector")]
+)
+@pytest.mark.parametrize("count", [3, 600])
+def test_a_run_that_gets_no_verdict_stops_early_and_fails(cli, stub_api, reply, cure, count):
+    stub_api.reply = reply
+    outcome = cli("label", many_posts(count), "-o", "out.csv", "-d", "openai/stub", "--yes")
+    assert outcome.status == 1 and cure in outcome.err
+    assert len(stub_api.calls) < 200 and not Path("out.csv").exists()
+
+
+def test_many_replies_without_a_verdict_do_not_stop_a_run_that_has_some(cli, stub_api):
+    command = ("-o", "out.csv", "-d", "openai/stub", "--yes", "--json")
+    cli("label", many_posts(1), *command)
+    stub_api.reply = "Bananas."
+    assert cli("label", many_posts(120), *command).json()["statuses"] == {"ok": 1, "unparsed": 119}
+
+
+def test_an_empty_reply_is_asked_again(cli, stub_api):
+    command = ("label", many_posts(4), "-o", "out.csv", "-d", "openai/stub", "--yes", "--json")
+    stub_api.script("", " \n", "Bananas.")
+    cli(*command)
+    assert cli(*command, "--estimate").json()["calls"] == 2
+    assert cli(*command).json()["statuses"] == {"ok": 3, "unparsed": 1}
+    assert len(stub_api.calls) == 6

@@ -131,3 +131,41 @@ def test_a_saved_review_ignores_a_repeated_click_and_outlives_its_job(detector, 
     saved.take_back(3)
     assert review.SavedReview(run(request_for(posts(40), "again.csv"))).read().answers == ["sarcastic", None]
     assert review.SavedReview(run(request_for(posts(41), "other.csv"))).read().answers == []
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".txt", ".jsonl"])
+def test_a_file_overwritten_while_it_is_labelled_fails_the_run(detector, tmp_path, suffix):
+    source = tmp_path / f"in{suffix}"
+    lines = [f'"a post that is long enough to fill several buffers {number}"\n' for number in range(3000)]
+    source.write_text("".join(line if suffix == ".jsonl" else line.replace('"', "") for line in lines))
+
+    def overwrite(now):
+        if detector.asked:
+            source.write_text("")
+
+    detector._answer = lambda text: Prediction("ok", "sarcastic")
+    with progress.watched_by(overwrite), pytest.raises(SarcdemoError, match="changed while"):
+        run(Request(source=source, output=tmp_path / "out.csv", detector="counting"))
+    assert not (tmp_path / "out.csv").exists()
+
+
+def test_a_file_that_changed_after_its_estimate_is_not_labelled(detector, request_for):
+    planned = plan(request_for(posts(5)))
+    request_for(posts(900))
+    with pytest.raises(SarcdemoError, match="changed since"):
+        run(planned.request)
+    assert len(detector.asked) == 5
+
+
+def test_a_post_that_crashes_the_detector_stops_no_other(detector, request_for):
+    request = request_for([*posts(20), "no number", *posts(70), "nor here"])
+    summary = run(plan(request).request)
+    assert summary.statuses == {"ok": 90, "error": 2} and "ValueError" in summary.notes[0]
+    assert run(request).statuses == summary.statuses
+
+
+def test_a_detector_that_crashes_on_every_post_fails_at_once(detector, request_for):
+    detector._answer = lambda text: 1 / 0
+    with pytest.raises(ZeroDivisionError):
+        run(request_for(posts(200)))
+    assert len(detector.asked) < 20
