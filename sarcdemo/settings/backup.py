@@ -7,6 +7,9 @@ from pydantic import Field, PositiveFloat, model_validator
 
 from sarcdemo.settings.section import Section
 
+FOLDER_VARIABLE = "SARCDEMO_BACKUP_DIR"
+DATASET_VARIABLE = "SARCDEMO_BACKUP_DATASET"
+
 
 class Backup(Section):
     """`SARCDEMO_BACKUP_DIR` and `SARCDEMO_BACKUP_DATASET` take the place of `folder` and `dataset`."""

@@ -14,7 +14,7 @@ from typing import Any, Protocol
 from sarcdemo.errors import SarcdemoError
 from sarcdemo.files import replacing, validated
 from sarcdemo.settings import settings
-from sarcdemo.settings.backup import Backup
+from sarcdemo.settings.backup import DATASET_VARIABLE, FOLDER_VARIABLE, Backup
 
 EVENTS = "events-v2"
 EVENT_FOLDERS = ("events-v1", EVENTS)  # those that can be read
@@ -91,6 +91,10 @@ class HubDataset:
 
     @cached_property
     def api(self) -> Any:
+        return self.create()
+
+    def create(self) -> Any:
+        """Make the dataset if need be, and return a client once it is known to be private."""
         from huggingface_hub import HfApi
         from huggingface_hub.errors import RepositoryNotFoundError
 
@@ -174,7 +178,7 @@ def _as_file_not_found() -> Iterator[None]:
 
 
 def configured() -> Target | None:
-    variables = {"folder": "SARCDEMO_BACKUP_DIR", "dataset": "SARCDEMO_BACKUP_DATASET"}
+    variables = {"folder": FOLDER_VARIABLE, "dataset": DATASET_VARIABLE}
     given = {key: value for key, variable in variables.items() if (value := os.environ.get(variable))}
     backup = validated(Backup, given, " or ".join(variables.values())) if given else settings().backup
     if backup.folder:
