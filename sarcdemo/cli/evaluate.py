@@ -88,7 +88,7 @@ def evaluate(
 
 
 def _print_results(results: "Results") -> None:
-    from sarcdemo.evaluation.report.wording import points
+    from sarcdemo.evaluation.report.wording import points, ranked, standing
 
     headings = ("", "macro F1 [95%]", "sarcastic F1 [95%]", "accuracy", "precision", "recall", "AUC", "coverage")
     plain = ("accuracy", "precision", "recall", "auc", "coverage")
@@ -117,8 +117,7 @@ def _print_results(results: "Results") -> None:
         for score in scores:
             for warning in score.warnings:
                 print(f"! {score.system}: {warning.message}")
-        if pairs := [pair for pair in results.comparisons if pair.dataset == dataset.name]:
-            differing = sum(pair.p_holm < 0.05 for pair in pairs)
-            print(f"McNemar with Holm's correction: {differing} of {len(pairs)} pairs differ at 0.05.")
+        if finding := standing(results, ranked(results, dataset.name)[0]):
+            print(finding)
         print()
     note("Figures are points. -o report.html adds plots, each pair's test and published scores.")
