@@ -1,5 +1,6 @@
 """Where shipped files are, and how to write a file so that nobody sees half of it."""
 
+import atexit
 import hashlib
 import os
 import shutil
@@ -15,6 +16,10 @@ from pydantic import BaseModel, ValidationError
 from sarcdemo.errors import InputError, SarcdemoError, is_out_of_room, no_room
 
 Model = TypeVar("Model", bound=BaseModel)
+
+DRAFT_PATTERN = f".{'[0-9a-f]' * 12}.part*"
+
+_drafts: set[Path] = set()  # that this process is writing
 
 
 def shipped(*parts: str) -> Path:
@@ -34,6 +39,7 @@ def replacing(target: Path) -> Iterator[Path]:
     """Yield a path to write a file or a new folder at; it becomes `target` only once it is whole and on disk."""
     draft = target.with_name(f".{uuid.uuid4().hex[:12]}.part{target.suffix}")
     try:
+        _drafts.add(draft)
         target.parent.mkdir(parents=True, exist_ok=True)
         yield draft
         for written in [*draft.rglob("*"), draft] if draft.is_dir() else [draft]:
@@ -48,11 +54,19 @@ def replacing(target: Path) -> Iterator[Path]:
         ) from error
     finally:
         _remove(draft)
+        _drafts.discard(draft)
+
+
+@atexit.register
+def abandon_drafts() -> None:
+    """Remove the drafts of threads that will not finish, because the process is ending."""
+    for draft in list(_drafts):
+        _remove(draft)
 
 
 def remove_drafts(folder: Path) -> None:
     """Free what killed writers left. The caller holds a lock that keeps live ones out of the folder."""
-    for draft in folder.glob(f".{'[0-9a-f]' * 12}.part*"):
+    for draft in folder.glob(DRAFT_PATTERN):
         _remove(draft)
 
 
@@ -60,7 +74,7 @@ def _remove(draft: Path) -> None:
     if draft.is_dir():
         shutil.rmtree(draft, ignore_errors=True)
     elif draft.exists():
-        draft.unlink()
+        draft.unlink(missing_ok=True)
 
 
 def _flush(path: Path) -> None:

@@ -1,18 +1,18 @@
-"""Deleting a post's or a person's annotations for good: from the database's files, the pictures and the backup."""
+"""Deleting a post's or a person's annotations for good: from the whole home and from the backup."""
 
-import shutil
-
+from sarcdemo.annotation import leftovers
 from sarcdemo.errors import InputError, SarcdemoError
-from sarcdemo.settings import home
 from sarcdemo.storage import backup
-from sarcdemo.storage.annotations import log, views
+from sarcdemo.storage.annotations import log, quotes, views
 
 
 def erase_post(post_key: str) -> int:
     """Returns the number of events deleted."""
     backup.sync()
-    if not (count := log.erase(post_key=post_key)):
+    if not (doomed := quotes.doomed(post_key=post_key)).post_keys:
         raise InputError(f"No post has the id {post_key!r}. It is the post_key column of an export.")
+    leftovers.remove(doomed)
+    count = log.erase(post_key=post_key)
     _finish()
     return count
 
@@ -24,6 +24,7 @@ def erase_person(id_or_name: str) -> int:
         raise InputError(f"Nobody has the id or name {id_or_name!r}. `sarcdemo annotations stats` lists the people.")
     if len(matches) > 1:
         raise InputError(f"{len(matches)} people are called {id_or_name!r}. Give one id: {', '.join(matches)}.")
+    leftovers.remove(quotes.doomed(annotator_id=matches[0]))
     count = log.erase(annotator_id=matches[0])
     _finish()
     return count
@@ -31,6 +32,5 @@ def erase_person(id_or_name: str) -> int:
 
 def _finish() -> None:
     log.scrub()
-    shutil.rmtree(home("reasoning"))  # LLMs' accounts of demonstrations, which may have been these posts
     if error := backup.sync().error:
         raise SarcdemoError(f"Erased here, but perhaps not yet in the backup, which will be tried again. {error}")

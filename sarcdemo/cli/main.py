@@ -2,6 +2,7 @@
 
 import io
 import logging
+import signal
 import sys
 from importlib import import_module
 
@@ -10,7 +11,18 @@ import typer
 from sarcdemo.errors import Cancelled, InputError, one_line
 
 # Each module has `register(app)`, and imports what is slow inside its commands.
-COMMAND_MODULES = ("serve", "predict", "label", "evaluate", "train", "annotations", "listings", "jobs", "deploy")
+COMMAND_MODULES = (
+    "serve",
+    "predict",
+    "label",
+    "evaluate",
+    "train",
+    "annotations",
+    "listings",
+    "jobs",
+    "clean",
+    "deploy",
+)
 
 
 def build() -> typer.Typer:
@@ -32,6 +44,7 @@ def main(arguments: list[str] | None = None) -> None:
     logging.basicConfig(format="%(message)s", level=logging.WARNING)
     if isinstance(sys.stdout, io.TextIOWrapper):  # a terminal that is not UTF-8 must not lose a whole result
         sys.stdout.reconfigure(errors="backslashreplace")
+    before = signal.signal(signal.SIGTERM, _cancel)
     try:
         build()(arguments, prog_name="sarcdemo")
     except Cancelled:
@@ -39,6 +52,13 @@ def main(arguments: list[str] | None = None) -> None:
     except Exception as error:
         logging.getLogger(__name__).info("The command failed", exc_info=True)
         _fail(one_line(error), 2 if isinstance(error, InputError) else 1)
+    finally:
+        signal.signal(signal.SIGTERM, before)
+
+
+def _cancel(*_: object) -> None:
+    """Stop as Ctrl-C does, so that answers are saved and half-written files are removed."""
+    raise Cancelled
 
 
 def _fail(message: str, status: int) -> None:

@@ -7,13 +7,13 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
-from filelock import FileLock, Timeout
+from filelock import Timeout
 
 from sarcdemo.errors import InputError, unknown
 from sarcdemo.jobs.kinds import KINDS
 from sarcdemo.progress import Progress
-from sarcdemo.settings import home
 from sarcdemo.storage import jobs as store
+from sarcdemo.storage.jobs import folder, life_lock
 
 State = Literal["queued", "running", "done", "failed", "cancelled", "interrupted"]
 
@@ -55,16 +55,6 @@ class Job:
             return json.loads((folder(self.id) / RESULT).read_text(encoding="utf-8"))
         except (OSError, ValueError):
             raise InputError(f"The result of job {self.id} is gone from {folder(self.id)}. Run it again.") from None
-
-
-def folder(job_id: int) -> Path:
-    """Where a job keeps its files."""
-    return home("jobs", str(int(job_id)))
-
-
-def life_lock(job_id: int) -> FileLock:
-    """Held by the job's process. The system frees it however that ends, which a stored process id cannot promise."""
-    return FileLock(folder(job_id) / "alive.lock")
 
 
 def add(kind: str, request: dict[str, Any], title: str) -> int:

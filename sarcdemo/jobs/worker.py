@@ -1,6 +1,7 @@
 """The process that `submit` starts: it waits its turn, does one job, and ends."""
 
 import os
+import signal
 import sys
 import time
 from contextlib import suppress
@@ -8,6 +9,7 @@ from contextlib import suppress
 import psutil
 
 from sarcdemo.errors import Cancelled, SarcdemoError
+from sarcdemo.files import abandon_drafts
 from sarcdemo.jobs import records
 from sarcdemo.jobs.running import POLL_SECONDS, perform
 from sarcdemo.storage import jobs as store
@@ -19,7 +21,7 @@ def work(job_id: int) -> None:
     def give_up() -> None:
         """Safe at any moment, as a kill is: every write is whole or absent."""
         store.finish(job_id, "cancelled")
-        os._exit(0)
+        _exit()
 
     with records.life_lock(job_id):
         if store.check_in(job_id, os.getpid()) and _wait_for_turn(job_id):
@@ -45,7 +47,15 @@ def _yield_to_the_page() -> None:
         process.nice(getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", max(process.nice(), NICENESS)))
 
 
-if __name__ == "__main__":
-    work(int(sys.argv[1]))
+def _exit() -> None:
+    """End at once, without waiting for threads whose calls were abandoned."""
+    abandon_drafts()
     sys.stderr.flush()
-    os._exit(0)  # without waiting for threads whose calls were abandoned
+    os._exit(0)
+
+
+if __name__ == "__main__":
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # the job is then found to be interrupted
+    with suppress(SystemExit):
+        work(int(sys.argv[1]))
+    _exit()

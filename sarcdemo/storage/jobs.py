@@ -2,10 +2,15 @@
 
 import json
 import time
+from collections.abc import Callable, Iterable
+from pathlib import Path
 from typing import Any
 
+from filelock import FileLock, Timeout
 from sqlite_utils import Database, Migrations
 
+from sarcdemo.settings import home
+from sarcdemo.storage.compacting import compact
 from sarcdemo.storage.database import Store
 
 migrations = Migrations("jobs")
@@ -40,6 +45,16 @@ ACTIVE = "state IN ('queued', 'running')"
 Row = dict[str, Any]
 
 
+def folder(job_id: int) -> Path:
+    """Where a job keeps its files."""
+    return home("jobs", str(int(job_id)))
+
+
+def life_lock(job_id: int) -> FileLock:
+    """Held by the job's process. The system frees it however that ends, which a stored process id cannot promise."""
+    return FileLock(folder(job_id) / "alive.lock")
+
+
 def add(kind: str, title: str, request: dict[str, Any], directory: str) -> int:
     now = time.time()
     with STORE.writing() as db:
@@ -57,6 +72,19 @@ def one(job_id: int) -> Row | None:
 
 def active() -> list[Row]:
     return _rows(ACTIVE)
+
+
+def running() -> list[Row]:
+    """The jobs that have started, and whose process is alive."""
+    return [row for row in _rows("state = 'running'") if _is_alive(row["id"])]
+
+
+def _is_alive(job_id: int) -> bool:
+    try:
+        with life_lock(job_id).acquire(blocking=False):
+            return False
+    except Timeout:
+        return True
 
 
 def newest(kind: str | None, limit: int) -> list[Row]:
@@ -93,6 +121,21 @@ def finish(job_id: int, state: str, error: str | None = None, *, queued: float |
 def queue_again(job_id: int) -> bool:
     changes = "state = 'queued', queued = ?, pid = NULL, error = NULL, finished = NULL, progress = NULL"
     return _change(job_id, changes, "state IN ('failed', 'cancelled', 'interrupted')", time.time())
+
+
+def delete(job_ids: Iterable[int]) -> None:
+    """Delete the records of those that have ended. Their ids are never used again."""
+    with STORE.writing() as db:
+        db.conn.executemany(f"DELETE FROM jobs WHERE id = ? AND NOT {ACTIVE}", [(each,) for each in job_ids])
+    compact(STORE)
+
+
+def redact_errors(redacted: Callable[[str], str]) -> None:
+    """Rewrite the error messages, which may quote a post."""
+    with STORE.writing() as db:
+        errors = db.execute("SELECT error, id FROM jobs WHERE error IS NOT NULL").fetchall()
+        db.conn.executemany("UPDATE jobs SET error = ? WHERE id = ?", [(redacted(text), at) for text, at in errors])
+    compact(STORE)
 
 
 def _change(job_id: int, changes: str, condition: str, *values: Any) -> bool:

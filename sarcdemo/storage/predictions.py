@@ -4,10 +4,12 @@ import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import fields
+from typing import Any
 
 from sqlite_utils import Database, Migrations
 
 from sarcdemo.core import Prediction
+from sarcdemo.storage.compacting import compact
 from sarcdemo.storage.database import Store
 
 KEYS_A_QUERY = 900  # below the oldest SQLite's limit on parameters
@@ -70,6 +72,28 @@ def saving(fingerprint: str, *, replace: bool = False) -> Iterator[Save]:
                 )
 
         yield save
+
+
+def count() -> int:
+    with STORE.reading() as db:
+        return db.execute("SELECT count(*) FROM predictions").fetchone()[0]
+
+
+def clear() -> None:
+    with STORE.writing() as db:
+        db.execute("DELETE FROM predictions")
+    compact(STORE)
+
+
+def erase(post_keys: Iterable[str], redacted: Callable[[Any], Any]) -> None:
+    """Delete every detector's answers about these posts, and redact the records of the others."""
+    with STORE.writing() as db:
+        query = "DELETE FROM predictions WHERE detector IN (SELECT id FROM detectors) AND post = ?"
+        db.conn.executemany(query, [(_short(key),) for key in post_keys])
+        records = ((rowid, json.loads(text)) for rowid, text in db.execute("SELECT rowid, record FROM predictions"))
+        changed = [(json.dumps(new), rowid) for rowid, old in records if (new := redacted(old)) != old]
+        db.conn.executemany("UPDATE predictions SET record = ? WHERE rowid = ?", changed)
+    compact(STORE)
 
 
 def _select(column: str, fingerprint: str, post_keys: Sequence[str], only_answered: bool) -> Iterator[tuple[str, str]]:

@@ -1,0 +1,108 @@
+"""Removes erased posts from the rest of the home: stored answers, jobs, uploads and the page's files."""
+
+import json
+import shutil
+import zipfile
+from collections.abc import Iterator
+from pathlib import Path
+
+from sarcdemo.annotation.redacting import ERASED, Redactor
+from sarcdemo.core import Post
+from sarcdemo.data import tables
+from sarcdemo.errors import InputError
+from sarcdemo.files import DRAFT_PATTERN, remove_drafts, replacing
+from sarcdemo.settings import home
+from sarcdemo.storage import jobs, predictions
+from sarcdemo.storage.annotations import quotes
+
+# These cannot be searched, and are made again when needed: downloads, embeddings, and LLMs' accounts of demonstrations.
+EMPTIED_FOLDERS = ("transfers", "indexes", "reasoning")
+VERDICT_COLUMNS = 3  # the last ones of a labelled table
+
+
+def remove(doomed: quotes.Doomed) -> None:
+    """Safe to repeat. It comes before the erasure itself, after which nothing says what to look for."""
+    if running := [row["id"] for row in jobs.running() if row["kind"] != "train"]:
+        raise InputError(
+            f"Nothing was erased, because job {running[0]} is running and could store the text again. Wait for it, "
+            f"or stop it with `sarcdemo jobs cancel {running[0]}` and resume it afterwards."
+        )
+    redactor = Redactor(doomed.texts, doomed.details)
+    quotes.redact_evidence(redactor.redacted)
+    predictions.erase(doomed.post_keys | {Post(text).key for text in doomed.texts}, redactor.redacted)
+    jobs.redact_errors(redactor.redacted)
+    for folder in home("jobs").iterdir():
+        if folder.name.isdecimal():
+            _clear_job(folder, redactor)
+    for upload in home("uploads").glob("*/*"):
+        if (doomed.has_pictures and upload.suffix.lower() == ".parquet") or _may_hold(upload, redactor):
+            upload.unlink()
+    for name in EMPTIED_FOLDERS:
+        shutil.rmtree(home(name))
+
+
+def _clear_job(folder: Path, redactor: Redactor) -> None:
+    row = jobs.one(int(folder.name))
+    if not row or row["kind"] != "train":  # which may be running, and writes no posts
+        remove_drafts(folder)
+    for path in list(folder.iterdir()):
+        if path.suffix == ".log":  # a traceback can quote a post in any form
+            path.write_bytes(b"")
+        elif path.suffix == ".json" and not path.match(DRAFT_PATTERN):
+            _redact_json(path, redactor)
+        elif path.suffix in tables.WRITABLE and _may_hold(path, redactor):
+            _redact_table(path, row["request"].get("text_column") if row else None, redactor)
+
+
+def _may_hold(path: Path, redactor: Redactor) -> bool:
+    """What cannot be read as a table, such as a zip, may hold anything."""
+    try:
+        table = tables.read(path)
+        if any(text.encode() in content for content in _contents(path) for text in redactor.distinctive):
+            return True  # perhaps outside the rows, in a title or a hidden sheet
+        sheets = [table, *(tables.read(path, name) for name in table.sheets[1:])]
+        return any(
+            redactor.holds(list(row)) for each in sheets for rows in ([each.headings], each.rows) for row in rows
+        )
+    except InputError:
+        return True
+
+
+def _contents(path: Path) -> Iterator[bytes]:
+    if zipfile.is_zipfile(path):
+        with zipfile.ZipFile(path) as archive:
+            yield from map(archive.read, archive.namelist())
+    else:
+        yield path.read_bytes()
+
+
+def _redact_json(path: Path, redactor: Redactor) -> None:
+    try:
+        old = json.loads(path.read_bytes())
+    except ValueError:
+        path.unlink()
+        return
+    if (new := redactor.redacted(old)) != old:
+        with replacing(path) as draft:
+            draft.write_text(json.dumps(new), encoding="utf-8")
+
+
+def _redact_table(path: Path, text_column: str | None, redactor: Redactor) -> None:
+    """The post's row keeps its place and its verdict, so that the counts and a review of the file still hold."""
+
+    def rows(table: tables.Table, position: int) -> Iterator[tables.Row]:
+        for row in table.rows:
+            if redactor.is_post(tables.cell_text(row[position])):
+                blank = [ERASED if at == position else None for at in range(len(row) - VERDICT_COLUMNS)]
+                yield [*blank, *row[-VERDICT_COLUMNS:]]
+            else:
+                yield redactor.redacted(list(row))
+
+    try:
+        table = tables.read(path)
+        column = tables.find_text_column(table, text_column)
+        types = {**table.types, column: "string"}
+        redacted = rows(table, table.columns.index(column))
+        tables.write(path, table.headings, redacted, types=types, bom=not table.unmarked_utf8)
+    except InputError:
+        path.unlink()

@@ -1,0 +1,40 @@
+"""Recognises erased texts in cells and in JSON records."""
+
+from collections.abc import Iterable
+from typing import Any
+
+ERASED = "[erased]"
+DISTINCTIVE_CHARACTERS = 20  # a shorter text, such as "ok", is matched only whole: other posts contain it by chance
+
+
+class Redactor:
+    def __init__(self, posts: Iterable[str], details: Iterable[str] = ()) -> None:
+        """`details` are looked for only where they are distinctive."""
+        self._posts = {text.strip() for text in posts} - {""}
+        distinctive = (text for text in {*self._posts, *details} if len(text) >= DISTINCTIVE_CHARACTERS)
+        self.distinctive = sorted(distinctive, key=len, reverse=True)
+
+    def is_post(self, value: Any) -> bool:
+        return isinstance(value, str) and value.strip() in self._posts
+
+    def holds(self, value: Any) -> bool:
+        """Whether a cell, or any part of a nested one, is or quotes an erased text."""
+        if isinstance(value, dict | list):
+            return any(map(self.holds, value.values() if isinstance(value, dict) else value))
+        return isinstance(value, str) and (self.is_post(value) or any(text in value for text in self.distinctive))
+
+    def redacted(self, value: Any) -> Any:
+        """A cell or a JSON value without the erased texts. A prediction keeps its answer."""
+        if isinstance(value, str):
+            for text in self.distinctive:
+                value = value.replace(text, ERASED)
+            return value
+        if isinstance(value, list):
+            return [self.redacted(each) for each in value]
+        if not isinstance(value, dict):
+            return value
+        if isinstance(shown := value.get("demonstrations"), list) and self.holds(shown):
+            value = value | {"prompt": None, "demonstrations": [], "reasoning": None}
+        if self.is_post(value.get("text")):
+            value = value | {"text": ERASED}
+        return {key: self.redacted(each) for key, each in value.items()}
