@@ -2,7 +2,7 @@ import html
 
 import pytest
 
-from sarcdemo.detectors.cleaning import CLEANERS
+from sarcdemo.data.cleaning import CLEANERS
 
 
 def test_a_character_reference_of_thousands_of_digits_is_cleaned():
