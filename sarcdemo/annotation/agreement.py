@@ -41,6 +41,7 @@ def stats() -> dict[str, Any]:
         "posts": sum(row["posts"] for row in tallies),
         "posts_by_state": {state: sum(row["posts"] for row in tallies if row["state"] == state) for state in STATES},
         "queue": {"posts": queued, "complete": complete, "votes_per_post": votes_per_post},
+        "awaiting_approval": views.held_count(),
         "krippendorff_alpha": alpha(decided),
         "krippendorff_alpha_posts": sum(posts for counts, posts in decided if sum(counts) > 1),
         "krippendorff_alpha_with_unsure": alpha(with_unsure),

@@ -35,6 +35,7 @@ Rows = Iterable[dict[str, Any]]
 class Exported:
     rows: int = 0
     pictures: set[str] = field(default_factory=set)
+    note: str = ""  # about the posts that a consensus leaves out
     picture_folder: Path | None = None  # beside the file; Parquet holds its pictures itself
 
 
@@ -42,9 +43,9 @@ def export(path: Path, *, only_consensus: bool = False) -> Exported:
     """The extension picks the format."""
     path = path.expanduser()
     tables.check_output(path)
-    backup.restore()
+    backup.require_restored(path)
     columns = CONSENSUS_COLUMNS if only_consensus else EVENT_COLUMNS
-    exported = Exported()
+    exported = Exported(note=consensus.left_out() if only_consensus else "")
     rows = _counted(consensus.consensus_rows() if only_consensus else consensus.event_rows(), exported)
     if path.suffix.lower() == ".parquet":
         _write_parquet(path, columns, rows)

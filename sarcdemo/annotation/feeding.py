@@ -70,7 +70,6 @@ def _verdicts_in(row: dict[str, Any]) -> list[Verdict]:
 
 
 def _add_verdicts(items: list[tuple[Post, list[Verdict]]], name: str, detector: Detector) -> None:
-    """Not through the store of predictions: a reply may quote the post, and erasing does not reach there."""
     fingerprint = detector.fingerprint
     for (_, verdicts), prediction in zip(items, detector.predict([post for post, _ in items]), strict=True):
         verdicts.append(Verdict(name, detector.mode, fingerprint, prediction))

@@ -73,7 +73,7 @@ def _read(file: sources.PostFile) -> list[Event]:
             event = _event(*file.text_and_picture(row), cells, repeats)
         events.append(event)
         if _is_true(cells["undone"]):  # in case the rows of the undoing were filtered out
-            undone.append(event.undoing().model_copy(update={"created_at": event.created_at}))
+            undone.append(event.undoing().model_copy(update={"created_at": event.created_at, "details": event.details}))
     ids = {event.id for event in events}
     return events + [event for event in undone if event.id not in ids]
 
@@ -114,6 +114,7 @@ def _event(text: str, picture: str, cells: dict[str, str], repeats: Counter[str]
         flagged=cells["flagged"],
         origin=cells["origin"],
         predictions=_predictions(cells["predictions"].strip()),
+        details={"imported": True},  # so that another copy's owner is never taken for this one's
         **fields,
     )
     if cells["post_key"] and cells["post_key"].strip() != event.post_key:

@@ -11,9 +11,11 @@ from sarcdemo.storage import backup
 from sarcdemo.storage.annotations import log
 from sarcdemo.storage.annotations import queue as stored
 from sarcdemo.storage.annotations.events import Annotator, Event, Source, derived_id
-from sarcdemo.storage.annotations.queue import Study, Task, progress, study
-
-__all__ = ["Study", "Task", "enqueue", "next_post", "progress", "set_study", "skip", "study", "undo_last", "vote"]
+from sarcdemo.storage.annotations.queue import Study as Study
+from sarcdemo.storage.annotations.queue import Task as Task
+from sarcdemo.storage.annotations.queue import last_answer as last_answer
+from sarcdemo.storage.annotations.queue import progress as progress
+from sarcdemo.storage.annotations.queue import study as study
 
 MAX_GUIDELINE_CHARACTERS = 10_000
 MAX_VOTES_PER_POST = 100
@@ -33,6 +35,19 @@ def enqueue(items: Iterable[tuple[Post, Sequence[Verdict]]], origin: str) -> int
 def _queueing(post: Post, verdicts: Sequence[Verdict], origin: str) -> Event:
     event_id = derived_id("enqueue", post.key, [[each.detector, each.mode, each.fingerprint] for each in verdicts])
     return Event.about(post, "enqueue", id=event_id, origin=origin, predictions=[each.record() for each in verdicts])
+
+
+def approve(post_key: str) -> None:
+    """Queue a post that a visitor flagged. It may be private, so until then no reviewer is shown it."""
+    with backup.covering():
+        if not stored.task(post_key):
+            raise InputError("There is no such post. It may have been erased; search again.")
+        stored.approve(post_key)
+
+
+def set_votes_per_post(votes: int) -> None:
+    backup.restore()
+    set_study(study().guidelines, votes)
 
 
 def set_study(guidelines: str, votes_per_post: int) -> None:
@@ -66,8 +81,7 @@ def _answer(annotator: Annotator, post_key: str, source: Source, label: str) -> 
     return event_id
 
 
-def undo_last(annotator: Annotator) -> None:
-    """Take back their last vote or skip. Its post is then their next, if it still has a place for them."""
+def undo_last(annotator: Annotator, answer_id: str = "") -> None:
+    """Take back their last vote or skip, whose post is then their next. With its id, asking twice undoes only it."""
     with backup.covering():
-        if not stored.take_back(annotator.id):
-            raise InputError("There is nothing to undo.")
+        stored.take_back(annotator.id, answer_id)

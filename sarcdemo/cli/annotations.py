@@ -26,6 +26,8 @@ def export(
     exported = exporting.export(out, only_consensus=consensus)
     beside = f", and their pictures to {exported.picture_folder}" if exported.picture_folder else ""
     note(f"Wrote {exported.rows:,} row{'s' * (exported.rows != 1)} to {out}{beside}.")
+    if exported.note:
+        note(exported.note)
 
 
 @commands.command("import")
@@ -57,12 +59,23 @@ def queue(
 
 
 @commands.command()
+def study(
+    votes: Annotated[int, typer.Option(help="The votes that a post needs for a consensus: 1 if you label alone.")],
+) -> None:
+    """Set how many people label each post."""
+    from sarcdemo.annotation.queue import set_votes_per_post
+
+    set_votes_per_post(votes)
+    print(f"A post now needs {votes} vote{'s' * (votes != 1)}, or a ruling, for a consensus.")
+
+
+@commands.command()
 def stats(as_json: AsJson = False) -> None:
     """Counts, Krippendorff's alpha, each person's agreement, and each model's errors."""
     from sarcdemo.annotation import agreement
     from sarcdemo.storage import backup
 
-    backup.restore()
+    backup.require_restored()
     figures = agreement.stats()
     if as_json:
         print_json(figures)
@@ -75,6 +88,8 @@ def _print_stats(figures: dict[str, Any]) -> None:
     print(f"Annotations: {figures['annotations']:,}, of which blind reviews: {figures['blind_reviews']:,}")
     print(f"Posts: {figures['posts']:,} ({states})")
     print("Queue: {complete:,} of {posts:,} posts have their {votes_per_post} reviews".format(**figures["queue"]))
+    if held := figures["awaiting_approval"]:
+        print(f"Visitors' posts that wait for your approval on the Annotate tab: {held:,}")
     if (alpha := figures["krippendorff_alpha"]) is None:
         print("Krippendorff's alpha: needs posts with two blind reviews, and both labels in use")
     else:

@@ -82,7 +82,8 @@ def _consensus() -> list[Example]:
     from sarcdemo.storage.annotations import consensus
 
     if not (examples := consensus.examples()):
-        raise InputError("There are no agreed annotations yet. Flag or annotate some posts first.")
+        cure = consensus.left_out() or "Flag or annotate some posts first."
+        raise InputError(f"There are no agreed annotations yet. {cure}")
     return examples
 
 

@@ -9,6 +9,7 @@ from sarcdemo.detectors.checkpoint import Checkpoint
 from sarcdemo.detectors.trained import TrainedDetector
 from sarcdemo.errors import InputError
 from sarcdemo.files import validated
+from sarcdemo.storage.annotations.consensus import left_out
 from sarcdemo.training.recipe import Recipe, Schedule, Source
 
 CORRECTIONS = "corrections"
@@ -39,7 +40,7 @@ def corrections_recipe(parent: str, name: str | None = None) -> Recipe:
     if count < MIN_CORRECTIONS or not (corrections.train and corrections.test):
         raise InputError(
             f"{count} posts have a consensus label, too few to both learn from and hold out. "
-            f"Collect more: at least {MIN_CORRECTIONS}."
+            f"Collect more: at least {MIN_CORRECTIONS}. {left_out()}".strip()
         )
     rows = max(len(corrections.train), MIN_ROWS_AN_EPOCH)
     kept = [source for source in earlier.data if source.dataset not in (*catalog.ANNOTATED, *ANCHORS)]

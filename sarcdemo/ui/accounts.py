@@ -4,6 +4,7 @@ import os
 import secrets
 import time
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from functools import cache
 from pathlib import Path
 from urllib.parse import parse_qs
@@ -48,6 +49,19 @@ def owner_id() -> str:
     return f"{OWNER}-{digest([secret(), OWNER])[:12]}"
 
 
+def owner_since() -> str | None:
+    """When this home got its owner's id. With Hugging Face sign-in, every home has the same one."""
+    if offers_hugging_face():
+        return None
+    made = (home() / "cookie.key").stat().st_mtime
+    return datetime.fromtimestamp(made, UTC).isoformat(timespec="microseconds")
+
+
+def browser_id(browser_cookie: str) -> str:
+    """By the cookie alone, so that a reviewer is the same person after a restore."""
+    return f"visitor-{digest([browser_cookie])[:16]}"
+
+
 @cache
 def _secret_in(folder: Path) -> str:
     path = folder / "cookie.key"
@@ -71,7 +85,7 @@ def signed_in(request: HTTPConnection, owner_password: str | None) -> Account | 
     if token := request.cookies.get(ACCOUNT_COOKIE):
         for name, password in _passwords(owner_password).items():
             try:
-                _signer(name, password).loads(token, max_age=SIGN_IN_SECONDS)
+                signer(name, password).loads(token, max_age=SIGN_IN_SECONDS)
             except BadData:
                 continue
             return Account(owner_id() if name == OWNER else f"account-{name}", name, name == OWNER)
@@ -87,7 +101,7 @@ def _passwords(owner_password: str | None) -> dict[str, str]:
     return settings().sharing.passwords() | ({OWNER: owner_password} if owner_password else {})
 
 
-def _signer(name: str, password: str) -> URLSafeTimedSerializer:
+def signer(name: str, password: str) -> URLSafeTimedSerializer:
     """A new password signs everyone out of that account."""
     return URLSafeTimedSerializer(secret(), salt=f"{name}\n{password}")
 
@@ -110,7 +124,7 @@ async def _sign_in(request: Request) -> Response:
     name, typed = fields.get("name", [OWNER])[0].strip(), fields.get("password", [""])[0]
     if name not in passwords or not secrets.compare_digest(typed.encode(), passwords[name].encode()):
         return form("That name and password do not match. Check both and try again.", 401)
-    token = _signer(name, passwords[name]).dumps(name)
+    token = signer(name, passwords[name]).dumps(name)
     return RedirectResponse("./", 303, {"set-cookie": cookie(request, ACCOUNT_COOKIE, token, SIGN_IN_SECONDS)})
 
 

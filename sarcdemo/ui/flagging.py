@@ -1,23 +1,26 @@
 """One click flags a verdict. The browser holds only a token: the post and its verdicts stay here until then."""
 
 import secrets
-import threading
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
 import gradio as gr
+from gradio.context import LocalContext
 from pydantic import BaseModel
 
 from sarcdemo.annotation import flags
 from sarcdemo.annotation.checks import MAX_NAME_CHARACTERS, MAX_NOTE_CHARACTERS
 from sarcdemo.core import SARCASTIC, Post, Verdict, label_of
-from sarcdemo.errors import InputError
+from sarcdemo.errors import InputError, SarcdemoError
 from sarcdemo.files import validated
 from sarcdemo.settings import settings
 from sarcdemo.storage import backup
 from sarcdemo.storage.annotations.events import WRONG_GOLD
+from sarcdemo.storage.annotations.identity import person_of
 from sarcdemo.ui.access import Visitor, endpoint, public, visitor_of
+from sarcdemo.ui.annotators import annotator_of, origin_of
 from sarcdemo.ui.markup import Markup, render
 from sarcdemo.ui.recent import Recent
 
@@ -35,8 +38,6 @@ class Case:
     label: str | None = None  # the right one, where it is known
     kind: str | None = None
     token: str = field(default_factory=lambda: secrets.token_urlsafe(16))
-    flags: dict[tuple[str, int], list[str]] = field(default_factory=dict)  # ids not undone, by visitor and place
-    lock: threading.Lock = field(default_factory=threading.Lock)
 
     def size(self, verdicts: int) -> int:
         picture = len(self.post.image.data) if self.post.image else 0
@@ -72,6 +73,17 @@ def control(
 
 
 def button(case: Case, place: int) -> Markup:
+    """The offer to flag a verdict. Whoever has flagged it before is shown that flag, with its Undo."""
+    if request := LocalContext.request.get(None):
+        visitor = visitor_of(request)
+        with suppress(SarcdemoError):  # a full disk must not hide the verdict, and flagging will report it
+            person = person_of(visitor.id) if visitor.is_owner else visitor.id
+            if flag := flags.standing(case.post, case.verdicts.get(place), person):
+                return _made(case, place, Details(**flag.model_dump(), name=flag.annotator), visitor)
+    return _offer(case, place)
+
+
+def _offer(case: Case, place: int) -> Markup:
     prediction = case.verdicts[place].prediction if place in case.verdicts else None
     if case.label:
         offers = {case.label: "Flag the dataset's label" if case.kind == WRONG_GOLD else "Flag as wrong"}
@@ -95,52 +107,45 @@ def count_flag(visitor: Visitor) -> None:
 
 @public
 def flag_verdict(token: str, place: int, details: dict[str, Any], request: gr.Request) -> str:
-    """Flagging again changes the details: the new flag is stored before the old one is undone."""
+    """A person has one flag on a verdict: flagging again changes its details."""
     visitor, case, chosen = visitor_of(request), find(token, place), validated(Details, details, "The flag")
     count_flag(visitor)
-    annotator = visitor.annotator(chosen.name)
-    with case.lock:
-        standing = case.flags.setdefault((visitor.id, place), [])
-        updated = bool(standing)
-        made = flags.flag(
-            case.post,
-            chosen.label,
-            case.in_order(),
-            flagged=case.verdicts.get(place),
-            kind=chosen.kind or case.kind,
-            note=chosen.note,
-            annotator=annotator,
-            wrote_it=chosen.wrote_it,
-            origin=case.origin,
-        )
-        standing.append(made)
-        _undo(standing, annotator, keep=1)
-    return render(
-        "flag_made.html",
-        case=case,
-        place=place,
-        details=chosen.model_copy(update={"kind": chosen.kind or case.kind}),
-        updated=updated,
-        kinds={key: words for key, words in flags.KINDS.items() if key != WRONG_GOLD or case.origin},
-        asks_name=visitor.is_owner or not visitor.signed_in,
-        limits={"name": MAX_NAME_CHARACTERS, "note": MAX_NOTE_CHARACTERS},
-        backup_failing=bool(backup.status().error),
+    chosen.kind = chosen.kind or case.kind or ""
+    flags.flag(
+        case.post,
+        chosen.label,
+        case.in_order(),
+        flagged=case.verdicts.get(place),
+        kind=chosen.kind,
+        note=chosen.note,
+        annotator=annotator_of(request, chosen.name),
+        wrote_it=chosen.wrote_it,
+        origin=origin_of(visitor) or case.origin,
+        replace=True,
     )
+    return _made(case, place, chosen, visitor)
 
 
 @public
 def undo_flag(token: str, place: int, request: gr.Request) -> str:
-    visitor, case = visitor_of(request), find(token, place)
-    with case.lock:
-        _undo(case.flags.get((visitor.id, place), []), visitor.annotator(), keep=0)
-    return button(case, place)
+    case = find(token, place)
+    flags.withdraw(case.post, case.verdicts.get(place), annotator_of(request).id)
+    return _offer(case, place)
 
 
-def _undo(standing: list[str], annotator: flags.Annotator, keep: int) -> None:
-    """Oldest first. One whose undo fails, on a full disk say, stays listed for the next try."""
-    while len(standing) > keep:
-        flags.undo(standing[0], annotator)
-        del standing[0]
+def _made(case: Case, place: int, details: Details, visitor: Visitor) -> Markup:
+    return render(
+        "flag_made.html",
+        case=case,
+        place=place,
+        details=details,
+        has_details=bool(details.note or details.wrote_it or details.kind != (case.kind or "")),
+        kinds={key: words for key, words in flags.KINDS.items() if key != WRONG_GOLD or case.origin},
+        asks_name=visitor.is_owner or not visitor.signed_in,
+        needs_approval=bool(origin_of(visitor)),
+        limits={"name": MAX_NAME_CHARACTERS, "note": MAX_NOTE_CHARACTERS},
+        backup_failing=bool(backup.status().error),
+    )
 
 
 def register() -> None:

@@ -91,7 +91,7 @@ class Gate:
         token = request.query_params["token"]
         if not self._is_the_owners(token, _address(request)):
             return RedirectResponse("sign-in", 303)
-        signed = accounts._signer(OWNER, token).dumps(OWNER)
+        signed = accounts.signer(OWNER, token).dumps(OWNER)
         cookie = accounts.cookie(request, accounts.ACCOUNT_COOKIE, signed, accounts.SIGN_IN_SECONDS)
         rest = request.url.remove_query_params("token").query
         return RedirectResponse(f"./?{rest}" if rest else "./", 303, {"set-cookie": cookie})

@@ -11,7 +11,8 @@ from sarcdemo.detectors.compare import BAD_INPUT, compare
 from sarcdemo.errors import InputError
 from sarcdemo.settings import settings
 from sarcdemo.ui import allowance, flagging
-from sarcdemo.ui.access import Visitor, endpoint, public, visitor_of
+from sarcdemo.ui.access import endpoint, public, visitor_of
+from sarcdemo.ui.annotators import annotator_of, origin_of
 from sarcdemo.ui.comparing import MODEL_QUEUE
 
 SEND_THE_TOKEN = "Check its spelling, or send the owner's token as `Authorization: Bearer TOKEN` to use any detector."
@@ -40,15 +41,17 @@ def flag(text: str, label: str, annotator: str = "", note: str = "", request: gr
     visitor, post = visitor_of(request), check_post(Post(text))
     flagging.count_flag(visitor)
     case = flagging.CASES.get((visitor.id, post.key))
-    by = _annotator(visitor, check_words("name", annotator or "", MAX_NAME_CHARACTERS).strip())
-    return flags.flag(post, label, case.in_order() if case else (), note=note or "", annotator=by)
+    by = _annotator(request, check_words("name", annotator or "", MAX_NAME_CHARACTERS).strip())
+    verdicts = case.in_order() if case else ()
+    return flags.flag(post, label, verdicts, note=note or "", annotator=by, origin=origin_of(visitor))
 
 
-def _annotator(visitor: Visitor, name: str) -> flags.Annotator:
+def _annotator(request: gr.Request, name: str) -> flags.Annotator:
     """A script of the owner's, or on this machine, may send several people's flags. Others have one vote each."""
+    visitor = visitor_of(request)
     if name and visitor.is_local:  # under ids of their own, so that no vote of the owner's making can be replaced
         return flags.Annotator(f"local-{flags.Annotator.named(name).id}", name)
-    return flags.Annotator.named(name) if name and visitor.is_owner else visitor.annotator(name)
+    return flags.Annotator.named(name) if name and visitor.is_owner else annotator_of(request, name)
 
 
 def register() -> None:

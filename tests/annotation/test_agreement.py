@@ -9,7 +9,7 @@ from sarcdemo.annotation import agreement, consensus, flags
 from sarcdemo.annotation.importing import import_file
 from sarcdemo.core import Example, Post
 from sarcdemo.storage.annotations import views
-from tests.support.annotating import ANA, BEN, CAI, LEAD, NO, YES, enqueue, picture, review, verdict
+from tests.support.annotating import ANA, BEN, CAI, LEAD, NO, YES, enqueue, label_alone, picture, review, verdict
 
 
 @given(st.lists(st.tuples(st.tuples(*[st.integers(0, 5)] * 3), st.integers(1, 3)), max_size=12))
@@ -54,7 +54,7 @@ def test_the_majority_decides_until_the_lead_rules():
     review(CAI, YES, NO, "unsure", YES)
     stats = agreement.stats()
     assert {each.post.text: each.label for each in consensus.examples()} == {"clear": YES, "close": NO}
-    assert stats["posts_by_state"] == {"agreed": 1, "disputed": 3, "settled": 0, "unlabelled": 0}
+    assert stats["posts_by_state"] == {"agreed": 1, "disputed": 3, "settled": 0, "incomplete": 0, "unlabelled": 0}
     assert {person["name"]: person["agreement"] for person in stats["annotators"]} == {
         "A": 2 / 5,
         "B": 3 / 5,
@@ -69,6 +69,7 @@ def test_the_majority_decides_until_the_lead_rules():
 
 
 def test_a_models_errors_are_judged_by_the_consensus():
+    label_alone()
     verdicts = [verdict(0.1), verdict(0.9, "headlines")]
     flags.flag(Post("Upheld"), YES, verdicts, kind="literal", annotator=ANA)
     flags.flag(Post("Overruled"), YES, verdicts, kind="context", annotator=ANA)
@@ -77,6 +78,7 @@ def test_a_models_errors_are_judged_by_the_consensus():
 
 
 def test_search_filters_and_pages():
+    label_alone()
     enqueue(*(f"Filler {number}" for number in range(25)))
     flags.flag(Post("ÜBER 100% fun", picture()), YES, kind="context", note="about trains", annotator=ANA)
     flags.flag(Post("Plain_one"), NO, annotator=BEN)

@@ -13,7 +13,7 @@ from sarcdemo.annotation.importing import import_file
 from sarcdemo.core import Post
 from sarcdemo.data import catalog
 from sarcdemo.errors import InputError, SarcdemoError
-from tests.support.annotating import ANA, BEN, LEAD, NO, YES, events, picture, review, verdict
+from tests.support.annotating import ANA, BEN, LEAD, NO, YES, events, label_alone, picture, review, verdict
 
 AWKWARD = ['=HYPERLINK("x")', "'=quoted", "@sum(1)", 'two\r\nlines, "quoted"\t🙃 ', "007", "NA", "bell\x07 _x000D_"]
 
@@ -70,6 +70,7 @@ def test_datasets_opens_the_exports(study, tmp_path, monkeypatch):
             builder, data_files=name, split="train", cache_dir=str(tmp_path / "cache"), **options
         )
 
+    label_alone()
     texts = [row["text"] for row in events()]
     as_json = load("json", "out.jsonl", chunksize=600)
     assert list(as_json["text"]) == texts
@@ -92,6 +93,7 @@ def test_a_zip_carries_the_pictures_and_a_missing_one_is_named(study, tmp_path, 
         import_file(tmp_path / "bundle" / "out.csv")
     assert events() == []
     assert import_file(tmp_path / archive).added == exported.rows
+    label_alone()
     assert Post("", picture()) in [each.post for each in consensus.examples()]
 
 
@@ -102,10 +104,12 @@ def test_an_undone_flag_stays_undone_when_the_undo_rows_were_filtered_out(tmp_pa
     path.write_text(path.read_text().splitlines()[0])
     monkeypatch.setenv("SARCDEMO_HOME", str(tmp_path / "other"))
     import_file(path)
+    label_alone()
     assert consensus.examples() == []
 
 
 def test_plain_records_merge_by_content_and_a_persons_last_vote_stands(tmp_path):
+    label_alone()
     path = tmp_path / "votes.csv"
     path.write_text(
         "ID;Text;Label;Annotator;Source\n1;Fine day;1;a;review\n1;Fine day;no;a;Review\n1;Fine day;1;a;review\n"

@@ -8,7 +8,20 @@ from sarcdemo.annotation.feeding import enqueue_file
 from sarcdemo.core import Post
 from sarcdemo.errors import InputError
 from sarcdemo.storage.annotations import queue as stored
-from tests.support.annotating import ANA, BEN, CAI, LEAD, NO, YES, enqueue, events, picture, review, verdict
+from tests.support.annotating import (
+    ANA,
+    BEN,
+    CAI,
+    LEAD,
+    NO,
+    YES,
+    enqueue,
+    events,
+    label_alone,
+    picture,
+    review,
+    verdict,
+)
 
 
 def test_ten_people_at_once_give_each_post_exactly_its_votes(monkeypatch):
@@ -116,6 +129,7 @@ def test_a_labelled_file_is_queued_with_its_pictures_and_its_doubtful_posts_firs
 
 
 def test_detectors_rank_a_file(tmp_path):
+    label_alone()
     path = tmp_path / "posts.txt"
     path.write_text("They agree on this one #sarcasm\nThey differ on this one\n")
     enqueue_file(path, ["baseline/always", "baseline/hashtag"])

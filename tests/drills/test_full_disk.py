@@ -47,7 +47,7 @@ def test_a_flag_is_refused_in_plain_words_and_works_once_there_is_room(start_app
     assert "Flagged" in flag(visitor, token)
     assert [row["text"] for row in events()] == ["before", "during"]
 
-    monkeypatch.setattr(flags, "flag", lambda *_, **__: (home / "plain file").write_text("by any library"))
+    monkeypatch.setattr("sarcdemo.ui.flagging.count_flag", lambda _: (home / "plain file").write_text("by any library"))
     with disk_full():
         assert flag(owner, token) == f"Cannot write to the disk: File too large. {CURE}"
 
@@ -76,7 +76,7 @@ def test_wherever_the_room_runs_out_the_flags_stored_are_those_confirmed(growing
     assert [row["id"] for row in events()] == confirmed
 
 
-def test_a_flag_that_was_half_edited_can_still_be_undone(growing_log, start_app):
+def test_a_flag_is_never_half_edited(growing_log, start_app):
     owner = start_app().http()
     token = compare(owner, "so fun")
     flag(owner, token)
@@ -85,7 +85,8 @@ def test_a_flag_that_was_half_edited_can_still_be_undone(growing_log, start_app)
             told = flag(owner, token, note="dry")
         if len(events()) > 1:
             break
-    assert CURE in told  # the edit is stored, but the first flag is not yet taken back
+        assert CURE in told
+    assert [row["undone"] for row in events() if row["source"] == "flag"] == [True, False]
     run(owner, "undo_flag", token, 0)
     made = {row["id"] for row in events() if row["source"] == "flag"}
     assert len(made) == 2 and {row["undoes"] for row in events() if row["source"] == "undo"} == made

@@ -24,6 +24,11 @@ def enqueue(*texts):
     return queue.enqueue([(Post(text), ()) for text in texts], "test")
 
 
+def label_alone():
+    """One vote is a consensus."""
+    queue.set_votes_per_post(1)
+
+
 def review(person, *labels):
     """Vote on the person's next posts, and return their texts."""
     texts = []

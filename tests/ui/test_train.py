@@ -10,6 +10,7 @@ from sarcdemo.data import catalog
 from sarcdemo.detectors import default
 from sarcdemo.errors import InputError
 from sarcdemo.settings import settings
+from tests.support.annotating import label_alone
 from tests.support.browser import JOB_MS, open_tab, visit
 from tests.support.tiny_models import toy_rows, write_labelled
 
@@ -20,6 +21,7 @@ def submit_in_this_process(kind, request, title):
 
 
 def test_train_on_an_upload_use_it_and_improve_it(start_app, page, tiny_encoder, home, tmp_path, monkeypatch):
+    label_alone()
     monkeypatch.setattr(jobs, "submit", submit_in_this_process)  # a worker would load torch anew
     (home / "sarcdemo.toml").write_text('default_detectors = ["baseline/never"]\n')
     tab = visit(page, start_app(), "train")

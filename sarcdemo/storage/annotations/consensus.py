@@ -5,53 +5,66 @@ from typing import Any
 
 from sarcdemo.core import Example, Post
 from sarcdemo.storage import backup, pictures
+from sarcdemo.storage.annotations import people, queue, views
+from sarcdemo.storage.annotations.derived import LABEL
+from sarcdemo.storage.annotations.events import IN_ORDER
 from sarcdemo.storage.annotations.schema import STORE
 
-_EVENTS = """
-SELECT id, text, label, annotator, annotator_id, source, created_at,
+_PERSON = people.person_sql("e.annotator_id")
+_EVENTS = f"""
+SELECT id, text, label, annotator, {_PERSON} AS annotator_id, source, created_at,
        source = 'review' AND NOT EXISTS (
            SELECT 1 FROM events AS seen INDEXED BY events_by_post
-           WHERE seen.post_key = e.post_key AND seen.annotator_id = e.annotator_id
-           AND seen.source IN ('flag', 'adjudication') AND (seen.created_at, seen.seq) < (e.created_at, e.seq)
+           WHERE seen.post_key = e.post_key AND seen.source IN ('flag', 'adjudication')
+           AND {people.person_sql("seen.annotator_id")} = {_PERSON}
+           AND (seen.created_at, seen.sequence, seen.id) < (e.created_at, e.sequence, e.id)
        ) AS blind,
-       EXISTS (
-           SELECT 1 FROM events AS later INDEXED BY events_undone
-           WHERE later.undoes = e.id AND later.undoes != '' AND later.annotator_id = e.annotator_id
-       ) AS undone,
+       {people.UNDONE} AS undone,
        undoes, kind, note, wrote_it, flagged, origin, post_key, picture, predictions
 FROM events AS e
 WHERE (source IN ('flag', 'review', 'adjudication')
        OR source = 'undo' AND NOT EXISTS (SELECT 1 FROM events WHERE id = e.undoes AND source = 'skip'))
 """
-_CONSENSUS = """
+_CONSENSUS = f"""
 SELECT post_key AS id, (SELECT text FROM events WHERE post_key = posts.post_key LIMIT 1) AS text, posts.label, state,
        count(*) FILTER (WHERE votes.label = 'sarcastic') AS votes_sarcastic,
        count(*) FILTER (WHERE votes.label = 'non-sarcastic') AS votes_non_sarcastic,
        count(*) FILTER (WHERE votes.label = 'unsure') AS votes_unsure,
        reviews AS blind_reviews, picture
-FROM posts CROSS JOIN votes ON post = posts.id WHERE posts.label IN ('sarcastic', 'non-sarcastic') GROUP BY posts.id
+FROM posts CROSS JOIN votes ON post = posts.id WHERE {LABEL} IN ('sarcastic', 'non-sarcastic')
+GROUP BY since, posts.id ORDER BY since, posts.id
 """
 
 
 def event_rows(post_key: str | None = None) -> Iterator[dict[str, Any]]:
-    """Flags, reviews, rulings and the undoing of them, in the order stored. `predictions` is JSON text."""
+    """Flags, reviews, rulings and the undoing of them, the oldest first. `predictions` is JSON text."""
     where, values = ("AND post_key = ?", [post_key]) if post_key else ("", [])
     with STORE.reading() as db:
-        for row in db.query(f"{_EVENTS} {where} ORDER BY seq", values):
+        for row in db.query(f"{_EVENTS} {where} ORDER BY {IN_ORDER}", values):
             for name in ("blind", "undone", "wrote_it"):
                 row[name] = bool(row[name])
             yield row
 
 
 def consensus_rows() -> Iterator[dict[str, Any]]:
-    """The posts that people decided on. Ties, and posts that most found unsure, are left out."""
+    """The posts that have a ruling, or enough votes. Ties, and posts that most found unsure, are left out."""
     with STORE.reading() as db:
-        yield from db.query(_CONSENSUS)
+        yield from db.query(_CONSENSUS, queue.wanted(db))
+
+
+def left_out() -> str:
+    """What to tell someone who expected more posts, or nothing if no post is short of votes."""
+    if not (count := views.incomplete_count()):
+        return ""
+    return (
+        f"Posts left out for having fewer than the study's {queue.study().votes_per_post} votes: {count:,}. "
+        "If you label alone, run `sarcdemo annotations study --votes 1`."
+    )
 
 
 def examples() -> list[Example]:
     """In an order that every copy of the annotations shares."""
-    backup.restore()
+    backup.require_restored()
     return [
         Example(Post(row["text"], pictures.load(row["picture"]) if row["picture"] else None), row["label"])
         for row in sorted(consensus_rows(), key=lambda row: row["id"])

@@ -9,15 +9,31 @@ from typing import Any, NamedTuple
 from sqlite_utils import Database
 
 from sarcdemo.core import LABELS, NON_SARCASTIC, SARCASTIC, label_of
-from sarcdemo.storage.annotations.events import LABELLING_SOURCES, UNSURE, WRONG_GOLD
+from sarcdemo.storage.annotations.events import (
+    FROM_VISITOR,
+    IN_ORDER,
+    LABELLING_SOURCES,
+    UNSURE,
+    WRONG_GOLD,
+    approval_id,
+)
+from sarcdemo.storage.annotations.people import person_sql
 
-STATES = ("agreed", "disputed", "settled", "unlabelled")
+STATES = ("agreed", "disputed", "settled", "incomplete", "unlabelled")
+
+# A post's stored label and state hold once it has the study's number of votes, :wanted, which can change at any time.
+_TOO_FEW = "(state IN ('agreed', 'disputed') AND voters < :wanted)"
+STATE = f"CASE WHEN {_TOO_FEW} THEN 'incomplete' ELSE state END"
+LABEL = f"CASE WHEN {_TOO_FEW} THEN '' ELSE posts.label END"
 
 
 class _Row(NamedTuple):
+    person: str
     id: str
+    created_at: str
+    sequence: int
     source: str
-    annotator_id: str
+    origin: str
     label: str
     kind: str
     undoes: str
@@ -36,7 +52,8 @@ class _Votes:
 
 
 def refresh(db: Database, post_key: str) -> None:
-    query = f"SELECT {', '.join(_Row._fields)} FROM events WHERE post_key = ? ORDER BY created_at, seq"
+    columns = ", ".join([person_sql("annotator_id"), *_Row._fields[1:]])
+    query = f"SELECT {columns} FROM events WHERE post_key = ? ORDER BY {IN_ORDER}"
     rows = [_Row(*row) for row in db.execute(query, [post_key])]
     known = db.execute("SELECT id FROM posts WHERE post_key = ?", [post_key]).fetchone()
     if known:
@@ -47,19 +64,24 @@ def refresh(db: Database, post_key: str) -> None:
         db.execute("DELETE FROM posts WHERE post_key = ?", [post_key])
         return
 
-    undone = {(row.undoes, row.annotator_id) for row in rows if row.undoes}
-    standing = [row for row in rows if row.source != "undo" and (row.id, row.annotator_id) not in undone]
+    undone = {(row.undoes, row.person) for row in rows if row.undoes}
+    standing = [row for row in rows if row.source != "undo" and (row.id, row.person) not in undone]
     annotations = [row for row in standing if row.source in LABELLING_SOURCES]
     votes = _count(rows, {row.id for row in standing})
     label, state = _consensus(votes)
     said = _latest_verdicts(standing)
     blind = Counter(votes.blind.values())
-    queued = state != "settled" and any(row.source in ("flag", "enqueue") for row in standing)
-    text, picture = db.execute("SELECT text, picture FROM events WHERE id = ?", [rows[0].id]).fetchone()
+    offered = [row for row in standing if row.source in ("flag", "enqueue") and state != "settled"]
+    held = bool(offered) and all(map(_is_a_visitors, offered)) and not _is_approved(db, rows)
+    first = rows[0]
+    text, picture = db.execute("SELECT text, picture FROM events WHERE id = ?", [first.id]).fetchone()
     values = {
         "id": known[0] if known else None,
         "post_key": post_key,
-        "priority": _priority(said) if queued else None,
+        "priority": _priority(said) if offered and not held else None,
+        "held": held,
+        "since": f"{first.created_at} {first.sequence:019} {first.id[:8]}",
+        "voters": len(votes.labels),
         "label": label,
         "state": state,
         "annotations": len(annotations),
@@ -67,7 +89,7 @@ def refresh(db: Database, post_key: str) -> None:
         "non_sarcastic": blind[NON_SARCASTIC],
         "unsure": blind[UNSURE],
         "reviews": len(votes.blind),
-        "tags": f" {' '.join({tag for row in annotations for tag in (row.source, row.kind)})} ",
+        "tags": f" {' '.join(sorted({tag for row in annotations for tag in (row.source, row.kind)}))} ",
         "picture": picture,
         "folded": "\n".join([text, *(row.note for row in annotations if row.note)]).casefold(),
     }
@@ -87,10 +109,20 @@ def refresh(db: Database, post_key: str) -> None:
         db.conn.executemany("INSERT INTO model_errors VALUES (?, ?, ?)", wrong)
 
 
+def _is_a_visitors(row: _Row) -> bool:
+    return row.source == "flag" and row.origin == FROM_VISITOR
+
+
+def _is_approved(db: Database, rows: Iterable[_Row]) -> bool:
+    """Undone flags count, since editing a flag's details replaces it."""
+    approvals = (approval_id(row.id) for row in rows if _is_a_visitors(row))
+    return any(db.execute("SELECT 1 FROM events WHERE id = ?", [each]).fetchone() for each in approvals)
+
+
 def _count(rows: Iterable[_Row], standing: set[str]) -> _Votes:
     votes, saw_verdicts = _Votes(), set()
     for row in rows:
-        person = row.annotator_id
+        person = row.person
         if row.source in ("flag", "adjudication"):  # an undo does not make them forget what they saw
             saw_verdicts.add(person)
             votes.met.add(person)
@@ -107,7 +139,7 @@ def _count(rows: Iterable[_Row], standing: set[str]) -> _Votes:
 
 
 def _consensus(votes: _Votes) -> tuple[str, str]:
-    """The label and the state. A ruling wins; else the label with the most people, and a tie is unsure."""
+    """The label and the state, given enough votes. A ruling wins; else the majority, and a tie is unsure."""
     if votes.ruling:
         return votes.ruling, "settled"
     if not votes.labels:

@@ -1,10 +1,11 @@
 """What the log holds. An event is never changed; the same record is a row, and a line in a backup."""
 
 import json
+import re
 import unicodedata
 import uuid
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from typing import Any, Final, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -17,7 +18,13 @@ ANNOTATION_LABELS = (*LABELS, UNSURE)
 LABELLING_SOURCES = ("flag", "review", "adjudication")
 WRONG_GOLD: Final = "dataset-label-wrong"
 
-Source = Literal["flag", "review", "adjudication", "undo", "skip", "enqueue", "study", "erasure"]
+FROM_VISITOR: Final = "visitor"  # the origin of a flag whose post is reviewed only once the owner approves
+
+# The one order of events. It uses only what an event carries, so every copy of them agrees on it.
+IN_ORDER = "created_at, sequence, id"
+LATEST_FIRST = "created_at DESC, sequence DESC, id DESC"
+
+Source = Literal["flag", "review", "adjudication", "undo", "skip", "enqueue", "study", "erasure", "approval", "alias"]
 
 
 def now() -> str:
@@ -51,6 +58,8 @@ class Event(BaseModel):
     id: str = Field(default_factory=lambda: str(uuid.uuid4()), min_length=1, max_length=200)
     source: Source
     created_at: str = Field(default_factory=now)  # empty for an imported record with no time: older than all else
+    # When it was first stored, in microseconds, and above all that its home held then. It orders equal times.
+    sequence: int = Field(default=0, ge=0, lt=2**62)
     annotator_id: str = ""
     annotator: str = ""
     text: str = ""
@@ -63,7 +72,7 @@ class Event(BaseModel):
     origin: str = ""  # where the post came from, such as a dataset's name
     undoes: str = ""
     predictions: list[dict[str, Any]] = Field(default_factory=list)  # Verdict records
-    details: dict[str, Any] = Field(default_factory=dict)  # a study's settings, an erasure's subject, after_erasure
+    details: dict[str, Any] = Field(default_factory=dict)  # what only some sources need, such as a study's settings
 
     @classmethod
     def about(cls, post: Post, source: Source, by: Annotator | None = None, **fields: Any) -> "Event":
@@ -74,7 +83,7 @@ class Event(BaseModel):
     @property
     def post_key(self) -> str:
         """Equal to `Post.key`, without reading the picture."""
-        if self.source in ("study", "erasure"):
+        if self.source in ("study", "erasure", "approval", "alias"):
             return ""
         return digest([self.text, self.picture.partition(".")[0] or None])
 
@@ -100,6 +109,22 @@ class Event(BaseModel):
     def from_row(cls, row: dict[str, Any]) -> "Event":
         decoded = {name: json.loads(row[name]) for name in ("predictions", "details")}
         return cls(**{name: row[name] for name in cls.model_fields} | decoded)
+
+
+def approval_id(flag_id: str) -> str:
+    return derived_id("approval", flag_id)
+
+
+def sequenced(file_name: str, events: list[Event]) -> list[Event]:
+    """A backup file's events. The first release wrote no sequence: its order was the name's time, then the line."""
+    if not (found := re.search(r"(\d{8}T\d{6})(\d{6})-[^/]*$", file_name)):
+        return events
+    written = datetime.fromisoformat(f"{found[1]}.{found[2]}Z") - datetime.fromtimestamp(0, UTC)
+    first = written // timedelta(microseconds=1)
+    return [
+        event if event.sequence else event.model_copy(update={"sequence": first + line})
+        for line, event in enumerate(events)
+    ]
 
 
 def model_name(detector: str, mode: str | None) -> str:

@@ -1,6 +1,7 @@
 """Appending to the log, and the one way in which anything leaves it: an erasure."""
 
 import json
+import time
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -11,12 +12,15 @@ from sqlite_utils import Database
 from sarcdemo.core import Picture, digest
 from sarcdemo.errors import SarcdemoError
 from sarcdemo.storage import pictures
-from sarcdemo.storage.annotations import derived
-from sarcdemo.storage.annotations.events import Event, now
+from sarcdemo.storage.annotations import derived, people
+from sarcdemo.storage.annotations.events import IN_ORDER, Event, now
 from sarcdemo.storage.annotations.schema import STORE
 
 _COLUMNS = [*Event.model_fields, "post_key", "said"]
 _INSERT = f"INSERT INTO events ({', '.join(_COLUMNS)}) VALUES (:{', :'.join(_COLUMNS)}) ON CONFLICT (id) DO NOTHING"
+# Two copies can each store an event of the same id, by importing or queueing one file. Everywhere, the first one holds.
+_KEEP_FIRST = f"""UPDATE events SET {", ".join(f"{name} = :{name}" for name in _COLUMNS)}
+                  WHERE id = :id AND post_key = :post_key AND sequence > :sequence"""
 
 
 @dataclass
@@ -35,10 +39,13 @@ def append(events: Iterable[Event], images: Iterable[Picture] = (), *, made_here
 def append_in(
     db: Database, events: Iterable[Event], images: Iterable[Picture] = (), *, made_here: bool = True
 ) -> Appended:
-    outcome, touched = Appended(), dict[str, None]()
+    outcome, touched, people_changed = Appended(), dict[str, None](), False
+    latest = db.execute("SELECT coalesce(max(sequence), 0) FROM events").fetchone()[0]
     erasures = dict(db.execute("SELECT subject, until FROM erasures"))
     for event in events:
         row = event.row()
+        row["sequence"] = event.sequence or max(latest + 1, time.time_ns() // 1000)
+        latest = max(latest, row["sequence"])
         subjects = (row["post_key"], _person_subject(event.annotator_id)) if erasures else ()
         earlier = {subject: erasures[subject] for subject in subjects if subject in erasures}
         if earlier and made_here:
@@ -47,13 +54,18 @@ def append_in(
             outcome.erased += 1
         elif not db.execute(_INSERT, row).rowcount:
             outcome.known += 1
+            if event.sequence and db.execute(_KEEP_FIRST, row).rowcount:
+                touched[row["post_key"]] = None
         else:
             outcome.added += 1
             db.execute("INSERT OR IGNORE INTO unsent VALUES (?)", [event.id])
-            touched[row["post_key"]] = None
+            touched[event.details["post_key"] if event.source == "approval" else row["post_key"]] = None
+            people_changed |= event.source in ("alias", "erasure")
             if event.source == "erasure":
                 touched |= dict.fromkeys(_apply_erasure(db, event))
                 erasures = dict(db.execute("SELECT subject, until FROM erasures"))
+    if people_changed:
+        touched |= dict.fromkeys(people.refresh(db))
     for post_key in filter(None, touched):
         derived.refresh(db, post_key)
     for image in images:  # under the write lock, so that `scrub` cannot take one for an orphan
@@ -67,27 +79,37 @@ def get(event_id: str) -> Event | None:
         return next(map(Event.from_row, db.query("SELECT * FROM events WHERE id = ?", [event_id])), None)
 
 
+def standing_flags(db: Database, annotator_id: str, post_key: str, flagged: str) -> list[Event]:
+    """A person's flags on one model's verdict on a post that are not undone, the oldest first."""
+    query = f"""SELECT * FROM events AS e INDEXED BY events_by_post
+                WHERE post_key = :key AND source = 'flag' AND flagged = :flagged
+                AND annotator_id IN (SELECT value FROM json_each(:ids)) AND NOT {people.UNDONE} ORDER BY {IN_ORDER}"""
+    values = {"key": post_key, "flagged": flagged, "ids": json.dumps(people.with_aliases(db, annotator_id))}
+    return [Event.from_row(row) for row in db.query(query, values)]
+
+
 def picture_names(db: Database) -> set[str]:
     return {name for (name,) in db.execute("SELECT DISTINCT picture FROM events WHERE picture != ''")}
 
 
 def erase(*, post_key: str = "", annotator_id: str = "") -> int:
     """Delete a post's or a person's events, and return how many. What stays is a hash, which keeps them out."""
-    column, value = ("post_key", post_key) if post_key else ("annotator_id", annotator_id)
     with STORE.writing() as db:
+        ids = people.with_aliases(db, people.person_of(db, annotator_id))
+        column, values = ("post_key", [post_key]) if post_key else ("annotator_id", ids)
         query = f"""SELECT count(*), max(created_at), max(json_extract(details, '$.after_erasure'))
-                    FROM events WHERE {column} = ? AND {column} != ''"""
-        count, latest, outlived = db.execute(query, [value]).fetchone()
+                    FROM events WHERE {column} IN (SELECT value FROM json_each(?)) AND {column} != ''"""
+        count, latest, outlived = db.execute(query, [json.dumps(values)]).fetchone()
         if count:
-            subject = post_key or _person_subject(annotator_id)
+            subjects = values if post_key else map(_person_subject, values)
             # Another copy's clock, or an imported record's time, may run ahead, and so may an earlier erasure's.
             until = max(now(), latest, _just_after(outlived) if outlived else "")
-            append_in(db, [Event(source="erasure", created_at=until, details={"subject": subject})])
+            append_in(db, [Event(source="erasure", created_at=until, details={"subject": each}) for each in subjects])
     return count
 
 
-def _just_after(time: str) -> str:
-    return (datetime.fromisoformat(time) + timedelta(microseconds=1)).isoformat(timespec="microseconds")
+def _just_after(moment: str) -> str:
+    return (datetime.fromisoformat(moment) + timedelta(microseconds=1)).isoformat(timespec="microseconds")
 
 
 def _person_subject(annotator_id: str) -> str:
@@ -101,8 +123,8 @@ def _apply_erasure(db: Database, erasure: Event) -> list[str]:
            ON CONFLICT DO UPDATE SET until = max(until, excluded.until), scrubbed = 0""",
         [subject, until],
     )
-    people = db.execute("SELECT DISTINCT annotator_id FROM events").fetchall()
-    person = next((each for (each,) in people if _person_subject(each) == subject), None)
+    everyone = db.execute("SELECT DISTINCT annotator_id FROM events").fetchall()
+    person = next((each for (each,) in everyone if _person_subject(each) == subject), None)
     db.execute("DELETE FROM leases WHERE annotator_id = ?", [person])
     query = "SELECT id, source, created_at, post_key, details FROM events WHERE post_key = ? OR annotator_id = ?"
     gone = [row for row in db.query(query, [subject, person]) if _is_erased(row, subject, until)]

@@ -8,8 +8,9 @@ from dataclasses import dataclass
 from sqlite_utils import Database
 
 from sarcdemo.core import Picture
-from sarcdemo.storage.annotations import log
-from sarcdemo.storage.annotations.events import Annotator, Event, Source
+from sarcdemo.errors import InputError
+from sarcdemo.storage.annotations import log, people
+from sarcdemo.storage.annotations.events import FROM_VISITOR, LATEST_FIRST, Annotator, Event, Source, approval_id
 from sarcdemo.storage.annotations.schema import STORE
 
 LEASE_SECONDS = 600
@@ -18,6 +19,8 @@ _UNMET = "NOT EXISTS (SELECT 1 FROM votes WHERE annotator_id = :person AND post 
 _HAS_ROOM = f"""priority IS NOT NULL AND reviews < :wanted AND {_UNMET} AND :wanted > reviews +
     (SELECT count(*) FROM leases WHERE post = posts.id AND annotator_id != :person AND expires > :now)"""
 _HELD = "posts.id = (SELECT post FROM leases WHERE annotator_id = :person)"
+_RESERVED = f"""{_HELD} AND priority IS NOT NULL AND {_UNMET}
+    AND (SELECT expires FROM leases WHERE annotator_id = :person) > :now"""
 
 
 @dataclass(frozen=True)
@@ -45,9 +48,22 @@ def study() -> Study:
 
 
 def _study(db: Database) -> Study:
-    query = "SELECT details FROM events WHERE source = 'study' ORDER BY created_at DESC, seq DESC LIMIT 1"
+    query = f"SELECT details FROM events INDEXED BY events_study WHERE source = 'study' ORDER BY {LATEST_FIRST} LIMIT 1"
     row = db.execute(query).fetchone()
     return Study(**json.loads(row[0])) if row else Study()
+
+
+def wanted(db: Database) -> dict[str, int]:
+    """The study's number of votes, as the parameter of a query."""
+    return {"wanted": _study(db).votes_per_post}
+
+
+def approve(post_key: str) -> None:
+    """Let reviewers see a post that visitors flagged. An approval holds no text, so erasing them leaves none."""
+    query = "SELECT id FROM events WHERE post_key = ? AND source = 'flag' AND origin = ?"
+    with STORE.writing() as db:
+        approvals = [approval_id(flag_id) for (flag_id,) in db.execute(query, [post_key, FROM_VISITOR])]
+        log.append_in(db, [Event(id=each, source="approval", details={"post_key": post_key}) for each in approvals])
 
 
 def add(events: Iterable[Event], images: Iterable[Picture]) -> int:
@@ -63,10 +79,10 @@ def add(events: Iterable[Event], images: Iterable[Picture]) -> int:
 def lease(person: str) -> Task | None:
     """The post that they hold already, or else the most pressing one with a place free."""
     with STORE.writing() as db:
-        for condition in (f"{_HELD} AND {_HAS_ROOM}", f"{_HAS_ROOM} ORDER BY priority DESC, id"):
+        for condition in (_RESERVED, f"{_HELD} AND {_HAS_ROOM}", f"{_HAS_ROOM} ORDER BY priority DESC, since"):
             if post_key := _take(db, person, condition):
                 return task_in(db, post_key)
-        db.execute("DELETE FROM leases WHERE annotator_id = ?", [person])
+        _release(db, person)
         return None
 
 
@@ -80,22 +96,35 @@ def answer(by: Annotator, post_key: str, source: Source, label: str) -> str | No
         event = Event.model_validate(
             person | {"source": source, "label": label, "text": task.text, "picture": task.picture}
         )
-        db.execute("DELETE FROM leases WHERE annotator_id = ?", [by.id])
+        _release(db, by.id)
         log.append_in(db, [event])
         return event.id
 
 
-def take_back(person: str) -> Event | None:
-    """Undo their last review or skip, and lease them its post before anybody else can take the place."""
-    query = """SELECT * FROM events AS e WHERE annotator_id = ? AND source IN ('review', 'skip') AND NOT EXISTS
-               (SELECT 1 FROM events WHERE undoes = e.id AND undoes != '' AND annotator_id = e.annotator_id)
-               ORDER BY created_at DESC, seq DESC LIMIT 1"""
+def last_answer(person: str) -> str:
+    """The id of the review or skip that Undo would take back, or nothing."""
+    with STORE.reading() as db:
+        event = _last_answer(db, person)
+    return event.id if event else ""
+
+
+def _last_answer(db: Database, person: str) -> Event | None:
+    query = f"""SELECT * FROM events AS e WHERE annotator_id = ? AND source IN ('review', 'skip')
+                AND NOT {people.UNDONE} ORDER BY {LATEST_FIRST} LIMIT 1"""
+    answers = [Event.from_row(row) for each in people.with_aliases(db, person) for row in db.query(query, [each])]
+    return max(answers, key=lambda event: (event.created_at, event.sequence, event.id), default=None)
+
+
+def take_back(person: str, answer_id: str = "") -> None:
+    """Undo their last review or skip and lease them its post, or else change nothing."""
     with STORE.writing() as db:
-        for event in map(Event.from_row, list(db.query(query, [person]))):
-            log.append_in(db, [event.undoing()])
-            _take(db, person, f"post_key = :key AND {_HAS_ROOM}", event.post_key)
-            return event
-        return None
+        if not (event := _last_answer(db, person)):
+            raise InputError("There is nothing to undo.")
+        if answer_id not in ("", event.id):
+            raise InputError("Nothing more was undone: that answer was undone already, or is no longer your last.")
+        log.append_in(db, [event.undoing()])
+        if not _take(db, person, f"post_key = :key AND priority IS NOT NULL AND {_UNMET}", event.post_key):
+            raise InputError("Your last answer stays: its post was settled, or is no longer yours to review.")
 
 
 def progress(person: str) -> tuple[int, int]:
@@ -121,7 +150,11 @@ def task_in(db: Database, post_key: str) -> Task | None:
 
 
 def _values(db: Database, person: str) -> dict[str, object]:
-    return {"person": person, "wanted": _study(db).votes_per_post, "now": time.time()}
+    return {"person": people.person_of(db, person), "now": time.time(), **wanted(db)}
+
+
+def _release(db: Database, person: str) -> None:
+    db.execute("DELETE FROM leases WHERE annotator_id = ?", [people.person_of(db, person)])
 
 
 def _take(db: Database, person: str, condition: str, post_key: str = "") -> str | None:
@@ -129,5 +162,5 @@ def _take(db: Database, person: str, condition: str, post_key: str = "") -> str 
     row = db.execute(f"SELECT id, post_key FROM posts WHERE {condition} LIMIT 1", values).fetchone()
     if not row:
         return None
-    db.execute("REPLACE INTO leases VALUES (?, ?, ?)", [person, row[0], time.time() + LEASE_SECONDS])
+    db.execute("REPLACE INTO leases VALUES (?, ?, ?)", [values["person"], row[0], time.time() + LEASE_SECONDS])
     return row[1]

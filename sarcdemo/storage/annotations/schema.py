@@ -86,3 +86,45 @@ CREATE TABLE backup_state (target TEXT PRIMARY KEY, succeeded_at TEXT, error TEX
 def create_tables(db: Database) -> None:
     for statement in _FIRST_SCHEMA.split(";"):  # executescript would commit the migration's transaction
         db.execute(statement)
+
+
+MIGRATED_BELOW = 10**12  # events that were stored without a sequence got their row's number, and not a time
+
+_SECOND_SCHEMA = """
+ALTER TABLE events ADD COLUMN sequence INTEGER NOT NULL DEFAULT 0;
+UPDATE events SET sequence = seq;
+-- The backup does not know the order of events with the same time, so they are sent again.
+INSERT OR IGNORE INTO unsent
+SELECT id FROM events WHERE created_at IN (SELECT created_at FROM events GROUP BY created_at HAVING count(*) > 1);
+DROP INDEX events_by_post;
+DROP INDEX events_by_person;
+CREATE INDEX events_by_post ON events (post_key, created_at, sequence);
+CREATE INDEX events_by_person ON events (annotator_id, created_at, sequence);
+CREATE INDEX events_in_order ON events (created_at, sequence);
+CREATE INDEX events_by_sequence ON events (sequence);
+CREATE INDEX events_aliases ON events (created_at, sequence) WHERE source = 'alias';
+
+CREATE TABLE aliases (id TEXT PRIMARY KEY, person TEXT NOT NULL) WITHOUT ROWID;
+CREATE INDEX aliases_by_person ON aliases (person);
+
+-- since sorts as a post's first event does. held is for a visitor's post that waits for approval.
+ALTER TABLE posts ADD COLUMN since TEXT NOT NULL DEFAULT '';
+ALTER TABLE posts ADD COLUMN voters INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE posts ADD COLUMN held INTEGER NOT NULL DEFAULT 0;
+UPDATE posts SET voters = (SELECT count(*) FROM votes WHERE post = posts.id AND label != ''), since = (
+    SELECT printf('%s %019d %.8s', created_at, sequence, id) FROM events
+    WHERE post_key = posts.post_key ORDER BY created_at, sequence LIMIT 1
+);
+DROP INDEX posts_queue;
+DROP INDEX posts_tally;
+CREATE INDEX posts_queue ON posts (priority DESC, since, reviews) WHERE priority IS NOT NULL;
+CREATE INDEX posts_tally ON posts (state, sarcastic, non_sarcastic, unsure, voters, annotations);
+CREATE INDEX posts_in_order ON posts (since);
+CREATE INDEX posts_held ON posts (post_key) WHERE held
+"""
+
+
+@migrations()
+def order_by_the_events_themselves(db: Database) -> None:
+    for statement in _SECOND_SCHEMA.split(";"):
+        db.execute(statement)

@@ -1,8 +1,12 @@
 """What the study's lead looks at. The views read the derived tables, never the whole log."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any
 
+from sarcdemo.storage.annotations import queue
+from sarcdemo.storage.annotations.derived import LABEL, STATE
+from sarcdemo.storage.annotations.events import LATEST_FIRST
+from sarcdemo.storage.annotations.people import person_sql
 from sarcdemo.storage.annotations.schema import STORE
 
 PAGE_SIZE = 20
@@ -19,38 +23,52 @@ class Filter:
     kind: str = ""
     annotator_id: str = ""
     with_picture: bool = False
+    held: bool = False  # a visitor's, which waits for approval
 
 
 def search(wanted: Filter, page: int = 0) -> tuple[int, list[dict[str, Any]]]:
     """How many posts match, and one page of them, the newest first."""
-    conditions = [
-        *(("instr(folded, ?)", word) for word in wanted.words.casefold().split()[:20]),
-        ("label = ?", wanted.label),
-        ("state = ?", wanted.state),
-        *(("instr(tags, ' ' || ? || ' ')", tag) for tag in (wanted.source, wanted.kind)),
-        ("id IN (SELECT post FROM votes WHERE annotator_id = ?)", wanted.annotator_id),
-        ("picture != '' AND ?", bool(wanted.with_picture)),
-    ]
-    where = " AND ".join(["1", *(condition for condition, value in conditions if value)])
-    values = [value for _, value in conditions if value]
+    words = {f"word{number}": word for number, word in enumerate(wanted.words.casefold().split()[:20])}
+    values = asdict(wanted) | words | {"size": PAGE_SIZE, "skipped": page * PAGE_SIZE}
+    conditions = {
+        **{name: f"instr(folded, :{name})" for name in words},
+        "label": f"{LABEL} = :label",
+        "state": f"{STATE} = :state",
+        **{name: f"instr(tags, ' ' || :{name} || ' ')" for name in ("source", "kind")},
+        "annotator_id": "id IN (SELECT post FROM votes WHERE annotator_id = :annotator_id)",
+        "with_picture": "picture != ''",
+        "held": "held",
+    }
+    where = " AND ".join(["1", *(condition for name, condition in conditions.items() if values[name])])
     with STORE.reading() as db:
+        values |= queue.wanted(db)
         total = db.execute(f"SELECT count(*) FROM posts WHERE {where}", values).fetchone()[0]
-        query = f"""SELECT post_key, label, state, picture,
+        query = f"""SELECT post_key, {LABEL} AS label, {STATE} AS state, held, picture,
                            (SELECT text FROM events WHERE post_key = posts.post_key LIMIT 1) AS text
-                    FROM posts WHERE id IN (SELECT id FROM posts WHERE {where} ORDER BY id DESC LIMIT ? OFFSET ?)
-                    ORDER BY id DESC"""
-        return total, list(db.query(query, [*values, PAGE_SIZE, page * PAGE_SIZE])) if total else []
+                    FROM posts
+                    WHERE id IN (SELECT id FROM posts WHERE {where} ORDER BY since DESC LIMIT :size OFFSET :skipped)
+                    ORDER BY since DESC"""
+        return total, list(db.query(query, values)) if total else []
 
 
 def tallies() -> list[dict[str, Any]]:
-    """Posts, grouped by their state and by how their blind reviews fell."""
+    """Posts, grouped by their state and by how their votes fell."""
+    query = f"""SELECT {STATE} AS state, sarcastic, non_sarcastic, unsure,
+                       count(*) AS posts, sum(annotations) AS annotations
+                FROM posts GROUP BY posts.state, sarcastic, non_sarcastic, unsure, voters"""
     with STORE.reading() as db:
-        return list(
-            db.query(
-                """SELECT state, sarcastic, non_sarcastic, unsure, count(*) AS posts, sum(annotations) AS annotations
-                   FROM posts GROUP BY state, sarcastic, non_sarcastic, unsure"""
-            )
-        )
+        return list(db.query(query, queue.wanted(db)))
+
+
+def incomplete_count() -> int:
+    """The posts that have votes, but too few for a consensus."""
+    return sum(row["posts"] for row in tallies() if row["state"] == "incomplete")
+
+
+def held_count() -> int:
+    """The visitors' posts that wait for the owner's approval."""
+    with STORE.reading() as db:
+        return db.execute("SELECT count(*) FROM posts WHERE held").fetchone()[0]
 
 
 def queue_counts(votes_per_post: int) -> tuple[int, int]:
@@ -61,30 +79,39 @@ def queue_counts(votes_per_post: int) -> tuple[int, int]:
 
 
 def people() -> list[dict[str, Any]]:
-    """Each person under the last name that they gave, the busiest first."""
-    with STORE.reading() as db:
-        return list(
-            db.query(
-                """SELECT annotator_id AS id,
-                          (SELECT annotator FROM events WHERE annotator_id = votes.annotator_id AND source != 'undo'
-                           ORDER BY created_at DESC, seq DESC LIMIT 1) AS name,
-                          sum(label != '') AS posts, sum(blind != '') AS blind_reviews,
-                          sum(agreeing) AS agreeing, sum(compared) AS compared
-                   FROM votes GROUP BY annotator_id ORDER BY posts DESC, annotator_id"""
+    """Each person under the last name that they gave, the busiest first, down to those who undid all that they did."""
+    query = f"""
+        WITH latest AS (
+            SELECT {person_sql("annotator_id")} AS person, annotator, created_at, sequence, id FROM events
+            WHERE seq IN (
+                SELECT (SELECT seq FROM events WHERE annotator_id = known.annotator_id
+                        AND source NOT IN ('undo', 'alias') ORDER BY {LATEST_FIRST} LIMIT 1)
+                FROM (SELECT DISTINCT annotator_id FROM events WHERE annotator_id > '') AS known
             )
+        ), names AS (
+            SELECT DISTINCT person, first_value(annotator) OVER (PARTITION BY person ORDER BY {LATEST_FIRST}) AS name
+            FROM latest
         )
+        SELECT person AS id, name, count(nullif(label, '')) AS posts, count(nullif(blind, '')) AS blind_reviews,
+               coalesce(sum(agreeing), 0) AS agreeing, coalesce(sum(compared), 0) AS compared
+        FROM names LEFT JOIN votes ON annotator_id = person GROUP BY person ORDER BY posts DESC, person"""
+    with STORE.reading() as db:
+        return list(db.query(query))
 
 
 def ids_of(id_or_name: str) -> list[str]:
-    """From the log, which also knows the people who undid all that they did, and the names that they once gave."""
+    """The people who have this id, or who once gave this name."""
+    person = person_sql("annotator_id")
     with STORE.reading() as db:
-        for column in ("annotator_id", "annotator"):
-            query = f"SELECT DISTINCT annotator_id FROM events WHERE {column} = ? AND {column} != '' ORDER BY 1"
-            if found := [person for (person,) in db.execute(query, [id_or_name])]:
+        for condition in (f":given IN (annotator_id, {person})", "annotator = :given"):
+            query = f"SELECT DISTINCT {person} FROM events WHERE {condition} AND :given != '' ORDER BY 1"
+            if found := [each for (each,) in db.execute(query, {"given": id_or_name})]:
                 return found
     return []
 
 
 def model_errors() -> list[tuple[str, str, int]]:
+    query = f"""SELECT model, kind, count(*) FROM model_errors JOIN posts ON post = posts.id WHERE {LABEL} != ''
+                GROUP BY model, kind ORDER BY model, kind"""
     with STORE.reading() as db:
-        return db.execute("SELECT model, kind, count(*) FROM model_errors GROUP BY model, kind").fetchall()
+        return db.execute(query, queue.wanted(db)).fetchall()

@@ -12,7 +12,7 @@ from sqlite_utils import Database
 from sarcdemo.core import Picture
 from sarcdemo.storage import pictures
 from sarcdemo.storage.annotations import log
-from sarcdemo.storage.annotations.events import Event, now
+from sarcdemo.storage.annotations.events import Event, now, sequenced
 from sarcdemo.storage.annotations.schema import STORE
 from sarcdemo.storage.backup.targets import EVENT_FOLDERS, EVENTS, PICTURES, HubDataset, Target
 
@@ -128,7 +128,7 @@ def _receive(target: Target, names: list[str]) -> list[str]:
         whole, salvaged = {}, []
         for name, content in batch:
             lines = [_parse(line) for line in content.splitlines() if line.strip()]
-            events = [event for event in lines if event]
+            events = sequenced(name, [event for event in lines if event])
             if events and len(events) == len(lines):
                 whole[name] = events
             else:  # not noted as read: a bucket may yet show the rest of it

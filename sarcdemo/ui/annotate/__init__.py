@@ -13,6 +13,7 @@ from sarcdemo.ui.annotate import files, lead, review
 
 def build() -> None:
     markup.panel('<sd-remote from="annotate_backup" every="15"></sd-remote>', elem_classes="owner-only")
+    markup.panel('<sd-remote from="annotate_held" every="15"></sd-remote>', elem_classes="owner-only")
     with gr.Tabs(elem_id="annotate-views", overflow_behavior="wrap"):
         with gr.Tab("Review"):
             markup.panel(markup.render("annotate/review.html", name_limit=MAX_NAME_CHARACTERS))

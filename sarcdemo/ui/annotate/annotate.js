@@ -123,7 +123,7 @@
     const view = button.closest("sd-posts, sd-remote");
     const { id } = button.closest("[data-id]").dataset;
     const told = await outcome(button.dataset.call, id, ...(button.value ? [button.value] : []));
-    await view.load();
+    await Promise.all([view.load(), document.querySelector("[from=annotate_held]").load()]);
     view.querySelector(`[data-id="${CSS.escape(id)}"] [value="${button.value}"]`)?.focus();
     tell(view, ...told);
   });

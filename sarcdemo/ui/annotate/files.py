@@ -86,7 +86,8 @@ def export(content: str, form: str) -> tuple[str, str]:
         exported = exporting.export(path, only_consensus=content == "consensus")
         if exported.picture_folder:
             path = Path(shutil.make_archive(str(folder), "zip", folder))
-        return downloads.offer(path), markup.notice(f"Exported {path.name}. Rows: {exported.rows:,}.", "success")
+        told = f"Exported {path.name}. Rows: {exported.rows:,}. {exported.note}".strip()
+        return downloads.offer(path), markup.notice(told, "success")
 
 
 def discard_exports() -> None:

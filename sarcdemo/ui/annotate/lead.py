@@ -16,12 +16,18 @@ from sarcdemo.storage.annotations.consensus import event_rows
 from sarcdemo.storage.annotations.events import model_name
 from sarcdemo.storage.annotations.queue import task
 from sarcdemo.ui import markup
-from sarcdemo.ui.access import visitor_of
 from sarcdemo.ui.annotate import files
+from sarcdemo.ui.annotators import annotator_of, captions
 
 EVENTS_SHOWN = 30
 PEOPLE_SHOWN = 200
-STATES = {"disputed": "Disputed", "agreed": "Agreed", "settled": "Settled by the lead", "unlabelled": "No label yet"}
+STATES = {
+    "disputed": "Disputed",
+    "agreed": "Agreed",
+    "settled": "Settled by the lead",
+    "incomplete": "Too few votes",
+    "unlabelled": "No label yet",
+}
 LABELS = {"sarcastic": "Sarcastic", "non-sarcastic": "Not sarcastic", "unsure": "Unsure"}
 SOURCES = {"flag": "Flag", "review": "Review", "adjudication": "Ruling"}
 
@@ -30,8 +36,12 @@ def annotate_backup() -> str:
     return markup.render("annotate/backup.html", status=backup.status(), on_space=on_space())
 
 
+def annotate_held() -> str:
+    return markup.render("annotate/held.html", count=views.held_count())
+
+
 def annotate_filters() -> str:
-    people = {each["id"]: f"{each['name'] or 'No name'} ({each['id'][-6:]})" for each in views.people()[:PEOPLE_SHOWN]}
+    people = captions(views.people()[:PEOPLE_SHOWN])
     choices = [
         ("state", "State", STATES),
         ("label", "Consensus", LABELS),
@@ -74,8 +84,13 @@ def annotate_picture(post_key: str) -> str:
 
 
 def annotate_settle(post_key: str, label: str, request: gr.Request) -> str:
-    consensus.settle(post_key, label, visitor_of(request).annotator())
+    consensus.settle(post_key, label, annotator_of(request))
     return f"Settled as {LABELS[label].lower()}."
+
+
+def annotate_approve(post_key: str) -> str:
+    queue.approve(post_key)
+    return "Approved. Reviewers will be shown the post."
 
 
 def annotate_erase_post(post_key: str) -> str:
@@ -94,7 +109,8 @@ def annotate_agreement() -> str:
     stats = agreement.stats()
     used = {kind for counts in stats["model_errors"].values() for kind in counts}
     kinds = {kind: words for kind, words in (KINDS | {agreement.NO_KIND: "No kind given"}).items() if kind in used}
-    return markup.render("annotate/agreement.html", stats=stats, kinds=kinds, people_shown=PEOPLE_SHOWN)
+    names = captions(stats["annotators"][:PEOPLE_SHOWN])
+    return markup.render("annotate/agreement.html", stats=stats, kinds=kinds, names=names, people_shown=PEOPLE_SHOWN)
 
 
 def annotate_study() -> str:
@@ -109,10 +125,12 @@ def annotate_save_study(guidelines: str, votes_per_post: int) -> str:
 
 HANDLERS = (
     annotate_backup,
+    annotate_held,
     annotate_filters,
     annotate_search,
     annotate_picture,
     annotate_settle,
+    annotate_approve,
     annotate_erase_post,
     annotate_erase_person,
     annotate_agreement,

@@ -6,6 +6,7 @@
 
   class Review extends sarcdemo.Shown {
     postKey = "";
+    lastAnswer = "";
     waiting = 0; // requests on their way
     moving = 0; // those that take the post off the screen; a mere refresh does not hold up a key
     unread = false;
@@ -49,7 +50,8 @@
       this.dataset.state = "busy";
       this.turn = this.turn.then(async () => {
         try {
-          await this.draw(await sarcdemo.call("annotate_review", action, postKey, this.part("name").value));
+          const about = action === "undo" ? this.lastAnswer : postKey;
+          await this.draw(await sarcdemo.call("annotate_review", action, about, this.part("name").value));
         } catch (error) {
           this.part("said").textContent = "";
           this.warn(postKey ? `Not saved. ${error.message}` : error.message);
@@ -70,7 +72,7 @@
       this.querySelector("progress").value = reply.done / (reply.done + reply.left || 1);
       this.part("said").textContent = reply.refused ? "" : reply.said;
       if (reply.refused) this.warn(reply.said);
-      this.part("alone").hidden = !reply.alone;
+      this.lastAnswer = reply.last_answer;
       if (reply.account) Object.assign(this.part("name"), { value: reply.account, disabled: true });
       if (!changed || !this.postKey) return;
       await this.querySelector("img")?.decode().catch(() => this.warn("The picture cannot be shown. Skip this post."));
@@ -96,6 +98,10 @@
     else review.press(action);
   });
 
-  sarcdemo.on("click", "sd-review [data-action]", (button) => button.closest("sd-review").press(button.dataset.action));
+  sarcdemo.on("click", "sd-review [data-action]", (button, event) => {
+    const review = button.closest("sd-review");
+    if (event.detail > 1) review.warn("A double click counts once.");
+    else review.press(button.dataset.action);
+  });
   sarcdemo.on("input", "sd-review [data-part=name]", (input) => sarcdemo.savedName(input.value));
 })();

@@ -10,6 +10,7 @@ from sarcdemo.errors import InputError
 from sarcdemo.storage import backup, pictures
 from sarcdemo.ui import markup
 from sarcdemo.ui.access import public, visitor_of
+from sarcdemo.ui.annotators import annotator_of
 
 SAVED = {"sarcastic": "Saved: sarcastic.", "non-sarcastic": "Saved: not sarcastic.", "unsure": "Saved: unsure."}
 BACKUP_FAILING = " The backup is failing, so a restart could lose it: tell the study's lead."
@@ -17,11 +18,14 @@ BACKUP_FAILING = " The backup is failing, so a restart could lose it: tell the s
 
 @public
 def annotate_review(action: str, post_key: str, name: str, request: gr.Request) -> dict[str, Any]:
-    """Carry out one key (a label, skip, undo, or show for none), and answer with the person's next post."""
+    """Carry out one key (a label, skip, undo, or show for none), and answer with the person's next post.
+
+    For undo, `post_key` is the reply's `last_answer`, so that a request that is sent twice undoes only one.
+    """
     if not all(isinstance(each, str) for each in (action, post_key, name)):
         raise InputError("The action, the post's id and the name must be text.")
     visitor = visitor_of(request)
-    person = visitor.annotator(name)
+    person = annotator_of(request, name)
     try:
         said, refused = _act(action, post_key, person), False
     except InputError as error:
@@ -38,7 +42,7 @@ def annotate_review(action: str, post_key: str, name: str, request: gr.Request) 
         "guidelines": queue.study().guidelines,
         "said": said,
         "refused": refused,
-        "alone": visitor.is_owner and not visitor.signed_in,
+        "last_answer": queue.last_answer(person.id),
         "account": person.name if visitor.signed_in and not visitor.is_owner else "",
     }
 
@@ -47,7 +51,7 @@ def _act(action: str, post_key: str, person: Annotator) -> str:
     if action == "show":
         return ""
     if action == "undo":
-        queue.undo_last(person)
+        queue.undo_last(person, post_key)
         return "Your last answer is undone."
     if action == "skip":
         queue.skip(person, post_key)

@@ -101,7 +101,7 @@ def corrections_form(inner_tab: gr.Tab) -> Starter:
 
 
 def _offer_parents(chosen: str | None) -> tuple[str, Any]:
-    from sarcdemo.storage.annotations import consensus
+    from sarcdemo.storage.annotations import consensus, queue, views
     from sarcdemo.training.corrections import MIN_CORRECTIONS, parent_checkpoint
 
     parents = []
@@ -110,7 +110,13 @@ def _offer_parents(chosen: str | None) -> tuple[str, Any]:
             parent_checkpoint(name)
             parents.append(name)
     first = next((name for name in (settings().default_detector, *parents) if name in parents), None)
-    about = markup.render("train/corrections.html", count=len(consensus.examples()), least=MIN_CORRECTIONS)
+    about = markup.render(
+        "train/corrections.html",
+        count=len(consensus.examples()),
+        least=MIN_CORRECTIONS,
+        incomplete=views.incomplete_count(),
+        votes=queue.study().votes_per_post,
+    )
     return about, gr.Dropdown(choices=parents, **({} if chosen in parents else {"value": first}))
 
 

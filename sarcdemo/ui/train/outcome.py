@@ -108,7 +108,7 @@ def comparison(result: dict[str, Any]) -> Table:
     return Table(
         f"{result['parent']} (old) against {result['detector']} (new)",
         f"{learnt}Macro F1, in points. Fixed rows are those that only the new one gets right. "
-        "The test is McNemar's exact one, with Holm's correction over these test sets.",
+        "The change in macro F1 has a paired permutation test, with Holm's correction over these test sets.",
         ["Tested on", "Finding", "Rows", "Old", "New", "Change", "Fixed", "Broken", "p (Holm)"],
         rows,
         [HELD_OUT_NOTE, *cautions(result), *(failure.line for failure in failures)],

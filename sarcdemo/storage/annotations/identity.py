@@ -1,0 +1,31 @@
+"""Recording that two ids are one person."""
+
+from sarcdemo.storage.annotations import log, people
+from sarcdemo.storage.annotations.events import Event
+from sarcdemo.storage.annotations.schema import MIGRATED_BELOW, STORE
+
+# A backup from the first release does not mark imports, but they were stored long after they were made.
+_EARLIER_OWNER = f"""
+SELECT annotator_id FROM events
+WHERE annotator_id GLOB 'owner-*' AND annotator_id != :own AND created_at != '' AND created_at < :since
+AND sequence >= {MIGRATED_BELOW} AND json_extract(details, '$.imported') IS NULL
+AND NOT EXISTS (SELECT 1 FROM events WHERE annotator_id = :own AND (created_at < :since OR sequence < {MIGRATED_BELOW}))
+ORDER BY sequence - 1000000 * strftime('%s', created_at), id LIMIT 1
+"""
+
+
+def person_of(annotator_id: str) -> str:
+    with STORE.reading() as db:
+        return people.person_of(db, annotator_id)
+
+
+def link(alias: str, person: str) -> None:
+    """Count all that `alias` did and does as this person's, unless it stands for someone already."""
+    log.append([Event(source="alias", annotator_id=alias, details={"person": person})])
+
+
+def earlier_owner(own_id: str, since: str) -> str | None:
+    """The owner whose annotations came from a backup, and were made before this home got its own id."""
+    with STORE.reading() as db:
+        row = db.execute(_EARLIER_OWNER, {"own": own_id, "since": since}).fetchone()
+    return row[0] if row else None
