@@ -111,7 +111,8 @@ def cell_text(cell: Any) -> str:
     if cell is None or (isinstance(cell, float) and math.isnan(cell)):
         return ""
     if isinstance(cell, bool | dict | list | tuple):
-        return json.dumps(cell, ensure_ascii=False, default=cell_text)
+        # No file can hold half an emoji, but JSON can escape one.
+        return json.dumps(cell, ensure_ascii=False, default=cell_text).encode(errors="backslashreplace").decode()
     if isinstance(cell, date | time):
         return cell.isoformat()
     return b64encode(cell).decode() if isinstance(cell, bytes) else str(cell)
