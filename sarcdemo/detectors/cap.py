@@ -3,19 +3,19 @@
 from collections.abc import Generator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
+from threading import Condition, Event
 
 from sarcdemo.core import Detector, Post, Prediction
 from sarcdemo.detectors.prompted import cost
+from sarcdemo.detectors.prompted.budget import Settle, charged_to
 from sarcdemo.errors import InputError, SarcdemoError
 
-PRICED_POSTS = 32  # that the first guess at a call's price is made from
-ROUND_GROWTH = 16  # under a cap in dollars, a round is at most this many times the calls whose price is known
-
 Groups = Generator[list[tuple[int, Prediction]], None, None]
+GO_ON = "The answers so far are stored: run it again to go on."
 
 
 class CapReached(SarcdemoError):
-    """The next call would pass the cap. What was answered is stored."""
+    """The next call could pass the cap. What was answered is stored."""
 
 
 @dataclass
@@ -25,8 +25,10 @@ class Cap:
     calls: int | None = None
     dollars: float | None = None
     spent_calls: int = 0
-    spent_dollars: float = 0.0
-    _dearest: dict[str, float] = field(default_factory=dict, init=False)  # a call's price so far, by fingerprint
+    spent_dollars: float = 0.0  # with the reservations of the calls in flight
+    _in_flight: int = field(default=0, init=False)
+    _excess: dict[str, float] = field(default_factory=dict, init=False)  # the most that a call passed its worst cost by
+    _settled: Condition = field(default_factory=Condition, init=False, repr=False, compare=False)
 
     def check_priced(self, detector: Detector) -> None:
         name = detector.info.name
@@ -36,50 +38,48 @@ class Cap:
             )
 
     def stream(self, detector: Detector, posts: Sequence[Post]) -> Groups:
-        """`detector.stream`, in rounds that each fit what is left, so that calls in flight cannot pass the cap."""
-        if self.calls is None and self.dollars is None:
-            yield from detector.stream(posts)
-            return
+        """`detector.stream`, with each of its requests charged to this cap."""
         self.check_priced(detector)
-        calls_each = cost.estimate(detector, posts[:1]).calls  # cot may also ask for its demonstrations' reasoning
-        sample = posts[:PRICED_POSTS]
-        guess = 0.0 if self.dollars is None else (cost.estimate(detector, sample).dollars or 0) / len(sample)
-        fingerprint = detector.fingerprint
-        start, dearest = 0, max(guess, self._dearest.get(fingerprint, 0.0))
-        while start < len(posts):
-            count = self._affordable(len(posts) - start, start, calls_each, dearest)
-            with closing(stream(detector, posts[start : start + count])) as groups:
-                for group in groups:
-                    self.spent_calls += sum(1 + each.extras.get("reasoning_calls", 0) for _, each in group)
-                    if self.dollars is not None:
-                        prices = [_price(detector, prediction, guess) for _, prediction in group]
-                        self.spent_dollars += sum(prices)
-                        dearest = self._dearest[fingerprint] = max([dearest, *prices])
-                    yield [(start + position, prediction) for position, prediction in group]
-                    if self.dollars is not None and self.spent_dollars > self.dollars:  # dearer than any before
-                        raise _reached(f"${self.dollars:g}")
-            start += count
+        with closing(stream(detector, posts)) as groups:
+            while True:
+                with charged_to(self):  # not around the yield, where the consumer's code runs
+                    group = next(groups, None)
+                if group is None:
+                    return
+                yield group
 
-    def _affordable(self, wanted: int, priced: int, calls_each: int, dearest: float) -> int:
-        if self.calls is not None and (wanted := min(wanted, (self.calls - self.spent_calls) // calls_each)) < 1:
-            raise _reached(f"{self.calls:,} calls")
-        if self.dollars is None:
-            return wanted
-        if dearest and (wanted := min(wanted, int((self.dollars - self.spent_dollars) / dearest))) < 1:
-            raise _reached(f"${self.dollars:g}")
-        return min(wanted, max(1, ROUND_GROWTH * priced))
+    def reserve(self, name: str, dollars: float, stop: Event) -> Settle | None:
+        """Set aside a request's worst cost, waiting if need be for calls in flight to give back what they left."""
+        with self._settled:
+            self._settled.wait_for(lambda: self._fits(dollars + self._excess.get(name, 0)) or not self._in_flight)
+            if stop.is_set():
+                return None
+            if self.calls is not None and self.spent_calls >= self.calls:
+                raise CapReached(f"Stopped at the cap of {self.calls:,} calls. {GO_ON}")
+            reserved = dollars + self._excess.get(name, 0)
+            if not self._fits(reserved):
+                cure = GO_ON if self.spent_dollars else "Raise the cap, or lower api.max_output_tokens."
+                raise CapReached(
+                    f"Stopped at the cap of ${self.dollars:g}: the next call could cost ${reserved:.2g}. {cure}"
+                )
+            self.spent_calls += 1
+            self.spent_dollars += reserved
+            self._in_flight += 1
+
+        def settle(charged: float | None) -> None:
+            with self._settled:
+                if charged is not None:
+                    self.spent_dollars += charged - reserved
+                    self._excess[name] = max(self._excess.get(name, 0), charged - dollars)
+                self._in_flight -= 1
+                self._settled.notify_all()
+
+        return settle
+
+    def _fits(self, dollars: float) -> bool:
+        return self.dollars is None or self.spent_dollars + dollars <= self.dollars
 
 
 def stream(detector: Detector, posts: Sequence[Post]) -> Groups:
     """As a generator, so that it can be closed, which stops its calls."""
     yield from detector.stream(posts)
-
-
-def _price(detector: Detector, prediction: Prediction, guess: float) -> float:
-    if prediction.input_tokens is None:  # a server that does not count tokens, or a call that failed
-        return 0.0 if prediction.status in ("error", "unsupported") else guess
-    return cost.dollars(detector.info.name, prediction) or 0.0
-
-
-def _reached(cap: str) -> CapReached:
-    return CapReached(f"Stopped at the cap of {cap}. The answers so far are stored: run it again to go on.")

@@ -17,7 +17,11 @@ class Api(Section):
     retries: NonNegativeInt = 4
     max_output_tokens: PositiveInt = 1024  # a reasoning model's thinking counts towards it
     temperature: float = Field(default=0.0, ge=0, le=2)  # OpenAI's protocol only
-    reasoning_effort: str | None = None  # OpenAI's protocol only
+    thinking: bool = False  # true leaves it to the model, which may think at many times the cost
+    reasoning_effort: str | None = None  # OpenAI's protocol only, where it overrides `thinking`
+
+    def turns_thinking_off(self, protocol: Protocol) -> bool:
+        return not self.thinking and not (protocol == "openai" and self.reasoning_effort)
 
     @field_validator("models")
     @classmethod

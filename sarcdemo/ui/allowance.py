@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from threading import Event
 
 from sarcdemo.core import Detector, Mode, Options, Post, Prediction, Verdict
 from sarcdemo.detectors import compare, hub, registry
 from sarcdemo.detectors.compare import Cell
-from sarcdemo.errors import InputError, unknown
+from sarcdemo.detectors.prompted.budget import Settle, charged_to
+from sarcdemo.errors import InputError, SarcdemoError, unknown
 from sarcdemo.settings import SMALL_LLM, settings
 from sarcdemo.storage import budget
 from sarcdemo.ui import zero_gpu
@@ -14,7 +16,6 @@ from sarcdemo.ui.access import Visitor
 
 MAX_VISITOR_CELLS = 12
 OWN_KEY = "Enter a key of your own under “Detectors and settings”."
-ESTIMATE_MARGIN = 2  # tokens are guessed from a text's length
 
 
 @dataclass(frozen=True)
@@ -27,24 +28,19 @@ class BarredCell(Cell):
 
 @dataclass(frozen=True)
 class BudgetedCell(Cell):
-    """Sets aside the most that its call can cost, and gives back what was not used."""
+    """Charges each request that uses a key of the owner's to the visitors' daily budget."""
 
     def judge(self, post: Post) -> Verdict:
-        from sarcdemo.detectors.prompted import cost
+        with charged_to(self):
+            return super().judge(post)
 
-        configured, day, most = settings(), budget.today(), 0.0
-        paying = [part for part in _parts(self.detector) if _uses_owners_key(part)]
-        for part in paying:
-            guess = cost.estimate(part, [post])
-            tokens = guess.input_tokens * ESTIMATE_MARGIN, guess.calls * configured.api.max_output_tokens
-            most += cost.price_of(part.info.name, *tokens) or 0
-        if not budget.reserve(day, most, configured.sharing.daily_budget_dollars):
-            reason = f"Today's budget for visitors is used up. {OWN_KEY}"
-            return BarredCell(self.name, self.mode, self.detector, reason).judge(post)
-        verdict = super().judge(post)
-        if verdict.prediction.input_tokens and len(paying) == 1:  # a call that timed out may be charged all the same
-            budget.settle(day, most, cost.dollars(paying[0].info.name, verdict.prediction) or 0)
-        return verdict
+    def reserve(self, name: str, dollars: float, stop: Event) -> Settle:
+        if not any(part.info.name == name and _uses_owners_key(part) for part in _parts(self.detector)):
+            return lambda _: None
+        day = budget.today()
+        if not budget.reserve(day, dollars, settings().sharing.daily_budget_dollars):
+            raise SarcdemoError(f"Today's budget for visitors is used up. {OWN_KEY}")
+        return lambda charged: budget.settle(day, dollars, dollars if charged is None else charged)
 
 
 def offered(visitor: Visitor) -> list[str]:

@@ -1,10 +1,9 @@
 import pytest
 
 from sarcdemo import progress
-from sarcdemo.core import Detector, DetectorInfo, Options, Post, Prediction
+from sarcdemo.core import Detector, DetectorInfo, Post, Prediction
 from sarcdemo.detectors import registry, stored
-from sarcdemo.detectors.stored import Cap, CapReached
-from sarcdemo.errors import Cancelled, InputError
+from sarcdemo.errors import Cancelled
 from sarcdemo.storage import predictions
 
 POSTS = [Post(f"post {number}") for number in range(40)]
@@ -71,39 +70,3 @@ def test_a_stored_reply_is_read_by_todays_rules(stub_api):
     assert [each.label for each in stored.rescore(detector, POSTS[:2])] == ["sarcastic", None]
     assert stored.predict_stored(detector, POSTS[:1])[0].label == "sarcastic"
     assert stub_api.calls == []
-
-
-def test_a_cap_in_calls_spans_chunks(stub_api):
-    detector, cap = registry.load("openai/stub"), Cap(calls=25)
-    stored.predict_stored(detector, POSTS[:20], cap)
-    with pytest.raises(CapReached, match="25 calls"):
-        stored.predict_stored(detector, POSTS[20:], cap)
-    assert (len(stub_api.calls), len(stored.missing(detector, POSTS))) == (25, 15)
-
-
-def test_a_cap_counts_the_calls_for_demonstrations_reasoning(stub_api, tmp_path):
-    pool = tmp_path / "pool.csv"
-    pool.write_text("text,label\n" + "".join(f"post {number} again,{number % 2}\n" for number in range(40)))
-    cap = Cap(calls=10)
-    with pytest.raises(CapReached):
-        stored.predict_stored(registry.load("openai/stub", Options("cot", pool=str(pool))), POSTS, cap)
-    assert 8 <= len(stub_api.calls) == cap.spent_calls <= 10
-
-
-def test_a_cap_in_dollars_holds_when_calls_cost_more_than_estimated(stub_api, home):
-    detector = registry.load("openai/stub")
-    with pytest.raises(InputError, match="needs the price"):
-        stored.predict_stored(detector, POSTS, Cap(dollars=1))
-    (home / "sarcdemo.toml").write_text('[prices."openai/stub"]\ninput = 1000\noutput = 0')  # the stub: $0.10 a call
-    with pytest.raises(CapReached, match=r"\$2.05"):
-        stored.predict_stored(detector, POSTS, Cap(dollars=2.05))
-    assert len(stub_api.calls) == 20
-
-
-def test_a_cap_in_dollars_remembers_the_price_from_chunk_to_chunk(stub_api, home):
-    (home / "sarcdemo.toml").write_text('[prices."openai/stub"]\ninput = 1000\noutput = 0')
-    detector, cap = registry.load("openai/stub"), Cap(dollars=0.299)
-    stored.predict_stored(detector, POSTS[:2], cap)
-    with pytest.raises(CapReached):
-        stored.predict_stored(detector, POSTS[2:], cap)
-    assert len(stub_api.calls) == 2

@@ -25,6 +25,8 @@ class Says:
     text: str
     stop: str = "end"  # or "length", or "refusal"
     first_token: dict[str, float] | None = None  # the likeliest first tokens' probabilities, the chosen one first
+    output_tokens: int = 5
+    model: str | None = None  # the one that it reports; by default the one asked for
 
 
 @dataclass
@@ -38,14 +40,16 @@ class Fails:
 
 @dataclass
 class Raw:
-    """A 200 whose body is not what the protocol promises."""
+    """A body that is not what the protocol promises."""
 
     body: str
     content_type: str = "application/json"
+    status: int = 200
 
 
 HANGS = object()  # never answers
 DROPS = object()  # closes the connection
+TRICKLES = object()  # sends a body of spaces, one at a time, for ever
 
 
 @dataclass
@@ -95,6 +99,7 @@ class StubApi:
     def __init__(self):
         self.reply = by_keyword
         self.delay = 0.0
+        self.models = None  # the entries at /v1/models, where asking is no Call; None gives a 404
         self.calls = []
         self.most_in_flight = 0
         self._in_flight = 0
@@ -173,6 +178,10 @@ class _Handler(BaseHTTPRequestHandler):
         with suppress(ConnectionError, json.JSONDecodeError):  # tests kill clients in the middle of a call
             super().handle()
 
+    def do_GET(self):
+        models = self.server.stub.models
+        self._send(404 if models is None else 200, json.dumps({"object": "list", "data": models}))
+
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers.get("content-length", 0))))
         protocol = "openai" if self.path.endswith("/chat/completions") else "anthropic"
@@ -184,7 +193,12 @@ class _Handler(BaseHTTPRequestHandler):
                 error = {"type": "error", "message": answer.message, "code": answer.code, "param": answer.param}
                 self._send(answer.status, json.dumps({"type": "error", "error": error}), answer.retry_after)
             case Raw():
-                self._send(200, answer.body, content_type=answer.content_type)
+                self._send(answer.status, answer.body, content_type=answer.content_type)
+            case _ if answer is TRICKLES:
+                self.wfile.write(b"HTTP/1.1 200 OK\r\ncontent-length: 99999999\r\n\r\n")
+                while not self.server.stub._closed:
+                    self.wfile.write(b" ")
+                    time.sleep(0.01)
             case _:
                 self.close_connection = True
 
@@ -215,8 +229,9 @@ def _completion(call, says):
     if says.first_token and call.body.get("logprobs"):
         top = [{"token": token, "logprob": math.log(chance)} for token, chance in says.first_token.items()]
         choice["logprobs"] = {"content": [top[0] | {"top_logprobs": top}]}
-    usage = {"prompt_tokens": 100, "completion_tokens": 5, "total_tokens": 105}
-    return {"id": "1", "object": "chat.completion", "model": call.body["model"], "choices": [choice], "usage": usage}
+    usage = {"prompt_tokens": 100, "completion_tokens": says.output_tokens, "total_tokens": 100 + says.output_tokens}
+    model = says.model or call.body["model"]
+    return {"id": "1", "object": "chat.completion", "model": model, "choices": [choice], "usage": usage}
 
 
 def _message(call, says):
@@ -224,10 +239,10 @@ def _message(call, says):
         "id": "1",
         "type": "message",
         "role": "assistant",
-        "model": call.body["model"],
+        "model": says.model or call.body["model"],
         "content": [{"type": "text", "text": says.text}] if says.text else [],
         "stop_reason": {"end": "end_turn", "length": "max_tokens", "refusal": "refusal"}[says.stop],
-        "usage": {"input_tokens": 100, "output_tokens": 5},
+        "usage": {"input_tokens": 100, "output_tokens": says.output_tokens},
     }
 
 

@@ -10,7 +10,7 @@ from sarcdemo.ui import allowance
 from sarcdemo.ui.access import Visitor
 from sarcdemo.ui.rates import Rates
 from sarcdemo.ui.recent import KEPT_SECONDS, Recent
-from tests.support.stub_api import OPENAI_KEY
+from tests.support.stub_api import OPENAI_KEY, Fails
 
 LLM = "openai/gpt-6-luna"
 PRICED = f'[api]\nmax_output_tokens = 10\n[prices."{LLM}"]\ninput = 0\noutput = 1e5\n'  # 0.5 a reply, and 1 at most
@@ -61,6 +61,12 @@ def test_the_budget_runs_out_and_comes_back_the_next_day(home, stub_api, monkeyp
     assert "used up" in ask(LLM).message and len(stub_api.calls) == 3
     monkeypatch.setattr(budget, "today", lambda: "2030-01-02")
     assert ask(LLM).status == "ok"
+
+
+def test_retries_cannot_pass_the_budget(home, stub_api):
+    (home / "sarcdemo.toml").write_text(f"{PRICED}[sharing]\ndaily_budget_dollars = 2")
+    stub_api.reply = Fails(504)
+    assert "used up" in ask(LLM).message and len(stub_api.calls) == 2
 
 
 def test_calls_made_at_once_cannot_pass_the_budget():

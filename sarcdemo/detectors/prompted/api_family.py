@@ -11,8 +11,9 @@ from sarcdemo.detectors.prompted.calls import Caller
 from sarcdemo.detectors.prompted.cost import Estimate, guess_tokens, price_of
 from sarcdemo.detectors.prompted.detector import PromptedDetector, Question
 from sarcdemo.detectors.prompted.lazy import lazy
-from sarcdemo.detectors.prompted.protocols import CLIENTS
+from sarcdemo.detectors.prompted.protocols import CLIENTS, Client
 from sarcdemo.detectors.prompted.replies import Reply, interpret
+from sarcdemo.detectors.prompted.served import ServedModel
 from sarcdemo.detectors.prompted.servers import locate
 from sarcdemo.errors import UnavailableError
 from sarcdemo.settings import settings
@@ -39,6 +40,7 @@ class ApiDetector(PromptedDetector):
     def __init__(self, name: str, options: Options) -> None:
         self.server = server = locate(name, options.api_key)
         self.api = settings().api
+        self._is_endpoint = name in settings().endpoints
         info = DetectorInfo(
             name,
             f"{server.model}, prompted through {server.host}; what it was trained on is not known.",
@@ -58,18 +60,48 @@ class ApiDetector(PromptedDetector):
             "max_output_tokens": api.max_output_tokens,
             "sampling": [api.temperature, api.reasoning_effort] if server.protocol == "openai" else None,
             "seed": self.options.seed,  # no API is deterministic, so each seed is a run of its own
+            **({"thinking": False} if api.turns_thinking_off(server.protocol) else {}),
+            **self._served.identity,
         }
 
     @lazy
-    def _caller(self) -> Caller:
+    def _client(self) -> Client:
         labels = None if self.mode == "cot" else templates.TEMPLATES[self.mode].labels
-        client = CLIENTS[self.server.protocol](self.server, self.api, self.options.seed, labels)
-        return Caller(client, self.server.concurrency or self.api.concurrency)
+        return CLIENTS[self.server.protocol](self.server, self.api, self.options.seed, labels)
+
+    @lazy
+    def _caller(self) -> Caller:
+        return Caller(self.info.name, self._client, self.server.concurrency or self.api.concurrency)
+
+    @lazy
+    def _served(self) -> ServedModel:
+        # A vendor's list does not say what is behind a name.
+        can_ask = self._is_endpoint and not self.server.unavailable
+        return ServedModel(self.server, self._client.listed_model() if can_ask else None)
+
+    def answer(self, posts: Sequence[Post]) -> list[Prediction]:
+        """These are not stored, and each names its model, so a change of model only moves the fingerprint."""
+        answers = {position: prediction for group in self._answers(posts) for position, prediction in group}
+        for prediction in answers.values():
+            self._served.changes_to(prediction.extras.get("served_by"))
+        return [answers[position] for position in range(len(posts))]
 
     def stream(self, posts: Sequence[Post]) -> Iterator[list[tuple[int, Prediction]]]:
+        """Stops at a change of model, since these are stored under the fingerprint that the run began with."""
+        for group in self._answers(posts):
+            for at, (_, prediction) in enumerate(group):
+                if self._served.changes_to(model := prediction.extras.get("served_by")):
+                    yield group[:at]
+                    raise UnavailableError(
+                        f"{self.server.host} now answers {self.server.model!r} with another model, {model[:100]!r}. "
+                        "Run it again to ask that model about every post. If the name stands for several, name one."
+                    )
+            yield group
+
+    def _answers(self, posts: Sequence[Post]) -> Iterator[list[tuple[int, Prediction]]]:
         if self.server.unavailable:
             raise UnavailableError(self.server.unavailable)
-        yield from super().stream(posts)
+        return super().stream(posts)
 
     def ask(self, questions: Sequence[Question]) -> Iterator[list[tuple[int, Prediction]]]:
         chats = [templates.conversation(self.mode, question.post, question.examples) for question in questions]

@@ -3,41 +3,50 @@
 import random
 import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from contextlib import suppress
 from dataclasses import replace
+from itertools import count
 from queue import Empty, SimpleQueue
 
 from sarcdemo import progress
-from sarcdemo.detectors.prompted.faults import Fault, diagnose
+from sarcdemo.detectors.prompted.budget import Budget, current_budget
+from sarcdemo.detectors.prompted.cost import most_input_tokens, price_of
+from sarcdemo.detectors.prompted.faults import Fault, diagnose, is_free
 from sarcdemo.detectors.prompted.protocols import Client
 from sarcdemo.detectors.prompted.replies import Reply
-from sarcdemo.detectors.prompted.templates import Chat
+from sarcdemo.detectors.prompted.templates import Chat, Turn
+from sarcdemo.detectors.prompted.transport import ServerError
 from sarcdemo.errors import SarcdemoError, UnavailableError
 
 FIRST_WAIT_SECONDS = 0.5
 LONGEST_BACK_OFF_SECONDS = 30
 FAILED_POSTS_IN_A_ROW = 20  # then the server is taken to be down
+REJECTED_POSTS_IN_A_ROW = 5  # then a request with no post in it shows whether the posts are at fault
+NO_POST = [Turn("user", "Reply with the word OK.")]
 
 Arrival = tuple[int, Reply | Fault | Exception | None]
 
 
 class Caller:
-    def __init__(self, client: Client, concurrency: int) -> None:
+    def __init__(self, name: str, client: Client, concurrency: int) -> None:
+        """`name` is the detector's, which its price goes by."""
+        self.name = name
         self.client = client
         self.concurrency = concurrency
         self._started = False
         self._answered = 0
+        self._rejected_posts = count(1)  # since the last answer
         self._quiet_until = 0.0  # after a rate limit, no thread calls before this time
 
     def stream(self, chats: Sequence[Chat]) -> Iterator[list[tuple[int, Reply]]]:
         """At most `concurrency` calls are in flight or not yet consumed, so a kill loses no more than that."""
         arrivals: SimpleQueue[Arrival] = SimpleQueue()
-        stop = threading.Event()
+        stop, budget = threading.Event(), current_budget()
 
         def work(position: int) -> None:
             try:
-                arrivals.put((position, self._call(chats[position], stop)))
+                arrivals.put((position, self._ask(chats[position], budget, stop)))
             except Exception as error:
                 stop.set()
                 arrivals.put((position, error))
@@ -75,22 +84,26 @@ class Caller:
         if fatal:
             raise fatal
 
-    def _call(self, chat: Chat, stop: threading.Event) -> Reply | Fault | None:
-        """None when it was stopped first."""
-        failures, wait, answered = 0, 0.0, self._answered
-        while self._wait(wait, stop):
-            began = time.perf_counter()
-            try:
-                reply = self.client.send(chat)
-            except SarcdemoError:
-                raise
-            except Exception as error:  # the SDK's, or any that a malformed answer causes
-                failure = error
-            else:
-                self._answered += 1
-                return replace(reply, seconds=time.perf_counter() - began)
-            # Outside the handler, or a traceback would also show the SDK's error, which may quote the key.
-            fault = diagnose(failure, self.client, has_picture=any(turn.picture for turn in chat))
+    def _ask(self, chat: Chat, budget: Budget | None, stop: threading.Event) -> Reply | Fault | None:
+        outcome = self._call(chat, budget, stop)
+        if isinstance(outcome, Fault) and outcome.suspect and next(self._rejected_posts) == REJECTED_POSTS_IN_A_ROW:
+            control = self._call(NO_POST, budget, stop)
+            if isinstance(control, Fault) and control.suspect:
+                raise UnavailableError(f"Every request fails, whatever the post: {control.message}")
+        return outcome
+
+    def _call(self, chat: Chat, budget: Budget | None, stop: threading.Event) -> Reply | Fault | None:
+        """Send a request, and again while that may help. None when it was stopped first."""
+        client = self.client
+        failures, wait, answered, rejected = 0, 0.0, self._answered, client.rejected()
+        while self._wait(wait, stop) and (outcome := self._send(chat, rejected, budget, stop)):
+            if isinstance(outcome, Reply):
+                self._answered, self._rejected_posts = self._answered + 1, count(1)
+                return outcome
+            if isinstance(outcome, ServerError) and (blamed := client.blamed(outcome, rejected)):
+                rejected, wait = rejected | blamed, 0
+                continue
+            fault = diagnose(outcome, client.server, client.api, has_picture=any(turn.picture for turn in chat))
             if fault.rate_limit and self._answered > answered:
                 failures, answered = 0, self._answered  # others get through, so this one only lost a race for the quota
             if failures >= fault.retries:
@@ -100,6 +113,30 @@ class Caller:
                 self._quiet_until = max(self._quiet_until, time.monotonic() + wait)
             failures, wait = failures + 1, wait * random.uniform(1, 1.5)
         return None
+
+    def _send(
+        self, chat: Chat, rejected: Set[str], budget: Budget | None, stop: threading.Event
+    ) -> Reply | Exception | None:
+        """One request, within the budget. A failure is returned, so that no traceback shows what may quote the key."""
+        settle = charged = None
+        if budget:
+            worst = price_of(self.name, most_input_tokens(chat), self.client.api.max_output_tokens)
+            if not (settle := budget.reserve(self.name, worst or 0, stop)):
+                return None
+        began = time.perf_counter()
+        try:
+            reply = self.client.send(chat, rejected)
+            if settle and reply.input_tokens and reply.output_tokens is not None:
+                charged = price_of(self.name, reply.input_tokens, reply.output_tokens)
+            return replace(reply, seconds=time.perf_counter() - began)
+        except SarcdemoError:
+            raise
+        except Exception as error:  # the server's, or any that a malformed answer causes
+            charged = 0 if is_free(error) else None
+            return error
+        finally:
+            if settle:
+                settle(charged)
 
     def _wait(self, seconds: float, stop: threading.Event) -> bool:
         stop.wait(seconds)

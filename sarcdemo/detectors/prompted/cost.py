@@ -4,7 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from sarcdemo.core import Detector, Post, Prediction
+from sarcdemo.detectors.prompted.templates import Chat
 from sarcdemo.settings import settings
+
+# Upper bounds, for reserving a call's worst cost.
+MOST_TOKENS_A_PICTURE = 5_000
+MOST_TOKENS_A_MESSAGE = 16
+MOST_TOKENS_A_CALL = 128  # a server's own system prompt
 
 
 @dataclass(frozen=True)
@@ -47,6 +53,13 @@ def price_of(name: str, input_tokens: int, output_tokens: int) -> float | None:
         if price := configured.prices.get(known):
             return (input_tokens * price.input + output_tokens * price.output) / 1e6
     return None
+
+
+def most_input_tokens(chat: Chat) -> int:
+    """No tokenizer makes more than one token of a byte."""
+    pictures = sum(turn.picture is not None for turn in chat)
+    text = sum(len(turn.text.encode()) + MOST_TOKENS_A_MESSAGE for turn in chat)
+    return MOST_TOKENS_A_CALL + text + pictures * MOST_TOKENS_A_PICTURE
 
 
 def guess_tokens(text: str) -> int:

@@ -162,7 +162,7 @@ def test_a_cancel_ends_a_long_back_off(stub_api, name):
 
 def test_rejected_parameters_are_learnt_once_and_recorded(stub_api):
     def choosy(call):
-        for name in ("temperature", "logprobs", "max_completion_tokens"):
+        for name in ("temperature", "logprobs", "max_tokens", "reasoning_effort"):
             if name in call.body:
                 return Fails(400, f"Unsupported parameter: '{name}'.", param=name)
         return "sarcastic"
@@ -170,8 +170,8 @@ def test_rejected_parameters_are_learnt_once_and_recorded(stub_api):
     stub_api.reply = choosy
     predictions = registry.load("openai/m").predict(POSTS[:5])
     assert ask("openai/m").status == "ok"
-    assert len(stub_api.calls) == 3 + 6
-    assert stub_api.calls[-1].body.keys() == {"model", "messages", "seed", "max_tokens"}
+    assert len(stub_api.calls) == 4 + 6
+    assert stub_api.calls[-1].body.keys() == {"model", "messages", "seed", "max_completion_tokens"}
     assert all("temperature" in each.extras["rejected_parameters"] for each in predictions)
 
 
