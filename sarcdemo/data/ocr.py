@@ -5,13 +5,16 @@ import threading
 from collections import OrderedDict
 from collections.abc import Iterator
 from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
 from typing import Any
 
 from PIL import Image
 
-from sarcdemo.core import Picture
+from sarcdemo.core import Picture, digest
 from sarcdemo.data.pictures import to_pil
 from sarcdemo.errors import UnavailableError, one_line
+from sarcdemo.files import sha256_of
 
 MAX_CHARACTERS = 4_000
 MAX_WIDTH = 1280  # wider pictures are shrunk
@@ -20,6 +23,7 @@ BAND_HEIGHT = 1600  # a tall screenshot is read in bands, since shrinking it who
 BAND_MARGIN = 160  # bands overlap, so that each line is whole in one of them
 MIN_CONFIDENCE = 0.7
 REMEMBERED_PICTURES = 10_000
+USUAL_MODELS = "8e83ad8dd13eb5332045ee2225e3c940f579965339c1488cc7596da4172dd74e"  # PP-OCRv6, as in RapidOCR 3.10
 
 _lock = threading.Lock()
 _remembered: OrderedDict[str, str] = OrderedDict()
@@ -33,6 +37,21 @@ def read_words(picture: Picture) -> str:
             if len(_remembered) > REMEMBERED_PICTURES:
                 _remembered.popitem(last=False)
         return _remembered[picture.sha256]
+
+
+def identity() -> dict[str, str]:
+    """For a fingerprint: the installed OCR models, or nothing if they are the usual ones or there are none.
+
+    With the usual ones, a detector has one fingerprint, and one set of stored answers, with and without pictures.
+    """
+    package = find_spec("rapidocr")
+    models = _hash_of_models(Path(package.origin).parent) if package and package.origin else USUAL_MODELS
+    return {} if models == USUAL_MODELS else {"ocr": models}
+
+
+@cache
+def _hash_of_models(package: Path) -> str:
+    return digest(sorted(map(sha256_of, package.glob("models/*.onnx"))))
 
 
 def _read(image: Image.Image) -> str:

@@ -34,10 +34,15 @@ def has_fast_bfloat16(device: str) -> bool:
     return device == "cpu" and torch.cpu._is_avx512_bf16_supported()
 
 
+def precision(device: str) -> str:
+    """The number format that a pretrained model predicts in there. It changes the answers."""
+    return "bfloat16" if device.startswith("cuda") and has_fast_bfloat16(device) else "float32"
+
+
 def inference_dtype(device: str) -> "torch.dtype":
     import torch
 
-    return torch.bfloat16 if device.startswith("cuda") and has_fast_bfloat16(device) else torch.float32
+    return getattr(torch, precision(device))
 
 
 def is_out_of_memory(error: BaseException) -> bool:

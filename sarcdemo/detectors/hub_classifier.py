@@ -58,9 +58,10 @@ class HubClassifier(Detector):
 
     @property
     def fingerprint(self) -> str:
-        return digest(
-            {"classifier": self._model, "revision": self._snapshot.revision, "outputs": self._outputs, "version": 1}
-        )
+        with hub.LOADING:  # it may import torch
+            precision = devices.precision(devices.pick_device())
+        weights = {"classifier": self._model, "revision": self._snapshot.revision, "precision": precision}
+        return digest(weights | {"outputs": self._outputs, "version": 1})
 
     def _load(self) -> tuple[Any, Any, threading.Lock]:
         with hub.LOADING:
@@ -74,7 +75,7 @@ class HubClassifier(Detector):
 
     def answer(self, posts: Sequence[Post]) -> list[Prediction]:
         outputs = self._outputs
-        model, tokenizer, turn = MODELS.get(("classifier", self._model, self._snapshot.revision), self._load)
+        model, tokenizer, turn = MODELS.get(("classifier", self.fingerprint), self._load)
         positions = getattr(model.config, "max_position_embeddings", -1)
         # RoBERTa and its kin keep two positions for padding.
         limit = min(MAX_TOKENS, tokenizer.model_max_length, positions - 2 if positions > 0 else MAX_TOKENS)

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from sarcdemo.core import MAX_TEXT_CHARACTERS, Detector, Post, Prediction
+from sarcdemo.core import MAX_TEXT_CHARACTERS, Detector, Post, Prediction, digest
 
 if TYPE_CHECKING:
     from sarcdemo.detectors.prompted.cost import Estimate
@@ -24,7 +24,8 @@ def as_text(post: Post) -> tuple[Post, str | None]:
     from sarcdemo.data.ocr import read_words
 
     words = read_words(post.image)
-    return Post(f"{post.text}\n{MARK} {words}".strip()[:MAX_TEXT_CHARACTERS] if words else post.text), words
+    text = f"{post.text}\n{MARK} {words}".strip()[:MAX_TEXT_CHARACTERS] if words else post.text
+    return replace(post, text=text, image=None), words
 
 
 class WordReader(Detector):
@@ -34,8 +35,10 @@ class WordReader(Detector):
 
     @property
     def fingerprint(self) -> str:
-        """The inner detector's, which gives the answers."""
-        return self.inner.fingerprint
+        from sarcdemo.data import ocr
+
+        reader = ocr.identity()
+        return digest([self.inner.fingerprint, reader]) if reader else self.inner.fingerprint
 
     def answer(self, posts: Sequence[Post]) -> list[Prediction]:
         read = [as_text(post) for post in posts]
@@ -60,7 +63,7 @@ class WordReader(Detector):
         """Leaves out the words in pictures: reading them would take as long as the run."""
         from sarcdemo.detectors.prompted.cost import estimate
 
-        return estimate(self.inner, [Post(post.text) for post in posts])
+        return estimate(self.inner, [replace(post, image=None) for post in posts])
 
     def weigh_words(self, post: Post) -> list[tuple[str, float]] | None:
         text_post, _ = as_text(post)

@@ -43,7 +43,7 @@ def test_a_text_only_detector_gets_the_caption_and_the_marked_words(streamed):
         ("ok", "Love it", ""),
         ("ok", "Plain", None),
     ]
-    assert detector.fingerprint == "echo"
+    assert (detector.fingerprint == "echo") == (not ocr.identity())
 
 
 def test_a_detector_that_sees_pictures_is_left_alone():

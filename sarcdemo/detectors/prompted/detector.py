@@ -68,6 +68,8 @@ class PromptedDetector(Detector):
 
     @property
     def fingerprint(self) -> str:
+        from sarcdemo.data import ocr
+
         probe = Example(Post("?"), "sarcastic", "?")
         wording = [templates.conversation(self.mode, probe.post, [probe])]
         if self.mode == "cot":
@@ -79,6 +81,8 @@ class PromptedDetector(Detector):
                 "mode": self.mode,
                 "template": [templates.VERSION, *map(templates.transcript, wording)],
                 "demonstrations": [self.shots, self.pool.identity] if self.shots else None,
+                # A picture with no caption finds its neighbours by its words.
+                **(ocr.identity() if self.shots and self.info.sees_pictures else {}),
             }
         )
 

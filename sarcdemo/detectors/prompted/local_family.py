@@ -7,10 +7,11 @@ import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from sarcdemo.core import MODES, DetectorInfo, Example, Mode, Options, Post, Prediction, label_of
-from sarcdemo.detectors import hub
+from sarcdemo.detectors import devices, hub
 from sarcdemo.detectors.memory import MODELS
 from sarcdemo.detectors.prompted import templates
 from sarcdemo.detectors.prompted.detector import PromptedDetector, Question
@@ -23,7 +24,7 @@ if TYPE_CHECKING:
     from sarcdemo.detectors.prompted.local_model import LocalModel
     from sarcdemo.detectors.prompted.local_prompts import Prompt
 
-VERSION = 1  # of how prompts are encoded, cut, scored and decoded
+VERSION = 2  # of how prompts are encoded, cut, scored and decoded
 NEW_TOKENS: dict[Mode, int] = {"zero-shot": 16, "few-shot": 16, "cot": 160, "headline": 10}
 
 
@@ -71,6 +72,11 @@ def has_vision(snapshot: hub.Snapshot) -> bool:
         return False
 
 
+def named_base(repository: str) -> bool:
+    """Whether its name marks a model that was not tuned to chat, as in Qwen3-1.7B-Base."""
+    return bool(re.search(r"[-_]base$", Path(repository).name, re.IGNORECASE))
+
+
 class LocalDetector(PromptedDetector):
     def __init__(self, name: str, options: Options) -> None:
         self.repository = name.partition("/")[2]
@@ -86,10 +92,17 @@ class LocalDetector(PromptedDetector):
         return hub.fetch(self.repository)
 
     @property
+    def _precision(self) -> str:
+        with hub.LOADING:  # it may import torch
+            return devices.precision(devices.pick_device())
+
+    @property
     def model_identity(self) -> dict[str, Any]:
         return {
             "weights": self.snapshot.revision,
             "int8": self.options.int8,
+            "precision": self._precision,
+            "named_base": named_base(self.repository),
             "decoding": [VERSION, "generate" if self.options.generate else "likelihood", self.new_tokens],
         }
 
@@ -103,9 +116,9 @@ class LocalDetector(PromptedDetector):
         def load() -> "LocalModel":
             with hub.LOADING:
                 from sarcdemo.detectors.prompted.local_model import LocalModel
-            return LocalModel(snapshot, vision=has_vision(snapshot), int8=int8)
+            return LocalModel(snapshot, vision=has_vision(snapshot), int8=int8, named_base=named_base(self.repository))
 
-        return MODELS.get(("llm", snapshot, int8), load)
+        return MODELS.get(("llm", snapshot, int8, self._precision), load)
 
     def explain(self, examples: Sequence[Example]) -> Iterator[list[tuple[int, Reply]]]:
         model = self._model()

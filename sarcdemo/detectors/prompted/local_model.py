@@ -24,7 +24,7 @@ NEXT_POST = re.compile(r"\n\s*(?:Post|Headline):")  # a base model goes on to ma
 
 
 class LocalModel:
-    def __init__(self, snapshot: hub.Snapshot, *, vision: bool, int8: bool) -> None:
+    def __init__(self, snapshot: hub.Snapshot, *, vision: bool, int8: bool, named_base: bool) -> None:
         device = pick_device()
         kind = AutoModelForImageTextToText if vision else AutoModelForCausalLM
         self.model = hub.load_pretrained(kind, snapshot, int8=int8, dtype=inference_dtype(device))
@@ -39,11 +39,15 @@ class LocalModel:
         self.vision = vision
         processor = _load_processor(snapshot) if vision else None
         tokenizer = processor.tokenizer if processor else hub.load_tokenizer(snapshot)
-        self.prompts = Prompts(tokenizer, processor, getattr(config, "max_position_embeddings", None))
 
         ends = self.model.generation_config.eos_token_id
         self._ends = {*(ends if isinstance(ends, list) else [ends]), tokenizer.eos_token_id} - {None}
         self._pad = min(self._ends, default=0)
+        # Qwen's base models ship a chat template too, but never end on the token that closes its turns.
+        turn_end = tokenizer.get_added_vocab().get("<|im_end|>") if config.model_type.startswith("qwen") else None
+        is_base = not vision and (named_base or turn_end not in (None, *self._ends))
+        self.prompts = Prompts(tokenizer, processor, getattr(config, "max_position_embeddings", None), is_base=is_base)
+        self._keeping_offsets = [module for module in self.model.modules() if hasattr(module, "rope_deltas")]
         # Greedy and nothing else, whatever sampling and penalties the model's makers suggest.
         self.model.generation_config = GenerationConfig(eos_token_id=sorted(self._ends) or None, pad_token_id=self._pad)
         # INT8 rounds a row by the outliers in its whole batch, so there each post runs alone.
@@ -85,7 +89,7 @@ class LocalModel:
             if position not in found:
                 progress.check()
                 with self._lock:
-                    found[position] = likelihood.step_by_step(self.model, self._inputs([prompt]), label_ids)
+                    found[position] = likelihood.step_by_step(self.model, self._begin([prompt]), label_ids)
         return [found[position] for position in range(len(prompts))]
 
     @torch.inference_mode()
@@ -93,7 +97,7 @@ class LocalModel:
         def run(batch: list[int]) -> list[Reply]:
             progress.check()
             with self._lock:
-                inputs = self._inputs([prompts[at] for at in batch])
+                inputs = self._begin([prompts[at] for at in batch])
                 output = self.model.generate(**inputs, max_new_tokens=new_tokens, do_sample=False)
             written = output[:, inputs["input_ids"].shape[1] :].tolist()
             return [self._reply(prompts[at], ids) for at, ids in zip(batch, written, strict=True)]
@@ -101,7 +105,10 @@ class LocalModel:
         # A step of generation costs little more for many rows than for one, so these batches are larger.
         return by_length([len(prompt.ids) + new_tokens for prompt in prompts], run, 4 * self._batch_tokens)
 
-    def _inputs(self, prompts: Sequence[Prompt]) -> dict[str, Any]:
+    def _begin(self, prompts: Sequence[Prompt]) -> dict[str, Any]:
+        """The inputs of a new pass, with nothing left of the last one. The caller holds the lock."""
+        for module in self._keeping_offsets:  # Qwen's vision models would shift positions by the last picture's size
+            module.rope_deltas = None
         if prompts[0].pictures:
             (prompt,) = prompts
             return dict(self.prompts.tensors(prompt.text, prompt.pictures).to(self.model.device, self.model.dtype))

@@ -8,7 +8,7 @@ from datetime import date
 from typing import Any
 
 from sarcdemo.core import Example, Picture, Post
-from sarcdemo.detectors.prompted.templates import Chat, document
+from sarcdemo.detectors.prompted.templates import Chat, Turn, document
 
 MAX_POST_TOKENS = 1024
 MIN_POST_TOKENS = 32
@@ -16,7 +16,7 @@ MAX_PROMPT_TOKENS = 4096
 ANSWER_TOKENS = 24  # room for an answer cue and a label
 PICTURE_SIDE = 1024
 # Some chat templates write today's date, which would change the answers from day to day.
-CHAT_SETTINGS = {"add_generation_prompt": True, "enable_thinking": False, "strftime_now": date(2025, 1, 1).strftime}
+CHAT_SETTINGS = {"enable_thinking": False, "strftime_now": date(2025, 1, 1).strftime}
 
 
 @dataclass(frozen=True)
@@ -25,19 +25,21 @@ class Prompt:
     ids: list[int]
     pictures: tuple[Picture, ...] = ()
     cut: bool = False  # of the post asked about
+    in_reply: bool = False  # it ends with the start of a reply
 
 
 class Prompts:
-    def __init__(self, tokenizer: Any, processor: Any, context: int | None) -> None:
-        """`processor` is a vision model's, or None."""
+    def __init__(self, tokenizer: Any, processor: Any, context: int | None, *, is_base: bool) -> None:
+        """`processor` is a vision model's, or None. A base model is prompted in plain text, whatever it ships with."""
         self.tokenizer, self.processor = tokenizer, processor
         self.limit = min(context or MAX_PROMPT_TOKENS, MAX_PROMPT_TOKENS)
         self._templater = processor or tokenizer
-        self.is_chat = bool(self._templater.chat_template)
+        self.is_chat = bool(self._templater.chat_template) and not is_base
         added = tokenizer.added_tokens_decoder.values()
         control = {token.content for token in added if token.special or token.content.startswith("<")}
         self._control = re.compile("|".join(re.escape(token) for token in control if len(token) > 1) or "(?!)")
         self._lock = threading.RLock()  # a tokenizer is not safe in two threads at once
+        self._reply_gap = self._gap_in_template() if self.is_chat else " "
 
     def fit(
         self,
@@ -65,13 +67,24 @@ class Prompts:
         # A space breaks up any control token in a post, so that it stays text and cannot end the turn.
         chat = [replace(turn, text=self._control.sub(lambda m: f"{m[0][0]} {m[0][1:]}", turn.text)) for turn in chat]
         pictures = tuple(turn.picture for turn in chat if turn.picture and self.processor)
-        if not self.is_chat:
-            return self._prompt(document(chat), pictures)
+        # A closing space belongs to the reply's first token.
+        return self._prompt(self._render(chat).rstrip(" ") if self.is_chat else document(chat), pictures)
+
+    def _render(self, chat: Chat) -> str:
         messages = [{"role": turn.role, "content": self._content(turn.text, turn.picture)} for turn in chat]
+        awaits_reply = chat[-1].role == "user"
         with self._lock:
-            return self._prompt(
-                self._templater.apply_chat_template(messages, tokenize=False, **CHAT_SETTINGS), pictures
+            return self._templater.apply_chat_template(
+                messages, tokenize=False, add_generation_prompt=awaits_reply, **CHAT_SETTINGS
             )
+
+    def _gap_in_template(self) -> str:
+        """The white space that the chat template writes between a prompt and its reply, such as Llama 2's space."""
+        question, reply = Turn("user", "?"), Turn("assistant", "Reply")
+        prompt = self._render([question]).rstrip(" ")
+        before_reply = self._render([question, reply]).rpartition(reply.text)[0]
+        gap = before_reply.removeprefix(prompt)
+        return gap if not gap.strip() else " " * before_reply.endswith(" ")
 
     def _content(self, text: str, picture: Picture | None) -> Any:
         if not self.processor:
@@ -80,14 +93,17 @@ class Prompts:
 
     def continued(self, prompt: Prompt, words: str) -> Prompt:
         """The prompt followed by the start of a reply."""
-        gap = _gap_after(prompt.text)
-        return replace(prompt, text=prompt.text + gap + words, ids=prompt.ids + self.reply_ids(prompt, words))
+        text, ids = prompt.text + self._gap(prompt) + words, prompt.ids + self.reply_ids(prompt, words)
+        return replace(prompt, text=text, ids=ids, in_reply=True)
 
     def reply_ids(self, prompt: Prompt, words: str) -> list[int]:
         """The tokens of `words` as they would be written after this prompt."""
-        end, words = prompt.text[-1], _gap_after(prompt.text) + words
-        before, both = self._ids(end), self._ids(end + words)
+        words = self._gap(prompt) + words
+        before, both = self._ids(prompt.text), self._ids(prompt.text + words)
         return both[len(before) :] if both[: len(before)] == before else self._ids(words)
+
+    def _gap(self, prompt: Prompt) -> str:
+        return " " if prompt.in_reply else self._reply_gap
 
     def tensors(self, text: str, pictures: Sequence[Picture]) -> Any:
         """A vision model's inputs. They are large, so a Prompt does not keep them."""
@@ -112,8 +128,3 @@ class Prompts:
     def _ids(self, text: str, *, special: bool = False) -> list[int]:
         with self._lock:
             return self.tokenizer(text, add_special_tokens=special, verbose=False)["input_ids"]
-
-
-def _gap_after(text: str) -> str:
-    """A reply follows a cue such as "Label:" after a space, and a line break or a control token directly."""
-    return " " if text.endswith(":") else ""

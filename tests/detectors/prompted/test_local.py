@@ -105,6 +105,54 @@ def test_other_architectures_and_base_models_score_right(variant, model_type, ch
     assert likelihoods(predictions) == pytest.approx(expected, abs=1e-3)
 
 
+CHATML = (
+    "{% for m in messages %}<|im_start|>{{ m.role }}\n{{ m.content }}<|im_end|>\n{% endfor %}"
+    "{% if add_generation_prompt %}<|im_start|>assistant\n{% endif %}"
+)
+
+
+@pytest.mark.parametrize(
+    ("name", "ends_turns", "is_chat"),
+    [("Qwen3-0.6B-Base", True, False), ("Qwen2.5-0.5B", False, False), ("Qwen3-0.6B", True, True)],
+)
+def test_a_base_model_is_not_prompted_through_a_template_that_it_never_learnt(variant, name, ends_turns, is_chat):
+    from transformers import AutoTokenizer
+
+    folder = variant("qwen3", num_key_value_heads=1, head_dim=16, vocab_size=500)
+    tokenizer = AutoTokenizer.from_pretrained(folder, chat_template=CHATML)
+    tokenizer.add_tokens(["<|im_start|>", "<|im_end|>"], special_tokens=True)
+    tokenizer.eos_token = "<|im_end|>" if ends_turns else "</s>"
+    tokenizer.save_pretrained(folder)
+    folder = folder.rename(folder.with_name(name))
+    predictions = load(folder).predict(["hi"])
+    assert ("<|im_start|>" in predictions[0].prompt) == is_chat
+    expected = plain_likelihoods(folder, predictions, gap="" if is_chat else " ")
+    assert likelihoods(predictions) == pytest.approx(expected, abs=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("turns", "cue"),
+    [
+        ("'[INST] ' + m.content + ' [/INST]' if m.role == 'user' else ' ' + m.content + ' </s>'", ""),  # Llama 2
+        ("'[INST] ' + m.content + '[/INST]' if m.role == 'user' else ' ' + m.content + '</s>'", ""),  # Mistral
+        ("m.role + ': ' + m.content + '\\n'", "assistant: "),
+        ("m.role + ':' + m.content + '\\n'", "assistant:"),
+    ],
+)
+@pytest.mark.parametrize("mode", ["zero-shot", "cot"])
+def test_a_label_is_scored_as_the_template_spells_a_reply(variant, turns, cue, mode):
+    folder = variant("llama")
+    (folder / "chat_template.jinja").write_text(
+        f"{{% for m in messages %}}{{{{ {turns} }}}}{{% endfor %}}{{{{ '{cue}' if add_generation_prompt }}}}"
+    )
+    (found,) = load(folder, mode).predict(["hi"])
+    prompt, gap = found.prompt.rstrip(" "), "" if cue == "assistant:" else " "
+    if mode == "cot":
+        prompt, gap = prompt + gap + f"{found.reasoning or ''}\nAnswer:".lstrip(), " "
+    expected = plain_likelihoods(folder, [replace(found, prompt=prompt)], gap)
+    assert likelihoods([found]) == pytest.approx(expected, abs=1e-3)
+
+
 def test_the_prompts_shared_start_is_read_once_and_posts_go_in_batches(tiny_decoder):
     detector = load(tiny_decoder)
     (first,) = detector.predict(["hi"])
@@ -155,7 +203,7 @@ def test_threads_and_modes_share_one_model(tiny_decoder):
     for mode, found in zip(MODES * 2, at_once, strict=True):
         assert found == pytest.approx(run(mode), abs=1e-3)
     assert len({id(load(tiny_decoder, mode)._model()) for mode in MODES}) == 1
-    assert ("llm", hub.fetch(str(tiny_decoder)), False) in MODELS.loaded()
+    assert ("llm", hub.fetch(str(tiny_decoder)), False) in [key[:3] for key in MODELS.loaded()]
 
 
 def test_int8_scores_do_not_depend_on_the_batch(tiny_decoder):
@@ -240,3 +288,29 @@ def test_a_vision_model_reasons_after_demonstrations_and_a_text_model_declines(
     (prediction,) = load(tiny_vision, "cot", shots=2, pool=str(pool)).predict([post])
     assert (prediction.status, len(prediction.demonstrations)) == ("ok", 2)
     assert load(tiny_decoder).predict([post])[0].status == "unsupported"
+
+
+def test_a_picture_leaves_no_trace_in_the_next_posts_score(tiny_decoder, tmp_path, picture):
+    """Qwen's vision models keep the offset that a picture gave to positions."""
+    import torch
+    import transformers as hf
+
+    tokenizer = hf.AutoTokenizer.from_pretrained(tiny_decoder)
+    marks = ["<|vision_start|>", "<|image_pad|>", "<|vision_end|>"]
+    tokenizer.add_tokens([*marks, "<|video_pad|>"], special_tokens=True)
+    template = VISION_TEMPLATE.replace("<image>", "".join(marks))
+    processor = hf.Qwen2VLProcessor(hf.Qwen2VLImageProcessor(), tokenizer, hf.Qwen2VLVideoProcessor(), template)
+    rope = {"rope_type": "default", "rope_theta": 1e4, "mrope_section": [2, 3, 3]}
+    text = {"vocab_size": len(tokenizer), "num_key_value_heads": 2, "initializer_range": 0.1, "rope_parameters": rope}
+    config = hf.Qwen2VLConfig(
+        text_config=SIZES | text | {"bos_token_id": 0, "eos_token_id": 2},
+        vision_config={"depth": 1, "embed_dim": 32, "hidden_size": 32, "num_heads": 2},
+        image_token_id=processor.image_token_id,
+    )
+    torch.manual_seed(0)
+    hf.Qwen2VLForConditionalGeneration(config).save_pretrained(tmp_path / "qwen")
+    processor.save_pretrained(tmp_path / "qwen")
+    detector = load(tmp_path / "qwen")
+    before = likelihoods(detector.predict(["hi"]))
+    assert detector.predict([Post("hi", picture(size=(200, 200)))])[0].status == "ok"
+    assert likelihoods(detector.predict(["hi"])) == pytest.approx(before, abs=1e-4)
