@@ -93,7 +93,7 @@ class ApiDetector(PromptedDetector):
                 if self._served.changes_to(model := prediction.extras.get("served_by")):
                     yield group[:at]
                     raise UnavailableError(
-                        f"{self.server.host} now answers {self.server.model!r} with another model, {model[:100]!r}. "
+                        f"{self.server.host} now answers {self.server.model!r} with another model, {model!r:.100}. "
                         "Run it again to ask that model about every post. If the name stands for several, name one."
                     )
             yield group
