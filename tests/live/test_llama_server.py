@@ -89,6 +89,15 @@ def test_the_server_agrees_with_transformers_on_the_same_prompt():
     assert served.score == pytest.approx(local.score, abs=0.15)
 
 
+@pytest.mark.parametrize(("protocol", "path"), [("openai", "/v1"), ("anthropic", "")])
+def test_an_endpoints_fingerprint_has_the_model_that_the_server_loaded(server, home, protocol, path):
+    (home / "sarcdemo.toml").write_text(
+        f'[endpoints.lab]\nbase_url = "{server}{path}"\nmodel = "any"\nprotocol = "{protocol}"\n'
+        'api_key_variable = "OPENAI_API_KEY"'
+    )
+    assert registry.load("lab").model_identity["listed"].endswith(".gguf")
+
+
 @both
 def test_a_cut_off_reply_is_truncated(name, home):
     (home / "sarcdemo.toml").write_text("[api]\nmax_output_tokens = 1")
