@@ -8,6 +8,7 @@ from sarcdemo.data.dataset import dataset_of
 from sarcdemo.detectors import registry
 from sarcdemo.detectors.prompted import cost, encoder
 from sarcdemo.errors import InputError
+from tests.support.annotating import label_alone
 from tests.support.stub_api import Fails, Says, by_keyword
 
 POOL = """text,label,split
@@ -117,6 +118,7 @@ def test_picture_posts_are_shown_with_their_pictures(load, stub_api, use_pool, p
 
 
 def test_flags_can_be_the_pool(load):
+    label_alone()
     from sarcdemo.annotation import flags
 
     for text, label in [("Lovely, more rain.", "sarcastic"), ("It is raining.", "non-sarcastic")]:
