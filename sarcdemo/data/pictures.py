@@ -16,6 +16,8 @@ from sarcdemo.errors import InputError
 
 MAX_BYTES = 25 * 2**20
 MAX_PIXELS = 100_000_000
+MAX_SIDE = 300_000  # each row and column takes memory of its own
+STRIP_PIXELS = 1_000_000
 KEPT_PIXELS = 16_000_000  # an area rather than a side, so that a very tall screenshot stays legible
 KEPT_SIDE = 30_000
 PNG_BYTES = 3_500_000  # past this a picture is a photograph, and JPEG suits it
@@ -32,7 +34,9 @@ JPEG_END, JPEG_SCAN, JPEG_FIRST_METADATA = 0xD9, 0xDA, 0xE0
 warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
 
 
-def load_picture(source: str | Path | bytes | Image.Image, name: str | None = None) -> Picture:
+def load_picture(
+    source: str | Path | bytes | Image.Image, name: str | None = None, *, max_pixels: int = MAX_PIXELS
+) -> Picture:
     """A clean picture from a path, a file's bytes or a PIL image. Loading the result again gives the same bytes."""
     if isinstance(source, str | Path):
         name = name or Path(source).name
@@ -42,14 +46,21 @@ def load_picture(source: str | Path | bytes | Image.Image, name: str | None = No
     subject = f"The picture {name}" if name else "The picture"
     if isinstance(source, bytes) and len(source) > MAX_BYTES:
         raise InputError(f"{subject} is larger than the limit of {MAX_BYTES >> 20} MB. Save it smaller.")
-    too_many_pixels = InputError(f"{subject} has more than the limit of {MAX_PIXELS // 10**6} megapixels. Shrink it.")
+    too_many_pixels = InputError(f"{subject} has more than the limit of {max_pixels // 10**6} megapixels. Shrink it.")
     try:
         image = _open(source) if isinstance(source, bytes) else source
-        if image.width * image.height > MAX_PIXELS:
+        if image.width * image.height > max_pixels:
             raise too_many_pixels
+        if max(image.size) > MAX_SIDE:
+            raise InputError(f"{subject} has a side longer than the limit of {MAX_SIDE:,} pixels. Crop it.")
         if isinstance(source, bytes) and (stripped := _stripped(image, source)):
             return Picture(stripped)
-        return Picture(_encode(_normalised(image), photo=image.format in PHOTO_FORMATS))
+        photo = image.format in PHOTO_FORMATS
+        if isinstance(source, bytes):
+            ImageOps.exif_transpose(image, in_place=True)  # a copy would double the memory
+        else:
+            image = ImageOps.exif_transpose(image)
+        return Picture(_encode(_normalised(image), photo=photo))
     except Image.DecompressionBombError:
         raise too_many_pixels from None
     except UnidentifiedImageError:
@@ -142,16 +153,9 @@ def _stripped_png(data: bytes) -> bytes | None:
 
 def _normalised(image: Image.Image) -> Image.Image:
     """8-bit sRGB. An animation gives its first frame."""
-    image = ImageOps.exif_transpose(image)
     profile = image.info.get("icc_profile")
-    if image.mode.startswith("I"):  # Pillow's own conversion clips 16-bit grey to white
-        image = image.convert("I").point(lambda value: value / 257).convert("L")
-    if image.has_transparency_data:
-        image = image.convert("RGBA")
-    elif image.mode not in ("RGB", "L", "CMYK"):
-        image = image.convert("RGB")
-    if (size := _kept_size(image)) != image.size:
-        image = image.resize(size, Image.Resampling.BICUBIC)
+    size = _kept_size(image)
+    image = _eight_bit(image) if size == image.size else _shrunk(image, size)
     if image.mode == "RGBA":
         image = _flattened(image)
     if profile:
@@ -159,6 +163,27 @@ def _normalised(image: Image.Image) -> Image.Image:
             srgb = ImageCms.createProfile("sRGB")
             image = ImageCms.profileToProfile(image, io.BytesIO(profile), srgb, outputMode="RGB") or image
     return image.convert("RGB")
+
+
+def _eight_bit(image: Image.Image) -> Image.Image:
+    if image.mode.startswith("I"):  # Pillow's own conversion clips 16-bit grey to white
+        image = image.convert("I").point(lambda value: value / 257).convert("L")
+    if image.has_transparency_data:
+        return image.convert("RGBA")
+    return image if image.mode in ("RGB", "L", "CMYK") else image.convert("RGB")
+
+
+def _shrunk(image: Image.Image, size: tuple[int, int]) -> Image.Image:
+    """Resize in Pillow's two passes, the first strip by strip, so that no full-size copy is made. Closes `image`."""
+    mode = _eight_bit(image.crop((0, 0, 1, 1))).mode
+    blended = "RGBa" if mode == "RGBA" else mode  # or the colours of unseen pixels would bleed into the rest
+    narrowed = Image.new(blended, (size[0], image.height))
+    rows = max(1, STRIP_PIXELS // image.width)
+    for top in range(0, image.height, rows):
+        strip = _eight_bit(image.crop((0, top, image.width, min(top + rows, image.height)))).convert(blended)
+        narrowed.paste(strip.resize((size[0], strip.height), Image.Resampling.BICUBIC), (0, top))
+    image.close()
+    return narrowed.resize(size, Image.Resampling.BICUBIC).convert(mode)
 
 
 def _flattened(image: Image.Image) -> Image.Image:

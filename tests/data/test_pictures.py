@@ -127,6 +127,7 @@ NOISE = Image.frombytes("RGB", (64, 64), random.Random(0).randbytes(64 * 64 * 3)
         (lambda: bytes(pictures.MAX_BYTES + 1), "25 MB"),
         (lambda: png_claiming(10_001, 10_000), "100 megapixels"),
         (lambda: png_claiming(60_000, 60_000), "100 megapixels"),
+        (lambda: png_claiming(1, 90_000_000), "300,000 pixels"),
         (lambda: "missing.png", "No such file"),
         (lambda: 7, "not int"),
     ],
@@ -152,3 +153,16 @@ def test_a_data_url_fits_its_side():
     heading, _, content = data_url(load_picture(halves()), 48).partition(",")
     assert heading == "data:image/png;base64"
     assert Image.open(io.BytesIO(base64.b64decode(content))).size == (48, 32)
+
+
+@pytest.mark.parametrize("mode", ["RGB", "RGBA", "P", "LA"])
+def test_a_huge_picture_is_never_copied_whole_and_shrinks_as_if_it_were(mode, monkeypatch):
+    monkeypatch.setattr(pictures, "KEPT_PIXELS", 1_600)
+    monkeypatch.setattr(pictures, "STRIP_PIXELS", 500)
+    image = Image.frombytes("RGBA", (100, 100), random.Random(0).randbytes(40_000)).convert(mode)
+    plain = image.convert("RGBA" if image.has_transparency_data else "RGB")
+    expected = load_picture(plain.resize((40, 40), Image.Resampling.BICUBIC))
+    data, made, new = saved(image, "PNG"), [], Image.Image._new
+    monkeypatch.setattr(Image.Image, "_new", lambda self, core: made.append(core.size) or new(self, core))
+    assert load_picture(data) == expected
+    assert made and (100, 100) not in made
