@@ -11,9 +11,10 @@ Only the owner may use Gradio's upload and file routes, so show a visitor pictur
 """
 
 import logging
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from html import escape
 from typing import Any, TypeVar
 
@@ -33,6 +34,8 @@ OWNERS_ONLY = "Only the owner may do this. Sign in as the owner at the top of th
 HOW_TO_GET_IN = "Open the address with a token that `sarcdemo serve` printed, or sign in with that token."
 SIGN_IN_FIRST = "Sign in at the top of the page first."
 NO_ROOM = "The server's disk is full. Ask the owner of this page to free some space, then try again."
+ASK_THE_OWNER = "Something on the server is missing or damaged. Tell the owner of this page, whose log has the details."
+PATH = re.compile(r"(?<![\w/:.<])(~|\.\.?)?/[\w.]|\b[A-Za-z]:[\\/]|\\\\\w")  # the start of one, on any system
 PEOPLE_PER_ADDRESS = 10  # an office shares one address, but dropping a cookie must not lift a limit
 
 log = logging.getLogger(__name__)
@@ -55,6 +58,9 @@ class Visitor:
         """What to say when this visitor asks for something of the owner's."""
         return f"Only the owner may do this. {HOW_TO_GET_IN}" if self.is_local else OWNERS_ONLY
 
+    def fit_to_see(self, message: str) -> str:
+        return message if self.is_owner else without_paths(message)
+
     def annotator(self, typed_name: str = "") -> Annotator:
         """Nobody who has an account can write under another name."""
         by_account = self.signed_in and not self.is_owner
@@ -64,6 +70,19 @@ class Visitor:
         """Raises when this is one of `what` too many."""
         if not (self.is_owner or self.is_local):
             self.rates.count(what, {self.id: per_minute, self.address: per_minute * PEOPLE_PER_ADDRESS})
+
+
+def without_paths(message: str) -> str:
+    """An error as a stranger may see it. One that names a path goes whole, since nothing shows where a path ends."""
+    if not PATH.search(message):
+        return message
+    _tell_the_owner(message)
+    return ASK_THE_OWNER
+
+
+@lru_cache(maxsize=100)  # so that it is logged once
+def _tell_the_owner(message: str) -> None:
+    log.warning("A visitor met this error: %s", message)
 
 
 def visitor_of(request: gr.Request) -> Visitor:
@@ -107,7 +126,7 @@ def guard(page: gr.Blocks) -> None:
         except NoRoomError as error:
             raise _disk_is_full(error, visitor_of(request)) from None
         except SarcdemoError as error:
-            raise _toast(one_line(error)) from None
+            raise _toast(visitor_of(request).fit_to_see(one_line(error))) from None
         except OSError as error:
             if not is_out_of_room(error):
                 raise

@@ -15,7 +15,7 @@ from sarcdemo.errors import SarcdemoError, one_line
 from sarcdemo.settings import on_space
 from sarcdemo.settings.sharing import OWNER
 from sarcdemo.ui import accounts
-from sarcdemo.ui.access import Visitor
+from sarcdemo.ui.access import Visitor, without_paths
 from sarcdemo.ui.rates import Rates
 
 BROWSER_COOKIE = "sarcdemo_browser"
@@ -51,7 +51,7 @@ class Gate:
         try:
             visitor = self._identify(request, browser)
         except SarcdemoError as error:
-            return await PlainTextResponse(one_line(error), 500)(scope, receive, send)
+            return await PlainTextResponse(without_paths(one_line(error)), 500)(scope, receive, send)
         if not visitor.is_owner and (refusal := _refusal(request, path, visitor)):
             return await refusal(scope, receive, send)
         request.state.visitor, request.state.owner_password = visitor, self.owner_password
@@ -68,7 +68,7 @@ class Gate:
         scheme, _, offered = request.headers.get("authorization", "").partition(" ")
         if scheme.lower() == "bearer" and self._is_the_owners(offered, address):
             return Visitor(accounts.owner_id(), address, self.rates, OWNER, is_owner=True)
-        if account := accounts.signed_in(request, self.owner_password):
+        if not _is_from_another_local_page(request) and (account := accounts.signed_in(request, self.owner_password)):
             return Visitor(account.id, address, self.rates, account.name, account.is_owner, signed_in=True)
         if BROWSER_COOKIE in request.cookies:  # by it alone, so a reviewer is the same person after a restore
             known_by: list[str | None] = [browser]
@@ -126,6 +126,13 @@ def _is_from_this_machine(request: HTTPConnection) -> bool:
         return False
     proxied = any(name.startswith(PROXY_HEADERS) for name in headers) or request.scope.get("http_version") == "1.0"
     return bool(request.client and is_loopback(request.client.host)) and own_name and own_page and not proxied
+
+
+def _is_from_another_local_page(request: HTTPConnection) -> bool:
+    """Cookies ignore ports, and Gradio trusts every page on this machine with them. Following a link is harmless."""
+    headers = request.headers
+    follows_link = request.scope.get("method") == "GET" and headers.get("sec-fetch-mode") == "navigate"
+    return headers.get("sec-fetch-site") == "same-site" and not follows_link and is_loopback(request.url.hostname)
 
 
 def _address(request: HTTPConnection) -> str:

@@ -10,7 +10,7 @@ from sarcdemo.core import Options, Post, check_post
 from sarcdemo.detectors.compare import BAD_INPUT, compare
 from sarcdemo.errors import InputError
 from sarcdemo.settings import settings
-from sarcdemo.ui import allowance, flagging
+from sarcdemo.ui import allowance, flagging, turns
 from sarcdemo.ui.access import endpoint, public, visitor_of
 from sarcdemo.ui.annotators import annotator_of, origin_of
 from sarcdemo.ui.comparing import MODEL_QUEUE
@@ -27,7 +27,8 @@ def predict(text: str, detectors: list[str] | None = None, request: gr.Request =
         raise InputError("`detectors` must be a list of names, such as ['general'].")
     if visitor.is_local and (unlisted := [name for name in names if name not in allowance.offered(visitor)]):
         raise InputError(f"{unlisted[0][:100]!r} is not among those of `sarcdemo detectors`. {SEND_THE_TOKEN}")
-    case = flagging.Case(post, dict(compare(post, allowance.plan(visitor, names, (), Options()))))
+    cells = turns.in_turn(visitor, allowance.plan(visitor, names, (), Options()))
+    case = flagging.Case(post, dict(compare(post, cells)))
     verdicts = case.in_order()
     if all(verdict.prediction.extras.get(BAD_INPUT) for verdict in verdicts):
         raise InputError(verdicts[0].prediction.message)

@@ -14,10 +14,10 @@ import gradio as gr
 from starlette.middleware import Middleware
 
 from sarcdemo.errors import InputError
-from sarcdemo.settings import home, on_space, settings
+from sarcdemo.settings import on_space, settings
 from sarcdemo.settings.sharing import owner_password
 from sarcdemo.storage import backup
-from sarcdemo.ui import accounts, page, uploads, zero_gpu
+from sarcdemo.ui import accounts, downloads, page, turns, uploads, zero_gpu
 from sarcdemo.ui.gate import Gate, is_loopback
 from sarcdemo.ui.markup import FOLDER
 from sarcdemo.ui.owner_token import owner_token
@@ -26,6 +26,7 @@ from sarcdemo.ui.theme import theme
 DEFAULT_PORT = 7860
 PRIVATE_QUEUE_SIZE = 5_000
 CALLS_PER_HANDLER = 8
+OTHER_THREADS = 64  # for flags, reviews and the rest, whatever the comparisons take
 SESSIONS = 1_000  # each holds a copy of the page's layout, and each comparison starts one
 UPLOAD_BYTES = 2_000_000_000  # only the owner can upload; each reader has a limit of its own
 # Otherwise its first request stalls the server to look for a plotting window, and each one recounts all before it.
@@ -57,7 +58,7 @@ def start(host: str | None = None, port: int | None = None, *, share: bool = Fal
     host = host or os.environ.get("GRADIO_SERVER_NAME") or ("0.0.0.0" if on_space() else "127.0.0.1")
     port = _claim(host, _port_from_environment() if port is None else port)
     share = share or os.environ.get("GRADIO_SHARE", "").lower() == "true"
-    home()
+    downloads.keep_in_home()
     sharing = settings().sharing
     sharing.passwords()  # a mistake in them should stop the start, not the first visitor
     behind_proxy = bool(owner_password() or os.environ.get("GRADIO_ROOT_PATH"))
@@ -82,6 +83,7 @@ def start(host: str | None = None, port: int | None = None, *, share: bool = Fal
         theme=theme(),
         head=f"<style>{_sources('css')}{page.hide_owners_tabs()}</style><script>{_sources('js')}</script>",
         favicon_path=FOLDER / "icon.svg",
+        max_threads=turns.COMPARISONS_AT_ONCE + OTHER_THREADS,
         state_session_capacity=SESSIONS,
         max_file_size=UPLOAD_BYTES,
         footer_links=["api"],

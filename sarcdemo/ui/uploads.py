@@ -10,16 +10,17 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
 from sarcdemo.core import Picture
-from sarcdemo.data.pictures import MAX_BYTES, data_url, load_picture
+from sarcdemo.data.pictures import MAX_BYTES, MAX_PIXELS, data_url, load_picture
 from sarcdemo.errors import InputError, SarcdemoError, one_line
 from sarcdemo.settings import settings
 from sarcdemo.ui.access import SIGN_IN_FIRST
 from sarcdemo.ui.recent import Recent
 
 PREVIEW_SIDE = 720
+VISITOR_PIXELS = 52_000_000  # enough for a phone's "50 megapixel" photo
 
 _pictures: Recent[Picture] = Recent(max_bytes=200_000_000)
-_decoding = threading.Semaphore(2)  # 100 megapixels take 400 MB
+_decoding = threading.Lock()  # a file of a few kilobytes can decode to hundreds of megabytes
 
 
 def find(token: str) -> Picture:
@@ -29,8 +30,9 @@ def find(token: str) -> Picture:
 
 
 async def _receive(request: Request) -> Response:
-    visitor, sharing = request.state.visitor, settings().sharing
+    visitor = request.state.visitor
     try:
+        sharing = settings().sharing
         if sharing.require_sign_in and not (visitor.is_owner or visitor.signed_in):
             raise InputError(SIGN_IN_FIRST)
         visitor.count("pictures", sharing.comparisons_per_minute)
@@ -39,14 +41,15 @@ async def _receive(request: Request) -> Response:
             data += chunk
             if len(data) > MAX_BYTES:
                 break
-        return JSONResponse(await run_in_threadpool(_keep, bytes(data)))
+        limit = MAX_PIXELS if visitor.is_owner else VISITOR_PIXELS
+        return JSONResponse(await run_in_threadpool(_keep, bytes(data), limit))
     except SarcdemoError as error:
-        return JSONResponse({"error": escape(one_line(error), quote=False)}, 400)
+        return JSONResponse({"error": escape(visitor.fit_to_see(one_line(error)), quote=False)}, 400)
 
 
-def _keep(data: bytes) -> dict[str, str]:
+def _keep(data: bytes, max_pixels: int) -> dict[str, str]:
     with _decoding:
-        picture = load_picture(data)
+        picture = load_picture(data, max_pixels=max_pixels)
         preview = data_url(picture, PREVIEW_SIDE)
     token = secrets.token_urlsafe(16)
     _pictures.put(token, picture, len(picture.data))

@@ -3,6 +3,7 @@
 The form is plain HTML, driven by comparing.js. So it paints at once, and no post or key enters Gradio's session.
 """
 
+import secrets
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any
@@ -15,13 +16,13 @@ from sarcdemo.detectors import compare, registry
 from sarcdemo.detectors.picture_words import as_text, reading_pictures
 from sarcdemo.errors import InputError, SarcdemoError
 from sarcdemo.files import validated
-from sarcdemo.ui import allowance, evidence, flagging, markup, uploads
+from sarcdemo.ui import allowance, evidence, flagging, markup, turns, uploads
 from sarcdemo.ui.access import endpoint, public, visitor_of
 from sarcdemo.ui.comparing import board, choices
 from sarcdemo.ui.comparing.choices import Choices, Kind
 from sarcdemo.ui.comparing.drawings import DRAWINGS, drawn
 
-MODEL_QUEUE = {"queue": True, "concurrency_id": "models", "concurrency_limit": 4}
+MODEL_QUEUE = {"queue": True, "concurrency_id": "models", "concurrency_limit": turns.COMPARISONS_AT_ONCE}
 
 
 def form(kind: Kind, examples: Sequence[str] = ()) -> None:
@@ -63,7 +64,7 @@ def compare_post(text: str, picture: str, chosen: dict[str, Any], request: gr.Re
     flagging.CASES.put(case.token, case, case.size(len(cells)))
     yield {"board": str(board.frame(cells, case))}
     words = None
-    for place, verdict in compare.compare(post, cells):
+    for place, verdict in compare.compare(post, turns.in_turn(visitor, cells)):
         case.verdicts = case.verdicts | {place: verdict}  # a new one, since a flag may be reading the old
         parts = board.arrival(case, place, len(cells))
         if words is None and (words := verdict.prediction.picture_words) is not None:
@@ -82,7 +83,8 @@ def weigh_words(token: str, place: int, request: gr.Request) -> str:
         return ""
     allowance.count_model_run(visitor_of(request), "word highlights")
     detector = reading_pictures(registry.load(verdict.detector, Options()))
-    weighed = detector.weigh_words(case.post) if detector.fingerprint == verdict.fingerprint else None
+    with turns.turn(visitor_of(request), verdict.detector, comparison=secrets.token_hex(8)):
+        weighed = detector.weigh_words(case.post) if detector.fingerprint == verdict.fingerprint else None
     return evidence.show_words(weighed) if weighed else ""
 
 

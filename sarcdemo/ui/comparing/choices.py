@@ -66,8 +66,9 @@ def offer(name: str, visitor: Visitor, options: Options) -> Offer:
     try:
         detector = registry.load(name, options)
     except SarcdemoError as error:
-        return Offer(name, DetectorInfo(name, "Cannot be loaded."), str(error))
-    return Offer(name, detector.info, allowance.obstacle(detector, visitor, options))
+        return Offer(name, DetectorInfo(name, "Cannot be loaded."), visitor.fit_to_see(str(error)))
+    obstacle = allowance.obstacle(detector, visitor, options)
+    return Offer(name, detector.info, obstacle and visitor.fit_to_see(obstacle))
 
 
 def show(chosen: Choices, visitor: Visitor) -> Markup:
