@@ -6,7 +6,7 @@ from sarcdemo import jobs
 from sarcdemo.detectors import registry
 from sarcdemo.jobs import Job
 from sarcdemo.ui import comparing, markup
-from sarcdemo.ui.jobs import JobPanel
+from sarcdemo.ui.jobs import JobPanel, submit_once
 from sarcdemo.ui.page import on_open
 
 CUE = "cue"  # the detector, and the recipe whose newest checkpoint it is
@@ -21,7 +21,7 @@ def build() -> None:
         panel = JobPanel("train", where=_trains_cue)
     on_open(show_cue, outputs=[state, train])
     panel.on_result(lambda _: show_cue(), [state, train])
-    train.click(train_cue, outputs=panel.shown, concurrency_limit=1, show_progress="hidden")
+    panel.start_on(train.click, lambda: panel.started(train_cue()), None)
 
 
 def show_cue() -> tuple[str, gr.Button]:
@@ -39,7 +39,7 @@ def train_cue() -> int:
 
     if running := [job for job in jobs.history("train") if job.active and _trains_cue(job)]:
         return running[0].id
-    return jobs.submit("train", {"recipe": load_recipe(CUE).model_dump(mode="json")}, "Train cue on 16 shots")
+    return submit_once("train", {"recipe": load_recipe(CUE).model_dump(mode="json")}, "Train cue on 16 shots")
 
 
 def _trains_cue(job: Job) -> bool:

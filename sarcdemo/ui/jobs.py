@@ -1,12 +1,14 @@
 """The job panel that tabs share: progress, time left, cancel, resume and history. It outlives a reload.
 
 panel = JobPanel("label")
-start.click(submit, inputs, panel.shown)                # a handler that returns jobs.submit(...)
+panel.start_on(button.click, submit, inputs)            # a handler that returns panel.started(submit_once(...))
 panel.on_result(show, outputs)                          # show(job), with None unless the job shown is done
 save.click(write, panel.finished, file)                 # the id of that same job, or None
 """
 
+import json
 import shutil
+import threading
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -17,6 +19,7 @@ import gradio as gr
 
 from sarcdemo import jobs
 from sarcdemo.core import digest
+from sarcdemo.errors import SarcdemoError, one_line
 from sarcdemo.files import replacing, sha256_of
 from sarcdemo.jobs import Job
 from sarcdemo.settings import home
@@ -32,6 +35,19 @@ STATE_WORDS = {
     "cancelled": "Cancelled",
     "interrupted": "Interrupted",
 }
+
+
+SCROLL_TO = "() => requestAnimationFrame(() => document.getElementById('{}')?.scrollIntoView({{ block: 'nearest' }}))"
+
+_submitting = threading.Lock()
+
+
+def submit_once(kind: str, request: dict[str, Any], title: str) -> int:
+    """Queue a job, unless the same one is waiting or running: a second press or a second tab gets that one's id."""
+    as_stored = json.loads(json.dumps(request))
+    with _submitting:
+        same = (job.id for job in jobs.history(kind) if job.active and not job.stopping and job.request == as_stored)
+        return next(same, None) or jobs.submit(kind, request, title)
 
 
 @dataclass(frozen=True)
@@ -52,6 +68,7 @@ class JobPanel:
         self._kinds, self._where, self._draw_live = kinds, where, live
         self.shown, self.finished, self._drawn = gr.State(None), gr.State(None), gr.State(Drawn())
         self._timer = gr.Timer(1, active=False)
+        self._message = markup.panel(visible=False, elem_id=f"job-message-{self.shown._id}")
         with gr.Column(visible=False, elem_classes="sd-job") as self._box:
             with gr.Row(elem_classes="sd-job-history"):
                 markup.panel(markup.html("<strong>History</strong>"), elem_classes="sd-job-label")
@@ -76,6 +93,32 @@ class JobPanel:
         self._cancel.click(self._stop, **redraw)
         self._resume.click(self._go_on, **redraw)
         self._history.input(_as_id, self._history, self.shown, show_progress="hidden", trigger_mode="always_last")
+
+    def start_on(
+        self,
+        trigger: Callable[..., Any],
+        handler: Callable[..., dict[Any, Any]],
+        inputs: Any,
+        outputs: Sequence[Any] = (),
+    ) -> Any:
+        """Run `handler`, and show its error at the top of the panel, which stands right below the button."""
+
+        def start(*values: Any) -> dict[Any, Any]:
+            try:
+                return self._saying("") | handler(*values)
+            except SarcdemoError as error:
+                return self._saying(markup.notice(one_line(error), "error"))
+
+        event = trigger(start, inputs, [*outputs, self.shown, self._message], show_progress="hidden")
+        event.success(None, js=SCROLL_TO.format(self._message.elem_id))
+        return event
+
+    def started(self, job_id: int, notes: Sequence[str] = ()) -> dict[Any, Any]:
+        """The changes that show a job, with what its owner should know, such as rows that were skipped."""
+        return {self.shown: job_id} | self._saying(markup.join(markup.notice(note, "warning") for note in notes))
+
+    def _saying(self, message: str) -> dict[Any, Any]:
+        return {self._message: gr.update(value=message, visible=bool(message))}
 
     def on_result(self, handler: Callable[[Job | None], Any], outputs: Any, **options: Any) -> Any:
         def show_result(job_id: int | None) -> Any:

@@ -8,6 +8,7 @@ from sarcdemo import jobs
 from sarcdemo.data.pictures import MAX_BYTES
 from sarcdemo.storage.annotations import consensus
 from sarcdemo.ui import image
+from tests.support.annotating import label_alone
 from tests.support.browser import visit
 
 GPS_TAG = 0x8825
@@ -23,6 +24,7 @@ def photo_from_a_phone():
 
 
 def test_upload_compare_and_flag(start_app, new_page, home, tmp_path, use_tiny_clip, errors_allowed):
+    label_alone()
     (home / "sarcdemo.toml").write_text('default_picture_detectors = ["baseline/never", "cue"]')
     errors_allowed.append("status of 400")
     page = new_page(visitor=True)
@@ -58,7 +60,7 @@ def test_the_button_trains_cue_once(monkeypatch):
     submitted = []
 
     class Running:
-        id, active = 7, True
+        id, active, stopping = 7, True, False
 
     def submit(kind, request, title):
         submitted.append(kind)
@@ -70,3 +72,22 @@ def test_the_button_trains_cue_once(monkeypatch):
     assert "untrained" in image.show_cue()[0]
     assert (image.train_cue(), image.train_cue(), submitted) == (7, 7, ["train"])
     assert Running.request["recipe"]["model"]["shots"] == 16
+
+
+def test_verdicts_go_when_the_picture_is_replaced_or_removed(start_app, page, home):
+    (home / "sarcdemo.toml").write_text('default_picture_detectors = ["baseline/never"]')
+    tab = visit(page, start_app(), "image")
+    flag, remove = tab.get_by_role("button", name="Flag as wrong"), tab.get_by_role("button", name="Remove the picture")
+    expect(remove).to_be_hidden()
+    tab.get_by_role("button", name="A beach in a storm").click()
+    expect(flag).to_be_visible()
+    tab.locator("[type=file]").set_input_files(photo_from_a_phone())
+    expect(flag).to_be_hidden()
+    tab.get_by_role("button", name="Compare").click()
+    expect(flag).to_be_visible()
+
+    remove.click()
+    for gone in (flag, remove, tab.get_by_alt_text("The chosen picture")):
+        expect(gone).to_be_hidden()
+    tab.get_by_role("button", name="Compare").click()
+    expect(tab.get_by_role("alert")).to_contain_text("no picture yet")

@@ -3,7 +3,7 @@ import json
 from playwright.sync_api import expect
 
 from sarcdemo.storage.annotations import consensus
-from tests.support.annotating import files_holding
+from tests.support.annotating import files_holding, label_alone
 from tests.support.browser import visit
 from tests.support.stub_api import Fails
 
@@ -19,6 +19,7 @@ def cell(tab, detector, mode=""):
 
 
 def test_type_compare_flag_restart_and_find_the_flag(start_app, page, home, stub_api, tiny_checkpoint, cli, tmp_path):
+    label_alone()
     use_detectors(home, "toy", "baseline/never", "openai/chat")
     (home / "checkpoints").mkdir()
     (home / "checkpoints" / "toy").symlink_to(tiny_checkpoint)

@@ -42,8 +42,8 @@ class ErrorBrowser:
         self.start, self.drawn_for = gr.State(0), gr.State(None)
         with gr.Row(elem_classes="benchmark-bar"):
             self.count = markup.panel(scale=1)
-            self.back = gr.Button("Previous", size="sm", scale=0, min_width=90)
-            self.forward = gr.Button("Next", size="sm", scale=0, min_width=90)
+            self.back = gr.Button("Previous", size="sm", scale=0, min_width=90, elem_classes="sd-repeats")
+            self.forward = gr.Button("Next", size="sm", scale=0, min_width=90, elem_classes="sd-repeats")
             self.send = gr.Button("Send these to the annotation queue", size="sm", scale=0, min_width=260)
         self.sent = markup.panel()
         self.listing = markup.panel(elem_id="benchmark-errors")

@@ -4,7 +4,6 @@ from typing import Any
 
 import gradio as gr
 
-from sarcdemo import jobs
 from sarcdemo.core import MODES
 from sarcdemo.data.catalog import DATASETS
 from sarcdemo.detectors import registry
@@ -12,7 +11,7 @@ from sarcdemo.errors import InputError
 from sarcdemo.evaluation.suite import OWN, Suite, compose, load_suite, shipped_suites
 from sarcdemo.settings import settings
 from sarcdemo.ui import markup, numbers
-from sarcdemo.ui.jobs import JobPanel, keep_uploads
+from sarcdemo.ui.jobs import JobPanel, keep_uploads, submit_once
 from sarcdemo.ui.page import on_open
 
 NO_SUITE = "My own choice"
@@ -89,27 +88,27 @@ class Form:
             suite = self._chosen(values)
             spending = estimate(suite)
             if not spending.calls:
-                return closed() | {panel.shown: _submit(suite)}
+                return closed() | panel.started(_submit(suite))
             shown = markup.render("benchmark/estimate.html", suite=suite, lines=spending.lines())
             return {self.waiting: suite, self.estimate: shown, self.confirmation: gr.Column(visible=True)}
 
         def pay(suite: Suite | None) -> dict[Any, Any]:
             if suite is None:
                 raise InputError("No run is waiting. Press Run for a fresh estimate.")
-            return closed() | {panel.shown: _submit(suite)}
+            return closed() | panel.started(_submit(suite))
 
         def closed() -> dict[Any, Any]:
             return {self.waiting: None, self.estimate: "", self.confirmation: gr.Column(visible=False)}
 
         fields = {self.suite, self.limit, self.max_calls, self.max_dollars, self.rescore, self.detectors, self.datasets}
         fields |= {self.modes, self.files, self.seeds, self.shots, self.pool, self.extras}
-        outputs = [self.waiting, self.estimate, self.confirmation, panel.shown]
+        outputs = [self.waiting, self.estimate, self.confirmation]
         # An estimate may first have to download a dataset.
         busy = self.run.click(lambda: gr.Button("Starting…", interactive=False), None, self.run)
-        ran = busy.success(run, fields, outputs, show_progress="hidden")
+        ran = panel.start_on(busy.success, run, fields, outputs)
         for ended in (ran.success, ran.failure):  # in the browser, `then` does not follow an error
             ended(lambda: gr.Button("Run", interactive=True), None, self.run)
-        self.pay.click(pay, self.waiting, outputs, concurrency_limit=1, show_progress="hidden")
+        panel.start_on(self.pay.click, pay, self.waiting, outputs)
         self.decline.click(closed, None, outputs, show_progress="hidden")
 
     def _offer(self, chosen: list[str]) -> tuple[Any, Any]:
@@ -159,4 +158,4 @@ class Form:
 
 
 def _submit(suite: Suite) -> int:
-    return jobs.submit("eval", suite.model_dump(mode="json"), suite.heading)
+    return submit_once("eval", suite.model_dump(mode="json"), suite.heading)

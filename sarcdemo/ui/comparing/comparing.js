@@ -18,7 +18,8 @@
     }
 
     complain(message) {
-      Object.assign(this.find(":scope > [role=alert]"), { textContent: message, hidden: !message });
+      const alert = Object.assign(this.find(".sd-ask [role=alert]"), { textContent: message, hidden: !message });
+      alert.scrollIntoView({ block: "nearest" });
     }
 
     async open() {
@@ -67,9 +68,12 @@
     }
 
     async compare() {
+      const [text, choices] = [this.form.elements.text.value, this.choices()];
+      const asked = JSON.stringify([text, choices]);
+      if (this.root.ariaBusy && asked === this.asked) return; // asking again could pay again
+      this.asked = asked;
       this.running.abort();
       const { signal } = (this.running = new AbortController());
-      const [text, choices] = [this.form.elements.text.value, this.choices()];
       this.complain("");
       this.root.ariaBusy = "true";
       this.find(".sd-board")?.classList.add("stale");
@@ -95,6 +99,19 @@
       const image = this.find(".sd-drop img");
       image.hidden = !address;
       if (address) image.src = address;
+      this.find("[data-remove-picture]").hidden = !address;
+    }
+
+    // The verdicts were about the picture before, so they go with it.
+    setPicture(token, address) {
+      this.picture = token;
+      this.running.abort();
+      this.root.ariaBusy = null;
+      this.complain("");
+      this.preview(address);
+      if (!this.find(".sd-board[data-case]")) return this.find(".sd-board")?.classList.remove("stale");
+      this.show({ board: "" });
+      this.lineUp().catch((error) => this.complain(error.message));
     }
 
     upload(file) {
@@ -103,10 +120,9 @@
         file.size > limit
           ? Promise.reject(new Error(`The picture is larger than the limit of ${limit >> 20} MB. Save it smaller.`))
           : sarcdemo.post("picture", file, "application/octet-stream");
-      const token = (this.picture = sending.then((kept) => kept.token));
+      const token = sending.then((kept) => kept.token);
       const isLatest = () => this.picture === token;
-      this.complain("");
-      this.preview("");
+      this.setPicture(token, "");
       token.catch((error) => isLatest() && this.complain(error.message));
       sending.then(
         (kept) => isLatest() && this.preview(kept.preview),
@@ -116,10 +132,8 @@
 
     tryExample(button) {
       this.form.elements.text.value = button.dataset.example;
-      if (button.dataset.drawing) {
-        this.picture = Promise.resolve(button.dataset.drawing);
-        this.preview(button.querySelector("img").src);
-      }
+      const { drawing } = button.dataset;
+      if (drawing) this.setPicture(Promise.resolve(drawing), button.querySelector("img").src);
       this.compare();
     }
   }
@@ -179,6 +193,10 @@
   sarcdemo.on("change", ".sd-drop input", (input) => {
     if (input.files[0]) of(input).upload(input.files[0]);
     input.value = ""; // so that the same file can be chosen again
+  });
+  sarcdemo.on("click", "[data-remove-picture]", (button) => {
+    of(button).setPicture(Promise.resolve(""), "");
+    of(button).find(".sd-drop input").focus();
   });
   const PICTURE_FORM = '.sd-comparer[data-kind="image"]';
   sarcdemo.on("dragover", PICTURE_FORM, (_, event) => event.preventDefault());

@@ -6,7 +6,6 @@ from typing import Any
 
 import gradio as gr
 
-from sarcdemo import jobs
 from sarcdemo.core import MODES
 from sarcdemo.data import tables
 from sarcdemo.detectors import registry
@@ -16,7 +15,7 @@ from sarcdemo.labelling.plan import plan
 from sarcdemo.labelling.request import Request
 from sarcdemo.settings import settings
 from sarcdemo.ui import markup, numbers
-from sarcdemo.ui.jobs import JobPanel, keep_uploads
+from sarcdemo.ui.jobs import JobPanel, keep_uploads, submit_once
 
 PREVIEW_ROWS, PREVIEW_COLUMNS, PREVIEW_CHARACTERS = 5, 8, 160
 FORMATS = [("CSV", ".csv"), ("Excel", ".xlsx"), ("JSON Lines", ".jsonl"), ("Parquet", ".parquet")]
@@ -63,13 +62,10 @@ class Form:
             if not planned or planned[0] != chosen:
                 raise InputError("These settings have not been checked. Check the time and cost first.")
             request = planned[1]
-            return self._unplanned() | {
-                panel.shown: jobs.submit("label", request.model_dump(mode="json"), request.title)
-            }
+            job_id = submit_once("label", request.model_dump(mode="json"), request.title)
+            return self._unplanned() | panel.started(job_id)
 
-        self._start.click(
-            start, [self._planned, *self._settings], [*self._verdict, panel.shown], show_progress="hidden"
-        )
+        panel.start_on(self._start.click, start, [self._planned, *self._settings], self._verdict)
 
     def _unplanned(self, message: str = "") -> Changes:
         return {self._planned: None, self._plan: message, self._start: gr.Button(visible=False)}
