@@ -16,7 +16,7 @@ from sarcdemo.core import LABELS, Verdict
 from sarcdemo.data import tables
 from sarcdemo.errors import InputError, unknown
 from sarcdemo.storage import backup
-from sarcdemo.storage.annotations import log
+from sarcdemo.storage.annotations import identity, log
 from sarcdemo.storage.annotations.events import LABELLING_SOURCES, UNSURE, Annotator, Event, derived_id
 
 EVENTS_A_TRANSACTION = 5_000
@@ -56,6 +56,7 @@ def import_file(path: Path) -> Imported:
                 progress.report("Importing", start, len(events))
                 batch = events[start : start + EVENTS_A_TRANSACTION]
                 images = map(file.picture, {event.picture for event in batch if event.picture})
+                identity.link_renamed(batch)
                 outcome = log.append(batch, images, made_here=False)
                 imported.added += outcome.added
                 imported.known += outcome.known

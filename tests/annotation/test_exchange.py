@@ -7,7 +7,7 @@ import shutil
 import openpyxl
 import pytest
 
-from sarcdemo.annotation import agreement, consensus, flags
+from sarcdemo.annotation import agreement, consensus, flags, people
 from sarcdemo.annotation.exporting import export
 from sarcdemo.annotation.importing import import_file
 from sarcdemo.core import Post
@@ -106,6 +106,20 @@ def test_an_undone_flag_stays_undone_when_the_undo_rows_were_filtered_out(tmp_pa
     import_file(path)
     label_alone()
     assert consensus.examples() == []
+
+
+def test_someone_who_signs_in_between_two_exports_is_one_person_in_both(tmp_path, monkeypatch):
+    flag_id = flags.flag(Post("Fine day"), YES, annotator=(browser := flags.Annotator("visitor-1")))
+    export(tmp_path / "before.jsonl")
+    people.note_sign_in(browser.id, ANA.id)
+    flags.undo(flag_id, browser)
+    flags.flag(Post("Fine day"), NO, annotator=ANA)
+    export(tmp_path / "after.jsonl")
+    expected = events()
+    monkeypatch.setenv("SARCDEMO_HOME", str(tmp_path / "other"))
+    for name in ("before", "after", "before"):
+        import_file(tmp_path / f"{name}.jsonl")
+    assert events() == expected
 
 
 def test_plain_records_merge_by_content_and_a_persons_last_vote_stands(tmp_path):

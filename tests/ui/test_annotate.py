@@ -106,7 +106,7 @@ def test_the_lead_sets_up_settles_exports_and_erases(start_app, page, tmp_path, 
     view("Annotations")
     cards = tab.locator("article")
     expect(cards).to_have_count(3)
-    tab.get_by_label("State").select_option("disputed")
+    tab.get_by_label("State").select_option("incomplete")
     expect(cards).to_have_count(1)
     expect(cards).to_contain_text(re.compile(f"{re.escape(MARKUP)}.*<i>zebra</i>.*<u>B</u>", re.DOTALL))
     expect(cards.get_by_role("img")).to_be_visible()

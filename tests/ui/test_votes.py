@@ -220,7 +220,7 @@ def test_double_clicks_count_once_and_the_owner_approves_on_the_page(start_app, 
     lead = visit(new_page(), app, "annotate")
     expect(lead.get_by_text("wait for your approval")).to_be_visible()
     lead.get_by_role("tab", name="Annotations").click()
-    lead.get_by_label("Waiting for approval").check()
+    lead.get_by_label("To approve").check()
     expect(lead.locator("article")).to_have_count(1)
     lead.get_by_role("button", name="Approve for review").click()
     expect(lead.get_by_text("No post matches.")).to_be_visible()

@@ -19,9 +19,20 @@ def person_of(annotator_id: str) -> str:
         return people.person_of(db, annotator_id)
 
 
-def link(alias: str, person: str) -> None:
+def link(alias: str, person: str, **details: bool) -> None:
     """Count all that `alias` did and does as this person's, unless it stands for someone already."""
-    log.append([Event(source="alias", annotator_id=alias, details={"person": person})])
+    log.append([Event(source="alias", annotator_id=alias, details={"person": person, **details})])
+
+
+def link_renamed(imported: list[Event]) -> None:
+    """A later export gives a browser's events the id of the account that it has signed in to since."""
+    query = f"""SELECT {people.person_sql("annotator_id")} FROM events
+                WHERE id = ? AND (annotator_id GLOB 'visitor-*' OR annotator_id GLOB 'owner-*')"""
+    with STORE.reading() as db:
+        pairs = {(known, event.annotator_id) for event in imported for (known,) in db.execute(query, [event.id])}
+    for known, person in sorted(pairs):
+        if person_of(known) != person_of(person):
+            link(known, person, imported=True)
 
 
 def earlier_owner(own_id: str, since: str) -> str | None:
