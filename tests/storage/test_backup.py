@@ -12,7 +12,7 @@ from sarcdemo.annotation import consensus, flags, queue
 from sarcdemo.core import Post
 from sarcdemo.errors import InputError
 from sarcdemo.storage import backup, pictures
-from tests.support.annotating import ANA, BEN, NO, YES, enqueue, events, picture, review, verdict
+from tests.support.annotating import ANA, BEN, NO, YES, enqueue, events, label_alone, picture, review, verdict
 
 FLAG_UNTIL_KILLED = """
 import itertools, os, threading
@@ -86,6 +86,7 @@ def test_the_queue_and_guidelines_are_restored_before_the_first_write(target, mo
     assert queue.study() == queue.Study("Read twice.", 2)
     assert [row["text"] for row in events()] == ["First", "After"]
     assert queue.next_post(ANA).text == "Second"
+    label_alone()
     assert Post("First", picture()) in [each.post for each in consensus.examples()]
 
 
@@ -132,6 +133,7 @@ def test_a_backup_that_is_new_or_was_emptied_gets_everything(tmp_path, monkeypat
     shutil.rmtree(tmp_path / "backup" / "pictures")
     backup.sync()
     move_to("new")
+    label_alone()
     assert [each.post for each in consensus.examples()] == [Post("Before any backup", picture())]
 
 

@@ -8,7 +8,7 @@ from sarcdemo.annotation import erasing, flags
 from sarcdemo.core import Picture, Post
 from sarcdemo.storage import backup, pictures
 from sarcdemo.storage.annotations import log
-from tests.support.annotating import YES, events
+from tests.support.annotating import YES, events, files_holding, verdict
 
 RELEASE = Path(__file__).parents[1] / "promises" / "homes" / "0.1.0" / "backup"
 
@@ -102,6 +102,23 @@ def test_an_erasure_during_a_merge_is_not_forgotten(stub_hub, monkeypatch):
     assert backup.sync().error is backup.sync().error is None
     assert not any(b"zebra" in data for data in stub_hub.everything())
     assert len(events()) == 3
+
+
+def test_another_copy_does_not_merge_an_erased_demonstration_back_in(stub_hub, move_to, tmp_path):
+    secret = Post("a zebra walks into a long meeting")
+    flags.flag(secret, YES)
+    flags.flag(Post("Kept"), YES, [verdict(0.1, prompt=f"Post: {secret.text}\nPost: Kept")])
+    move_to("other")
+    backup.sync()
+    move_to("home")
+    erasing.erase_post(secret.key)
+
+    move_to("other")
+    backup.sync()
+    flag_in_rounds(*(Post(f"Later {number}") for number in range(4)))
+
+    assert not any(b"zebra" in data for data in stub_hub.everything())
+    assert files_holding(b"zebra", tmp_path / "other") == [] and len(events()) == 5
 
 
 def test_a_restore_follows_a_file_that_another_copy_merges_meanwhile(stub_hub, move_to, monkeypatch):

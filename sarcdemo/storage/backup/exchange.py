@@ -14,6 +14,7 @@ from sarcdemo.storage import pictures
 from sarcdemo.storage.annotations import log
 from sarcdemo.storage.annotations.events import Event, now, sequenced
 from sarcdemo.storage.annotations.schema import STORE
+from sarcdemo.storage.backup.redactions import reconcile
 from sarcdemo.storage.backup.targets import EVENT_FOLDERS, EVENTS, PICTURES, HubDataset, Target
 
 EVENTS_A_FILE = 10_000
@@ -180,6 +181,7 @@ def _note_file(db: Database, name: str, events: list[Event]) -> None:
     rows = [(name, event.id, event.picture) for event in events]
     db.conn.executemany("INSERT OR IGNORE INTO backup_rows VALUES (?, ?, ?)", rows)
     db.conn.executemany("DELETE FROM unsent WHERE event_id = ?", [(event.id,) for event in events])
+    reconcile(db, name, events)
 
 
 def _give_up(destroying: Collection[str], gone: Collection[str]) -> None:
