@@ -13,7 +13,8 @@ window.sarcdemo = {
   // Call a generator through Gradio's queue, and hand on each value. Aborting `signal` stops it on the server too.
   async stream(name, data, signal, receive) {
     const path = `gradio_api/call/${name}`;
-    const { event_id } = await sarcdemo.post(path, JSON.stringify({ data }), "application/json");
+    const quota = await sarcdemo.quotaHeaders();
+    const { event_id } = await sarcdemo.post(path, JSON.stringify({ data }), "application/json", quota);
     const source = new EventSource(`${path}/${event_id}`);
     await new Promise((resolve, reject) => {
       signal.addEventListener("abort", resolve);
@@ -25,10 +26,21 @@ window.sarcdemo = {
     }).finally(() => source.close());
   },
 
-  async post(path, body, type) {
+  // ZeroGPU finds a visitor's quota by headers from the Hub's frame. Gradio sets the flag once it knows that frame.
+  quotaHeaders() {
+    if (!window.supports_zerogpu_headers) return {};
+    return new Promise((resolve) => {
+      const { port1, port2 } = new MessageChannel();
+      port1.onmessage = (event) => resolve(event.data);
+      setTimeout(resolve, 3000, {}); // the anonymous quota is better than no answer
+      window.parent.postMessage("zerogpu-headers", "https://huggingface.co", [port2]);
+    });
+  },
+
+  async post(path, body, type, headers = {}) {
     let response;
     try {
-      response = await fetch(path, { method: "POST", body, headers: { "Content-Type": type } });
+      response = await fetch(path, { method: "POST", body, headers: { ...headers, "Content-Type": type } });
     } catch {
       throw new Error(sarcdemo.NO_ANSWER);
     }

@@ -7,14 +7,19 @@ import os
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cache
+from importlib import import_module
 
 from sarcdemo.core import Options, Post, Prediction, Verdict
 from sarcdemo.detectors import compare, hub
 from sarcdemo.detectors.compare import Cell
+from sarcdemo.detectors.memory import MODELS
+from sarcdemo.detectors.picture_words import as_text
 from sarcdemo.errors import one_line
 from sarcdemo.settings import SMALL_LLM, settings
 
 GPU_SECONDS = 60
+# What a forked process would otherwise import again at each call, on the visitor's quota.
+PRELOADED = ("transformers.modeling_utils", "transformers.generation.utils", "sarcdemo.detectors.prompted.local_model")
 
 
 def is_on() -> bool:
@@ -25,7 +30,16 @@ def prepare() -> None:
     """Before the page starts: such a Space is stopped if it has no marked function by then."""
     if is_on():
         os.environ["SARCDEMO_DEVICE"] = "cpu"  # torch claims a GPU here that only the marked function can use
-        _marked()
+        _marked()  # imports `spaces`, which must come before anything that looks for a GPU
+        for module in PRELOADED:
+            import_module(module)
+        # A fork during another thread's import would inherit half a module, and a lock that nobody will release.
+        os.register_at_fork(before=hub.LOADING.acquire, after_in_parent=hub.LOADING.release, after_in_child=_in_fork)
+
+
+def _in_fork() -> None:
+    hub.LOADING.release()
+    MODELS.reset()
 
 
 def placed(cell: Cell, options: Options) -> Cell:
@@ -42,8 +56,13 @@ class GpuCell(Cell):
 
     def judge(self, post: Post) -> Verdict:
         try:
-            hub.fetch(self.repository)  # here, since a download would use up the GPU's minute
-            return _marked()(self.name, replace(self.options, mode=self.mode or self.options.mode), post)
+            # Downloading and OCR happen here: they would use up the GPU's minute, and OCR's threads are not forked.
+            hub.fetch(self.repository)
+            shown, words = (post, None) if self.detector.info.sees_pictures else as_text(post)
+            if not shown.text.strip() and not shown.image:
+                return super().judge(post)  # which says so, without the model
+            verdict = _marked()(self.name, replace(self.options, mode=self.mode or self.options.mode), shown)
+            return replace(verdict, prediction=replace(verdict.prediction, picture_words=words))
         except Exception as error:  # such as a quota that has run out
             return Verdict(self.name, self.mode, None, Prediction("error", message=one_line(error)))
 

@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 import pickle
+import subprocess
 import sys
 import time
 from base64 import b64encode
@@ -17,6 +18,8 @@ from sarcdemo.detectors import compare
 from sarcdemo.settings import SMALL_LLM
 from sarcdemo.storage import backup
 from sarcdemo.ui import zero_gpu
+from tests.support.annotating import picture
+from tests.support.browser import ROOT, visit
 
 OAUTH = {
     "OAUTH_CLIENT_ID": "id",
@@ -82,13 +85,76 @@ def test_on_zero_gpu_only_large_llms_go_to_the_marked_function(tiny_decoder, mon
     monkeypatch.setitem(sys.modules, "spaces", SimpleNamespace(GPU=mark))
     monkeypatch.setenv("SPACES_ZERO_GPU", "true")
     monkeypatch.setenv("SARCDEMO_DEVICE", "to be restored")
+    monkeypatch.setattr(os, "register_at_fork", lambda **_: None)  # it could not be taken back
     zero_gpu._marked.cache_clear()
     zero_gpu.prepare()
     assert os.environ["SARCDEMO_DEVICE"] == "cpu"
     cells = compare.plan(["baseline/never", SMALL_LLM, f"hf/{tiny_decoder}"], ["headline"])
     floor, small, large = (zero_gpu.placed(cell, Options(api_key="mine")) for cell in cells)
     assert (floor, small) == tuple(cells[:2])
-    verdict = large.judge(Post("oh great"))
+    monkeypatch.setattr("sarcdemo.data.ocr.read_words", lambda _: "rain")
+    verdict = large.judge(Post("oh great", picture()))
+    assert (calls[0][2].image, verdict.prediction.picture_words) == (None, "rain")
     assert (verdict.mode, verdict.prediction.status, calls[0][1].api_key) == ("headline", "ok", None)
     assert "quota" in large.judge(Post("oh great")).prediction.message
     zero_gpu._marked.cache_clear()
+
+
+FORK_DURING_A_LOAD = """
+import os, signal, sys, threading, types
+from concurrent.futures import ThreadPoolExecutor
+sys.modules["spaces"] = types.SimpleNamespace(GPU=lambda duration: lambda function: function)
+from sarcdemo.detectors import hub
+from sarcdemo.detectors.memory import MODELS
+from sarcdemo.ui import zero_gpu
+
+zero_gpu.prepare()
+assert "transformers.modeling_utils" in sys.modules, "each call would import it again"
+importing, forking, forked = threading.Event(), threading.Event(), threading.Event()
+os.register_at_fork(before=forking.set)
+
+def load():
+    with hub.LOADING:
+        importing.set()
+        forking.wait()
+    forked.wait()
+    return ()
+
+def load_again():
+    with hub.LOADING:
+        return ()
+
+threading.Thread(target=MODELS.get, args=["model", load]).start()
+importing.wait()
+if not (child := os.fork()):
+    signal.alarm(30)  # ends a deadlock
+    ThreadPoolExecutor().submit(MODELS.get, "model", load_again).result()  # in a thread, as ZeroGPU runs it
+    os._exit(0)
+forked.set()
+sys.exit(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]))
+"""
+
+
+def test_zero_gpu_forks_with_its_libraries_imported_and_no_lock_held():
+    environment = os.environ | {"SPACES_ZERO_GPU": "true", "PYTHONPATH": str(ROOT)}
+    done = subprocess.run([sys.executable, "-c", FORK_DURING_A_LOAD], env=environment, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+
+
+@pytest.mark.parametrize("token", ["the visitor's", None], ids=["the frame answers", "it is silent"])
+def test_a_comparison_carries_the_visitors_zero_gpu_quota(start_app, page, home, token):
+    (home / "sarcdemo.toml").write_text('default_detectors = ["baseline/never"]')
+    tab = visit(page, start_app())
+    page.evaluate(
+        """(token) => {
+          window.supports_zerogpu_headers = true;
+          window.parent = { postMessage(message, origin, [port]) {
+            if (token && message === "zerogpu-headers") port.postMessage({ "X-IP-Token": token });
+          } };
+        }""",
+        token,
+    )
+    tab.get_by_label("Is it sarcastic?").fill("Oh great")
+    with page.expect_request("**/call/compare_post") as request:
+        page.keyboard.press("Enter")
+    assert request.value.headers.get("x-ip-token") == token and request.value.response().ok
