@@ -5,12 +5,14 @@ import sys
 import threading
 from dataclasses import dataclass
 from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 from sarcdemo import progress
 from sarcdemo.core import digest
 from sarcdemo.detectors.devices import pick_device
+from sarcdemo.detectors.packages import require
 from sarcdemo.errors import UnavailableError, is_out_of_room, no_room, one_line
 
 SMALL_FILES = ["*.json", "*.txt", "*.model", "*.jinja"]
@@ -68,6 +70,7 @@ def _has_weights(folder: Path) -> bool:
 def _download(name: str, revision: str | None) -> Path:
     from huggingface_hub import errors, snapshot_download
 
+    require("torch")  # before a download that could not be used
     progress.report(f"Downloading {name}")
     try:
         for patterns in (SMALL_FILES, ["model*.safetensors"], ["pytorch_model*.bin"]):
@@ -112,6 +115,7 @@ def load_pretrained(auto_class: Any, snapshot: Snapshot, *, int8: bool = False, 
         transformers.logging.set_verbosity_error()
         transformers.logging.disable_progress_bar()
         if int8:
+            require("bitsandbytes")
             import_bitsandbytes()
             extra["quantization_config"] = transformers.BitsAndBytesConfig(load_in_8bit=True)
             extra["device_map"] = {"": torch.cuda.current_device() if pick_device() == "cuda" else "cpu"}
@@ -128,7 +132,12 @@ def load_pretrained(auto_class: Any, snapshot: Snapshot, *, int8: bool = False, 
 
 
 def import_bitsandbytes() -> None:
-    """Left alone, it warns at every product and asks the Hub for a 4-bit kernel that nothing here uses."""
+    """Import it quietly, if it is installed.
+
+    Left alone, it warns at every product and asks the Hub for a 4-bit kernel that nothing here uses.
+    """
+    if not find_spec("bitsandbytes"):
+        return
     logging.getLogger("bitsandbytes").setLevel(logging.ERROR)
     with LOADING:
         kernels = sys.modules.get("kernels")

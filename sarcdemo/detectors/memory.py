@@ -13,6 +13,7 @@ from typing import Any, TypeVar
 import psutil
 
 from sarcdemo.detectors.devices import is_out_of_memory
+from sarcdemo.detectors.packages import require
 from sarcdemo.settings import settings
 
 Loaded = TypeVar("Loaded")
@@ -22,6 +23,10 @@ class ModelCache:
     """Loads each model once, and unloads the least recently used when the budget is passed."""
 
     def __init__(self) -> None:
+        self.reset()
+
+    def reset(self) -> None:
+        """Start with no models and new locks, as a forked process must: the threads that held the old ones are gone."""
         self._models: OrderedDict[Hashable, tuple[Any, int]] = OrderedDict()
         self._lock = threading.Lock()
         self._loading: defaultdict[Hashable, threading.Lock] = defaultdict(threading.Lock)
@@ -37,6 +42,9 @@ class ModelCache:
                     return self._models[key][0]
             try:
                 model = load()
+            except ImportError:
+                require("torch")  # says what is missing, if that is why
+                raise
             except (RuntimeError, MemoryError) as error:
                 if not is_out_of_memory(error):
                     raise

@@ -61,7 +61,7 @@ def _spawn(job_id: int) -> None:
                 stdout=log,
                 stderr=log,
                 start_new_session=True,  # Ctrl-C on the app, or closing its terminal, must not reach the worker
-                creationflags=getattr(subprocess, "DETACHED_PROCESS", 0),
+                creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),  # on Windows: its own, hidden console
             )
     except OSError as error:
         message = f"Cannot start job {job_id} in {row['directory']}: {error.strerror}. Check that folder, then resume."
