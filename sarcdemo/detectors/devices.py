@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, TypeVar
 
+from sarcdemo.detectors.packages import require
 from sarcdemo.errors import unknown
 
 if TYPE_CHECKING:
@@ -18,6 +19,7 @@ def pick_device() -> str:
         if chosen not in DEVICES:
             raise unknown("SARCDEMO_DEVICE", chosen, DEVICES)
         return chosen
+    require("torch")
     import torch
 
     if torch.cuda.is_available():

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from sarcdemo import progress
 from sarcdemo.detectors.hub import LOADING
+from sarcdemo.detectors.packages import require
 from sarcdemo.errors import InputError, UnavailableError
 from sarcdemo.files import sha256_of
 
@@ -46,6 +47,7 @@ def needs_download(name: str) -> bool:
 
 
 def fetch(name: str, revision: str | None = None) -> Weights:
+    require("torch")  # before a download that could not be used
     if (folder := Path(name).expanduser()).is_dir():
         return _in_folder(folder.resolve())
     if name.startswith(HUB_PREFIX):

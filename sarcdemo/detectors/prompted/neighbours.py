@@ -14,6 +14,7 @@ from sarcdemo.core import LABELS, SARCASTIC, Example, Label, Post, digest
 from sarcdemo.data import catalog
 from sarcdemo.data.picture_rows import rows_of
 from sarcdemo.detectors import hub
+from sarcdemo.detectors.packages import require
 from sarcdemo.detectors.prompted.lazy import lazy
 from sarcdemo.errors import InputError
 from sarcdemo.files import replacing
@@ -123,6 +124,7 @@ class Pool:
             return vectors, sarcastic
 
     def _embed(self, texts: Sequence[str]) -> "np.ndarray":
+        require("torch")
         with hub.LOADING:
             from sarcdemo.detectors.prompted.encoder import embed
         return embed(self._encoder, texts)
