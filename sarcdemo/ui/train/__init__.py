@@ -16,5 +16,5 @@ def build() -> None:
             from_corrections = forms.corrections_form(inner_tab)
     panel = JobPanel("train", "corrections", live=outcome.curves)
     for button, submit, fields in (from_recipe, from_corrections):
-        button.click(submit, fields, panel.shown)
+        panel.start_on(button.click, lambda *values, submit=submit: panel.started(*submit(*values)), fields)
     outcome.build(panel)

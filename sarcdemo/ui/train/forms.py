@@ -3,24 +3,25 @@
 from collections.abc import Callable
 from contextlib import suppress
 from itertools import takewhile
+from pathlib import Path
 from typing import Any
 
 import gradio as gr
 
-from sarcdemo import jobs
 from sarcdemo.data.catalog import DATASETS, load_for_training
 from sarcdemo.detectors import checkpoint
 from sarcdemo.errors import InputError, SarcdemoError
 from sarcdemo.settings import settings
 from sarcdemo.training.recipe import load_recipe, shipped_recipes
 from sarcdemo.ui import markup, numbers
-from sarcdemo.ui.jobs import keep_uploads
+from sarcdemo.ui.jobs import keep_uploads, submit_once
 from sarcdemo.ui.page import on_open
 
 FIRST_RECIPE = "general"
 OWN_BACKBONE = "The recipe's own"
 
-Starter = tuple[gr.Button, Callable[..., int], list[Any]]  # a button, its handler, and the handler's inputs
+Started = tuple[int, list[str]]  # the job, and notes on its data
+Starter = tuple[gr.Button, Callable[..., Started], list[Any]]  # a button, its handler, and the handler's inputs
 
 
 def recipe_form() -> Starter:
@@ -71,7 +72,7 @@ def describe(name: str) -> str:
 
 def submit_recipe(
     chosen: str, backbone: str | None, datasets: list[str], files: list[str] | None, name: str, epochs: str
-) -> int:
+) -> Started:
     from sarcdemo.training.run import check
 
     recipe = load_recipe(chosen)
@@ -83,9 +84,9 @@ def submit_recipe(
     if most := numbers.whole(epochs, "the most epochs"):
         recipe = recipe.varied({"schedule.epochs": most})
     check(recipe)
-    for upload in uploads:  # so that a wrong file does not wait in the queue to fail
-        load_for_training(upload)
-    return jobs.submit("train", {"recipe": recipe.model_dump(mode="json")}, f"Train {recipe.name}")
+    # Read now, so that a wrong file does not wait in the queue to fail.
+    notes = [f"{Path(upload).name}: {note}" for upload in uploads for note in load_for_training(upload).notes]
+    return submit_once("train", {"recipe": recipe.model_dump(mode="json")}, f"Train {recipe.name}"), notes
 
 
 def corrections_form(inner_tab: gr.Tab) -> Starter:
@@ -120,13 +121,14 @@ def _offer_parents(chosen: str | None) -> tuple[str, Any]:
     return about, gr.Dropdown(choices=parents, **({} if chosen in parents else {"value": first}))
 
 
-def submit_corrections(parent: str | None, name: str, limit: str) -> int:
+def submit_corrections(parent: str | None, name: str, limit: str) -> Started:
     from sarcdemo.evaluation.succession import request_for
 
     if not parent:
         raise InputError("Choose the detector to improve.")
     rows = numbers.whole(limit, "the rows from each benchmark")
-    return jobs.submit("corrections", request_for(parent, _as_name(name), rows), f"Improve {parent} with corrections")
+    request = request_for(parent, _as_name(name), rows)
+    return submit_once("corrections", request, f"Improve {parent} with corrections"), []
 
 
 def _as_name(typed: str | None) -> str | None:

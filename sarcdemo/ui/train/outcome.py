@@ -36,7 +36,7 @@ def build(panel: JobPanel) -> None:
                 name,
             ),
             gr.Button(f"Make {trained} the default", visible=trained not in (None, name)),
-            gr.Button(f"Go back to {previous}", visible=previous is not None),
+            gr.Button(_going_back_to(previous), visible=previous is not None),
         )
 
     def make_default(job_id: int | None) -> tuple[str, Any, Any]:
@@ -45,8 +45,9 @@ def build(panel: JobPanel) -> None:
         default.promote(result["detector"])
         return show_default(job_id)
 
-    def go_back(job_id: int | None) -> tuple[str, Any, Any]:
-        default.go_back()
+    def go_back(job_id: int | None, pressed: str) -> tuple[str, Any, Any]:
+        if pressed == _going_back_to(default.previous()):  # or a second press would go back a second step
+            default.go_back()
         return show_default(job_id)
 
     redraw: dict[str, Any] = {
@@ -60,7 +61,11 @@ def build(panel: JobPanel) -> None:
     on_open(show_default, **redraw)
     panel.finished.change(show_default, **redraw)
     promote.click(make_default, **redraw)
-    back.click(go_back, **redraw)
+    back.click(go_back, **redraw | {"inputs": [panel.finished, back]})
+
+
+def _going_back_to(name: str | None) -> str:
+    return f"Go back to {name}"
 
 
 def _result(job_id: int | None) -> dict[str, Any]:
