@@ -18,14 +18,11 @@
     }
   };
 
-  // By a double click's second half, another button may be under the pointer.
-  const onClick = (selector, act) => sarcdemo.on("click", selector, (button, event) => event.detail > 1 || act(button));
-
-  onClick(".sd-flag [data-flag]", (button) =>
+  sarcdemo.on("click", ".sd-flag [data-flag]", (button) =>
     send(button, "flag_verdict", { label: button.dataset.flag, name: sarcdemo.savedName() ?? "" }),
   );
-  onClick(".sd-flag [data-undo]", (button) => send(button, "undo_flag"));
-  onClick(".sd-flag [data-details]", (button) => button.parentNode.querySelector("dialog").showModal());
+  sarcdemo.on("click", ".sd-flag [data-undo]", (button) => send(button, "undo_flag"));
+  sarcdemo.on("click", ".sd-flag [data-details]", (button) => button.parentNode.querySelector("dialog").showModal());
   sarcdemo.on("click", ".sd-flag [data-close]", (button) => button.closest("dialog").close());
   sarcdemo.on("submit", ".sd-flag form", (form, event) => {
     event.preventDefault();

@@ -127,7 +127,7 @@ def test_the_lead_sets_up_settles_exports_and_erases(start_app, page, tmp_path, 
     expect(tab.get_by_role("columnheader", name="Read literally")).to_be_visible()
     tab.locator(f'tr[data-id="{ANA.id}"]').get_by_role("button", name="Erase").click()
     expect(tab.get_by_text("The person's annotations are erased.")).to_be_visible()
-    assert files_holding(b"zebra", home) == list((tmp_path / "gradio").rglob("*.zip")) == []
+    assert files_holding(b"zebra", home) == list(home.rglob("*.zip")) == []
 
 
 def test_a_post_whose_picture_is_lost_can_be_skipped(home):

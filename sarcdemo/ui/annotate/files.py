@@ -88,9 +88,3 @@ def export(content: str, form: str) -> tuple[str, str]:
             path = Path(shutil.make_archive(str(folder), "zip", folder))
         told = f"Exported {path.name}. Rows: {exported.rows:,}. {exported.note}".strip()
         return downloads.offer(path), markup.notice(told, "success")
-
-
-def discard_exports() -> None:
-    """The copies that wait on the server to be downloaded."""
-    for path in Path(get_upload_folder()).glob(f"*/{EXPORT_PREFIX}*"):
-        path.unlink(missing_ok=True)

@@ -16,7 +16,6 @@ from sarcdemo.storage.annotations.consensus import event_rows
 from sarcdemo.storage.annotations.events import model_name
 from sarcdemo.storage.annotations.queue import task
 from sarcdemo.ui import markup
-from sarcdemo.ui.annotate import files
 from sarcdemo.ui.annotators import annotator_of, captions
 
 EVENTS_SHOWN = 30
@@ -94,13 +93,11 @@ def annotate_approve(post_key: str) -> str:
 
 
 def annotate_erase_post(post_key: str) -> str:
-    files.discard_exports()
     erasing.erase_post(post_key)
     return "The post and its annotations are erased."
 
 
 def annotate_erase_person(annotator_id: str) -> str:
-    files.discard_exports()
     erasing.erase_person(annotator_id)
     return "The person's annotations are erased."
 

@@ -89,6 +89,7 @@
       if (event.target === review.part("name") && ["Enter", "Escape"].includes(event.key)) event.target.blur();
       return;
     }
+    if (event.repeat && event.key === "Enter") return event.preventDefault(); // or it would press a button again
     // On a layout without Latin letters, the key in the same place does the same.
     const letter = /^[a-z]$/i.test(event.key) || !/^\p{L}$/u.test(event.key) ? event.key : event.code.replace("Key", "");
     const action = KEYS[letter.toLowerCase()];
@@ -98,6 +99,7 @@
     else review.press(action);
   });
 
+  // These buttons are sd-repeats, so that a quick reviewer is told of a click that does not count.
   sarcdemo.on("click", "sd-review [data-action]", (button, event) => {
     const review = button.closest("sd-review");
     if (event.detail > 1) review.warn("A double click counts once.");
