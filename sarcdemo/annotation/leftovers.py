@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from sarcdemo.annotation.redacting import ERASED, Redactor
-from sarcdemo.core import Post
+from sarcdemo.core import Post, digest
 from sarcdemo.data import tables
 from sarcdemo.errors import InputError
 from sarcdemo.files import DRAFT_PATTERN, remove_drafts, replacing
@@ -83,6 +83,8 @@ def _redact_json(path: Path, redactor: Redactor) -> None:
         path.unlink()
         return
     if (new := redactor.redacted(old)) != old:
+        if "sample" in old and "sample_key" not in old:  # an older labelling result finds its review by these texts
+            new["sample_key"] = digest([[drawn["row"], drawn["text"]] for drawn in old["sample"]])[:32]
         with replacing(path) as draft:
             draft.write_text(json.dumps(new), encoding="utf-8")
 

@@ -50,7 +50,8 @@ def run_job(request: dict[str, Any], folder: Path) -> dict[str, Any]:
     notes = labeller.notes()
     if kept != list(table.headings):
         notes.append("The input had verdicts already. They are kept, in columns that start with 'previous_'.")
-    return tally.summary(str(output), text_column, notes).model_dump(mode="json")
+    summary = tally.summary(str(output), text_column, notes)
+    return summary.model_dump(mode="json", exclude={"sample": {"__all__": {"text"}}})
 
 
 def _make_room(headings: Sequence[str]) -> list[str]:

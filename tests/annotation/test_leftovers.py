@@ -1,6 +1,7 @@
 """After an erasure, no file in the home holds the post."""
 
 import io
+import json
 import shutil
 import sqlite3
 import zipfile
@@ -22,6 +23,7 @@ from sarcdemo.labelling import review
 from sarcdemo.labelling.tally import Summary
 from sarcdemo.storage import backup, predictions
 from sarcdemo.storage import jobs as job_store
+from sarcdemo.storage.annotations import identity
 from sarcdemo.ui import downloads
 from sarcdemo.ui.jobs import keep_uploads
 from tests.support.annotating import ANA, BEN, NO, YES, events, picture, verdict
@@ -115,6 +117,25 @@ def test_the_rest_of_a_labelled_file_and_its_review_stay(suffix):
     assert review.SavedReview(summary).read().goal == 5 and unrelated.exists()
 
 
+def test_a_result_that_holds_its_samples_texts_loses_the_post_and_keeps_its_review(home):
+    summary = label_as_the_page_does(upload("posts.csv", [*OTHERS, SHORT]), "out.csv")
+    older = review.summarise(Path(summary.output)).model_dump(exclude={"sample_key", "text_column"})
+    (jobs.folder(1) / "result.json").write_text(json.dumps(older))
+    review.SavedReview(Summary.model_validate(older)).aim_for(5)
+    flags.flag(Post(SHORT), YES, annotator=ANA)
+    erasing.erase_post(Post(SHORT).key)
+    assert traces(home) == [] and review.SavedReview(Summary.model_validate(jobs.get(1).result)).read().goal == 5
+
+
+def test_a_person_takes_along_what_they_flagged_before_signing_in(home):
+    upload("posts.csv", [*OTHERS, LONG])
+    flags.flag(Post(LONG), YES, annotator=BEN)
+    flags.flag(Post("Later"), YES, annotator=ANA)
+    identity.link(BEN.id, ANA.id)
+    erasing.erase_person(ANA.id)
+    assert traces(home) == []
+
+
 def test_an_upload_goes_when_the_post_is_only_in_a_hidden_sheet(home):
     book = openpyxl.load_workbook(upload("posts.xlsx", OTHERS))
     hidden = book.create_sheet()
@@ -143,3 +164,9 @@ def test_it_waits_for_a_job_that_could_write_the_post_again():
     with records.life_lock(job_id), pytest.raises(InputError, match=f"jobs cancel {job_id}"):
         erasing.erase_post(Post(LONG).key)
     assert erasing.erase_post(Post(LONG).key) == 1  # the job's process is gone
+
+
+def test_labelling_keeps_no_copy_of_the_posts(cli, home, stub_api):
+    tables.write("in.csv", ["text"], [[f"{LONG} {number}"] for number in range(5)])
+    assert cli("label", "in.csv", "-o", "out.csv", "-d", "openai/stub", "--yes").status == 0
+    assert traces(home) == []

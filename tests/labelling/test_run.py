@@ -112,7 +112,18 @@ def test_a_fault_in_the_last_row_is_found_before_any_prediction(detector, reques
 @pytest.mark.parametrize("suffix", tables.WRITABLE)
 def test_the_labelled_file_gives_the_jobs_own_summary(detector, request_for, suffix):
     request = request_for(["", *posts(50), "=post 7"], f"out{suffix}")
-    assert run(request) == review.summarise(request.output)
+    stored, found = run(request), review.summarise(request.output)
+    for position, drawn in enumerate(stored.sample):
+        drawn.text = review.sample_text(stored, position)
+    assert stored == found
+
+
+def test_a_review_does_not_go_on_with_a_labelled_file_that_was_sorted(detector, request_for):
+    summary = run(request := request_for(posts(40)))
+    table = tables.read(request.output)
+    tables.write(request.output, table.headings, list(table.rows)[::-1])
+    with pytest.raises(InputError, match="has changed"):
+        review.sample_text(summary, 0)
 
 
 def test_the_sample_is_spread_over_the_whole_file(detector, request_for, monkeypatch):

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from sarcdemo.storage.annotations import people
 from sarcdemo.storage.annotations.schema import STORE
 
 
@@ -20,7 +21,9 @@ class Doomed:
 
 def doomed(*, post_key: str = "", annotator_id: str = "") -> Doomed:
     with STORE.reading() as db:
-        column, values = ("post_key", [post_key]) if post_key else ("annotator_id", [annotator_id])
+        column, values = (
+            ("post_key", [post_key]) if post_key else ("annotator_id", people.with_aliases(db, annotator_id))
+        )
         going = f"{column} IN (SELECT value FROM json_each(:values))"
 
         def only_in_going(name: str) -> set[str]:
