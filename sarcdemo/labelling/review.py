@@ -89,7 +89,7 @@ def summarise(labelled: Path, text_column: str | None = None) -> Summary:
             tally.add(text, tables.parse_label(label), _score(score), status)
         except InputError as error:
             raise InputError(f"{labelled.name}, row {number:,} of the data: {error}") from None
-    return tally.summary(str(labelled), text_column, [])
+    return tally.summary(str(labelled), [], text_column)
 
 
 def sample_text(summary: Summary, position: int) -> str:

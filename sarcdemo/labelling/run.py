@@ -50,7 +50,7 @@ def run_job(request: dict[str, Any], folder: Path) -> dict[str, Any]:
     notes = labeller.notes()
     if kept != list(table.headings):
         notes.append("The input had verdicts already. They are kept, in columns that start with 'previous_'.")
-    summary = tally.summary(str(output), text_column, notes)
+    summary = tally.summary(str(output), notes, text_column)
     return summary.model_dump(mode="json", exclude={"sample": {"__all__": {"text"}}})
 
 

@@ -102,7 +102,7 @@ class Tally:
         keep = heapq.heappush if len(self._highest) < MAX_SAMPLE else heapq.heappushpop
         keep(self._highest, (rank, self.rows, text[:MAX_TEXT_CHARACTERS], signal))
 
-    def summary(self, output: str, text_column: str, notes: list[str]) -> Summary:
+    def summary(self, output: str, notes: list[str], text_column: str | None = None) -> Summary:
         posts = self.statuses.total()
         return Summary(
             output=output,
