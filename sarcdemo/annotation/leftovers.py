@@ -6,7 +6,7 @@ import zipfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from sarcdemo.annotation.redacting import ERASED, Redactor
+from sarcdemo.annotation.redacting import Redactor
 from sarcdemo.core import Post, digest
 from sarcdemo.data import tables
 from sarcdemo.errors import InputError
@@ -14,6 +14,7 @@ from sarcdemo.files import DRAFT_PATTERN, remove_drafts, replacing
 from sarcdemo.settings import home
 from sarcdemo.storage import jobs, predictions
 from sarcdemo.storage.annotations import quotes
+from sarcdemo.storage.backup.redactions import ERASED
 
 # These cannot be searched, and are made again when needed: downloads, embeddings, and LLMs' accounts of demonstrations.
 EMPTIED_FOLDERS = ("transfers", "indexes", "reasoning")

@@ -3,7 +3,8 @@
 from collections.abc import Iterable
 from typing import Any
 
-ERASED = "[erased]"
+from sarcdemo.storage.backup.redactions import ERASED
+
 DISTINCTIVE_CHARACTERS = 20  # a shorter text, such as "ok", is matched only whole: other posts contain it by chance
 
 
@@ -34,7 +35,9 @@ class Redactor:
         if not isinstance(value, dict):
             return value
         if isinstance(shown := value.get("demonstrations"), list) and self.holds(shown):
-            value = value | {"prompt": None, "demonstrations": [], "reasoning": None}
+            # The backup takes the version with more marks to be the newer, so none may be lost.
+            marks = ERASED * (1 + str(value).count(ERASED))
+            value = value | {"prompt": marks, "demonstrations": [], "reasoning": None}
         if self.is_post(value.get("text")):
             value = value | {"text": ERASED}
         return {key: self.redacted(each) for key, each in value.items()}

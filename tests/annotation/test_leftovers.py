@@ -136,6 +136,22 @@ def test_a_person_takes_along_what_they_flagged_before_signing_in(home):
     assert traces(home) == []
 
 
+def test_another_copy_loses_the_prompt_that_showed_it(monkeypatch, tmp_path):
+    def synced(name):
+        monkeypatch.setenv("SARCDEMO_HOME", str(tmp_path / name))
+        backup.sync()
+
+    monkeypatch.setenv("SARCDEMO_BACKUP_DIR", "backup")
+    flags.flag(Post(SHORT), YES, annotator=ANA)
+    shown = verdict(0.9, prompt=f"Post: {SHORT}", demonstrations=[{"text": SHORT}])
+    flags.flag(Post("Kept"), NO, [shown], annotator=BEN)
+    synced("second")
+    synced("home")
+    erasing.erase_post(Post(SHORT).key)
+    synced("second")
+    assert traces(tmp_path) == []
+
+
 def test_an_upload_goes_when_the_post_is_only_in_a_hidden_sheet(home):
     book = openpyxl.load_workbook(upload("posts.xlsx", OTHERS))
     hidden = book.create_sheet()
