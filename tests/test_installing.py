@@ -66,7 +66,7 @@ def test_without_bitsandbytes_only_eight_bits_are_refused(tiny_checkpoint, tiny_
     assert "sarcastic" in said and said.count("macOS 14") == 1, said
 
 
-@pytest.mark.parametrize("name", ["general", "cue", "hf/lab/not-downloaded", "classifier/lab/not-downloaded"])
+@pytest.mark.parametrize("name", ["general", "cue", "hf/lab/not-downloaded", "hf/.", "classifier/lab/not-downloaded"])
 def test_without_torch_a_local_model_says_what_it_needs(name):
     status, said = run_without("torch", "predict", "oh great", "-d", name)
     assert status == 1 and "Intel Mac" in said, said

@@ -36,6 +36,7 @@ class Snapshot:
 
 def fetch(name: str, revision: str | None = None) -> Snapshot:
     """The model's files on this machine. The network is used only for what is not in the cache."""
+    require("torch")  # before a download that could not be used
     if (folder := Path(name).expanduser()).is_dir():
         files = [(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in sorted(folder.iterdir())]
         return Snapshot(name, folder, digest(files)[:40])
@@ -70,7 +71,6 @@ def _has_weights(folder: Path) -> bool:
 def _download(name: str, revision: str | None) -> Path:
     from huggingface_hub import errors, snapshot_download
 
-    require("torch")  # before a download that could not be used
     progress.report(f"Downloading {name}")
     try:
         for patterns in (SMALL_FILES, ["model*.safetensors"], ["pytorch_model*.bin"]):
