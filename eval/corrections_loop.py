@@ -9,7 +9,7 @@ import tempfile
 from itertools import islice
 
 import sarcdemo
-from sarcdemo.annotation import flags
+from sarcdemo.annotation import flags, queue
 from sarcdemo.cli.output import showing_progress
 from sarcdemo.data import catalog
 from sarcdemo.training.corrections import CORRECTIONS, corrections_recipe
@@ -19,6 +19,7 @@ PARENT, ERRORS, BATCH = "headlines", 300, 200
 
 
 def flag_errors() -> None:
+    queue.set_votes_per_post(1)
     rows = catalog.load("isarcasm").train
     shuffled = random.Random(0).sample(rows, len(rows))
     parent = sarcdemo.load(PARENT)

@@ -7,6 +7,7 @@ from sarcdemo.detectors import checkpoint
 from sarcdemo.evaluation import succession
 from sarcdemo.settings import settings
 from sarcdemo.training.corrections import corrections_recipe
+from tests.support.annotating import label_alone
 from tests.support.tiny_models import EVENTS, SUBJECTS, toy_rows
 
 ANNOTATOR = flags.Annotator("tester", "Tester")
@@ -19,6 +20,7 @@ def offline(monkeypatch):
 
 
 def test_a_child_learns_the_corrections_and_leaves_its_parent_alone(cli, tiny_checkpoint, offline):
+    label_alone()
     for subject in SUBJECTS:
         for event in EVENTS:
             flags.flag(Post(f"{subject} {event} ~~~"), "sarcastic", annotator=ANNOTATOR)
@@ -41,6 +43,7 @@ def test_a_child_learns_the_corrections_and_leaves_its_parent_alone(cli, tiny_ch
 
 
 def test_held_out_corrections_that_the_parent_trained_on_are_owned_up_to(cli, tiny_checkpoint, offline):
+    label_alone()
     for words, label in toy_rows():
         flags.flag(Post(words), label, annotator=ANNOTATOR)
     outcome = cli("learn", tiny_checkpoint)
@@ -50,6 +53,7 @@ def test_held_out_corrections_that_the_parent_trained_on_are_owned_up_to(cli, ti
 
 
 def test_a_child_is_calibrated_on_its_parents_own_sources():
+    label_alone()
     for number, event in enumerate(EVENTS):
         for subject in SUBJECTS:
             flags.flag(Post(f"{subject} {event}"), LABELS[number % 2], annotator=ANNOTATOR)
@@ -62,6 +66,7 @@ def test_a_child_is_calibrated_on_its_parents_own_sources():
 
 
 def test_a_few_corrections_are_not_enough(cli, tiny_checkpoint):
+    label_alone()
     flags.flag(Post("Lovely."), "sarcastic", annotator=ANNOTATOR)
     outcome = cli("learn", tiny_checkpoint)
     assert outcome.status == 2

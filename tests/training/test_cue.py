@@ -18,6 +18,7 @@ from sarcdemo.evaluation.suite import load_suite
 from sarcdemo.training import run
 from sarcdemo.training.cue_shots import draw_shots
 from sarcdemo.training.recipe import load_recipe
+from tests.support.annotating import label_alone
 from tests.support.tiny_clip import parquet_bytes, toy_posts, write_picture_table
 
 pytestmark = pytest.mark.usefixtures("use_tiny_clip")
@@ -96,6 +97,7 @@ def test_validation_chooses_the_rate_and_a_cancelled_search_resumes(tables):
 
 
 def test_train_evaluate_and_flag_from_the_hubs_files(cli, file_hub):
+    label_alone()
     for seed, split in enumerate(("train", "validation", "test")):
         file_hub.files[f"mmsd-v2/{split}-00000-of-00001.parquet"] = parquet_bytes(toy_posts("warm", 48, seed), 24)
     untrained = registry.load("cue").fingerprint

@@ -8,6 +8,7 @@ from sarcdemo.data import catalog
 from sarcdemo.errors import InputError
 from sarcdemo.training.mix import gather
 from sarcdemo.training.recipe import load_recipe
+from tests.support.annotating import label_alone
 from tests.support.tiny_models import toy_recipe, toy_rows, write_labelled
 
 
@@ -33,6 +34,7 @@ def test_one_label_is_not_enough(tmp_path):
 
 
 def test_flags_on_a_benchmarks_test_rows_are_not_learnt_and_no_teacher_outvotes_the_rest():
+    label_alone()
     own = toy_rows()[:40]
     for text, label in [*own, *((row.post.text, row.label) for row in catalog.load("starter").test[:20])]:
         flags.flag(Post(text), label)
