@@ -16,6 +16,7 @@ from sarcdemo.core import digest
 from sarcdemo.data import catalog
 from sarcdemo.detectors import checkpoint, registry
 from sarcdemo.detectors.checkpoint import Checkpoint
+from sarcdemo.detectors.packages import require
 from sarcdemo.errors import InputError, NoRoomError, SarcdemoError, unknown
 from sarcdemo.files import remove_drafts, validated
 from sarcdemo.settings import home, settings
@@ -32,6 +33,7 @@ def check(recipe: Recipe) -> ModuleType:
     _check_stages(recipe, ())
     if recipe.kind not in LEARNERS:
         raise unknown("kind of model", recipe.kind, LEARNERS)
+    require("torch")
     learner = import_module(f"sarcdemo.training.{LEARNERS[recipe.kind]}")
     validated(learner.Spec, recipe.model, f"Recipe {recipe.name}, [model]")
     return learner

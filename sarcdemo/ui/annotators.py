@@ -30,8 +30,8 @@ def annotator_of(request: gr.Request, typed_name: str = "") -> Annotator:
 
 
 def origin_of(visitor: Visitor) -> str:
-    """The origin of this person's flags. On a shared page, the owner approves a visitor's post for review."""
-    return "" if visitor.is_owner or visitor.is_local else FROM_VISITOR
+    """The origin of this person's flags. The owner approves anyone else's post, since a tunnel looks local."""
+    return "" if visitor.is_owner else FROM_VISITOR
 
 
 def captions(everyone: list[dict[str, Any]]) -> dict[str, str]:

@@ -152,6 +152,14 @@ def test_a_flag_is_stored_once_and_undone_from_any_comparison(start_app):
     assert (standing(), len(events())) == ([], 4)
 
 
+def test_a_flag_through_a_tunnel_that_looks_local_waits_for_approval(start_app):
+    app = start_app()
+    tunnel = app.http(token=False)
+    answer(tunnel, ask(tunnel, "flag", "my zebra", YES, "", ""))
+    assert press(browser(app))["post_key"] == ""
+    assert agreement.stats()["awaiting_approval"] == 1
+
+
 def test_a_visitors_post_is_reviewed_only_after_approval(start_app, home, tmp_path, monkeypatch):
     app = start_app()
     ada, stranger, owner = browser(app), browser(app), app.http()
