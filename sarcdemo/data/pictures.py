@@ -46,11 +46,15 @@ def load_picture(
     subject = f"The picture {name}" if name else "The picture"
     if isinstance(source, bytes) and len(source) > MAX_BYTES:
         raise InputError(f"{subject} is larger than the limit of {MAX_BYTES >> 20} MB. Save it smaller.")
-    too_many_pixels = InputError(f"{subject} has more than the limit of {max_pixels // 10**6} megapixels. Shrink it.")
+
+    def too_many_pixels(limit: int) -> InputError:
+        return InputError(f"{subject} has more than the limit of {limit // 10**6} megapixels. Shrink it.")
+
     try:
         image = _open(source) if isinstance(source, bytes) else source
-        if image.width * image.height > max_pixels:
-            raise too_many_pixels
+        limit = max_pixels // 2 if image.format == "WEBP" else max_pixels  # its decoder holds several copies
+        if image.width * image.height > limit:
+            raise too_many_pixels(limit)
         if max(image.size) > MAX_SIDE:
             raise InputError(f"{subject} has a side longer than the limit of {MAX_SIDE:,} pixels. Crop it.")
         if isinstance(source, bytes) and (stripped := _stripped(image, source)):
@@ -62,7 +66,7 @@ def load_picture(
             image = ImageOps.exif_transpose(image)
         return Picture(_encode(_normalised(image), photo=photo))
     except Image.DecompressionBombError:
-        raise too_many_pixels from None
+        raise too_many_pixels(max_pixels) from None
     except UnidentifiedImageError:
         raise InputError(f"{subject} is empty, damaged or of another kind. Use a {FORMAT_NAMES} file.") from None
     except InputError:

@@ -166,3 +166,9 @@ def test_a_huge_picture_is_never_copied_whole_and_shrinks_as_if_it_were(mode, mo
     monkeypatch.setattr(Image.Image, "_new", lambda self, core: made.append(core.size) or new(self, core))
     assert load_picture(data) == expected
     assert made and (100, 100) not in made
+
+
+def test_a_webp_has_half_the_limit():
+    assert load_picture(saved(NOISE, "PNG"), max_pixels=64 * 64)
+    with pytest.raises(InputError, match="megapixels"):
+        load_picture(saved(NOISE, "WEBP"), max_pixels=64 * 64)
