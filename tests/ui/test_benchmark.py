@@ -78,6 +78,14 @@ def test_a_run_outlives_a_reload_and_its_errors_can_be_flagged(start_app, page, 
     expect(tab.get_by_text("for blind review on the Annotate tab")).to_be_visible()
     assert queue.progress("someone else") == (0, 12)
 
+    choose_only(tab, "baseline/never")
+    tab.get_by_role("button", name="Run", exact=True).click()  # a second run brings no file box with it
+    expect(tab.get_by_role("heading", name="Results")).to_be_hidden()
+    expect(tab.get_by_role("heading", name="Results")).to_be_visible(timeout=JOB_MS)
+    with page.expect_download():
+        tab.get_by_role("button", name="CSV").click()
+    expect(tab.locator("#benchmark-results").get_by_text("File", exact=True)).to_be_hidden()
+
 
 def test_a_paid_run_waits_for_consent_and_can_be_cancelled_and_resumed(start_app, page, stub_api, home):
     (home / "sarcdemo.toml").write_text('[api]\nconcurrency = 1\n[prices."openai/stub"]\ninput = 1000\noutput = 1000\n')
