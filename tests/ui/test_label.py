@@ -79,6 +79,6 @@ def test_scores_are_drawn_as_a_histogram():
     tally = Tally()
     for score in (0.0, 0.05, 1.0):
         tally.add("A post", "sarcastic", score, "ok")
-    drawn = markup.render("label/result.html", summary=tally.summary("out.csv", "text", []), gone=True, review="")
+    drawn = markup.render("label/result.html", summary=tally.summary("out.csv", []), gone=True, review="")
     assert (drawn.count("<tr>"), drawn.count("width:100.0%"), drawn.count("width:50.0%")) == (10, 1, 1)
     assert "out.csv has been moved" in drawn

@@ -108,9 +108,10 @@ def test_a_visitor_on_a_phone_tries_an_example_then_signs_in(
     sessions = list(app.server.page.state_holder.session_data.values())
     assert "the-visitors" not in str([session.config_values for session in sessions])
 
-    page.get_by_role("tab", name="Train").click()
+    expect(page.get_by_role("tab", name="Train")).to_be_hidden()
+    page.goto(f"{app.url}?tab=train")
     expect(page.get_by_text("This tab is for the owner").locator("visible=true")).to_be_visible()
     page.locator("#header").get_by_role("link", name="Sign in").click()
-    page.get_by_label("The owner's password").fill("open sesame")
+    page.get_by_label("token or password").fill("open sesame")
     page.keyboard.press("Enter")
     expect(page.get_by_text("Signed in as owner")).to_be_visible()
