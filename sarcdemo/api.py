@@ -32,6 +32,6 @@ def load(
 
 def load_picture(source: str | PathLike[str] | bytes) -> Picture:
     """A picture for `Post(text, image)`, from a file or its bytes: upright, and without its metadata."""
-    from sarcdemo.data import pictures
+    from sarcdemo.data.pictures import loading
 
-    return pictures.load_picture(source if isinstance(source, bytes) else fspath(source))
+    return loading.load_picture(source if isinstance(source, bytes) else fspath(source))

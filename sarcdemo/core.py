@@ -225,7 +225,7 @@ class Detector(ABC):
             chunk = by_length[start : start + self.chunk_size]
             yield list(zip(chunk, self.answer([posts[position] for position in chunk]), strict=True))
 
-    def weigh_words(self, post: Post) -> list[tuple[str, float]] | None:
+    def word_attributions(self, post: Post) -> list[tuple[str, float]] | None:
         """The text in pieces, each with how far it moved the score towards sarcastic; None if this kind cannot tell."""
         return None
 

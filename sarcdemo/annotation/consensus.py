@@ -13,7 +13,7 @@ __all__ = ["examples", "settle"]
 def settle(post_key: str, label: str, lead: Annotator) -> str:
     """The latest ruling overrides every vote, and takes the post out of the queue."""
     lead = check_annotator(lead)
-    with backup.covering():
+    with backup.backed_up_write():
         if not (post := queue.task(post_key)):
             raise InputError("There is no such post. It may have been erased; search again.")
         ruling = {"label": check_label(label), "annotator_id": lead.id, "annotator": lead.name}

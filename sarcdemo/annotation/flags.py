@@ -54,7 +54,7 @@ def flag(
         origin=origin,
         predictions=[verdict.record() for verdict in verdicts],
     )
-    with backup.covering(), STORE.writing() as db:
+    with backup.backed_up_write(), STORE.writing() as db:
         earlier = log.standing_flags(db, annotator.id, post.key, event.flagged) if replace else []
         if earlier and all(getattr(earlier[-1], name) == getattr(event, name) for name in _CHOSEN):
             return earlier[-1].id
@@ -70,7 +70,7 @@ def standing(post: Post, flagged: Verdict | None, annotator_id: str) -> Event | 
 
 def withdraw(post: Post, flagged: Verdict | None, annotator_id: str) -> None:
     """Undo every flag of the person's on this model's verdict."""
-    with backup.covering(), STORE.writing() as db:
+    with backup.backed_up_write(), STORE.writing() as db:
         log.append_in(db, [each.undoing() for each in log.standing_flags(db, annotator_id, post.key, _model(flagged))])
 
 
@@ -80,7 +80,7 @@ def _model(verdict: Verdict | None) -> str:
 
 def undo(annotation_id: str, annotator: Annotator = ANONYMOUS) -> None:
     """Take back one's own flag, review, skip or ruling. Doing so twice is the same as once."""
-    with backup.covering():
+    with backup.backed_up_write():
         event = log.get(annotation_id)
         if not event or event.annotator_id != annotator.id or event.source not in (*LABELLING_SOURCES, "skip"):
             raise InputError("You have no such annotation. Only the person who made one can undo it.")

@@ -51,7 +51,7 @@ def import_file(path: Path) -> Imported:
         imported = Imported(
             notes=(*file.table.notes, *([] if tables.find_column(file.table, ["source"]) else [unsourced]))
         )
-        with backup.covering():
+        with backup.backed_up_write():
             for start in range(0, len(events), EVENTS_A_TRANSACTION):
                 progress.report("Importing", start, len(events))
                 batch = events[start : start + EVENTS_A_TRANSACTION]

@@ -10,7 +10,7 @@ from sarcdemo.errors import InputError
 from sarcdemo.storage import backup
 from sarcdemo.storage.annotations import log
 from sarcdemo.storage.annotations import queue as stored
-from sarcdemo.storage.annotations.events import Annotator, Event, Source, derived_id
+from sarcdemo.storage.annotations.events import Annotator, Event, EventSource, derived_id
 from sarcdemo.storage.annotations.queue import Study as Study
 from sarcdemo.storage.annotations.queue import Task as Task
 from sarcdemo.storage.annotations.queue import last_answer as last_answer
@@ -25,7 +25,7 @@ POSTS_A_TRANSACTION = 1_000  # so that reviewers are not kept waiting while a la
 def enqueue(items: Iterable[tuple[Post, Sequence[Verdict]]], origin: str) -> int:
     """Queue posts, ranked by how far their verdicts disagree. Returns how many were not in the queue before."""
     added, remaining = 0, iter(items)
-    with backup.covering():
+    with backup.backed_up_write():
         while batch := list(islice(remaining, POSTS_A_TRANSACTION)):
             events = [_queueing(check_post(post), verdicts, origin) for post, verdicts in batch]
             added += stored.add(events, [post.image for post, _ in batch if post.image])
@@ -39,7 +39,7 @@ def _queueing(post: Post, verdicts: Sequence[Verdict], origin: str) -> Event:
 
 def approve(post_key: str) -> None:
     """Queue a post that a visitor flagged. It may be private, so until then no reviewer is shown it."""
-    with backup.covering():
+    with backup.backed_up_write():
         if not stored.task(post_key):
             raise InputError("There is no such post. It may have been erased; search again.")
         stored.approve(post_key)
@@ -54,7 +54,7 @@ def set_study(guidelines: str, votes_per_post: int) -> None:
     if votes_per_post not in range(1, MAX_VOTES_PER_POST + 1):
         raise InputError(f"The number of reviews for each post must be a whole number from 1 to {MAX_VOTES_PER_POST}.")
     wanted = Study(check_words("guidelines text", guidelines, MAX_GUIDELINE_CHARACTERS), int(votes_per_post))
-    with backup.covering():
+    with backup.backed_up_write():
         if wanted != study():
             log.append([Event(source="study", details=asdict(wanted))])
 
@@ -73,8 +73,8 @@ def skip(annotator: Annotator, post_key: str) -> str:
     return _answer(annotator, post_key, "skip", "")
 
 
-def _answer(annotator: Annotator, post_key: str, source: Source, label: str) -> str:
-    with backup.covering():
+def _answer(annotator: Annotator, post_key: str, source: EventSource, label: str) -> str:
+    with backup.backed_up_write():
         event_id = stored.answer(check_annotator(annotator), check_words("post's id", post_key, 64), source, label)
     if not event_id:
         raise InputError("That was not counted: you have already answered or flagged the post, or it left the queue.")
@@ -83,5 +83,5 @@ def _answer(annotator: Annotator, post_key: str, source: Source, label: str) -> 
 
 def undo_last(annotator: Annotator, answer_id: str = "") -> None:
     """Take back their last vote or skip, whose post is then their next. With its id, asking twice undoes only it."""
-    with backup.covering():
+    with backup.backed_up_write():
         stored.take_back(annotator.id, answer_id)

@@ -9,8 +9,8 @@ from typing import Any
 
 from sarcdemo.core import Picture, Post, check_post
 from sarcdemo.data import tables
-from sarcdemo.data.picture_tables import picture_column
-from sarcdemo.data.pictures import load_picture
+from sarcdemo.data.datasets.picture_tables import picture_column
+from sarcdemo.data.pictures.loading import load_picture
 from sarcdemo.errors import InputError, one_line
 from sarcdemo.storage import pictures
 

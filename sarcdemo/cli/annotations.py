@@ -51,7 +51,7 @@ def queue(
     text_column: Annotated[str | None, typer.Option(help="The column with the posts.")] = None,
 ) -> None:
     """Add a file's posts to the queue for blind review."""
-    from sarcdemo.annotation.feeding import enqueue_file
+    from sarcdemo.annotation.enqueue import enqueue_file
 
     with showing_progress():
         queued = enqueue_file(file, detector or (), text_column)

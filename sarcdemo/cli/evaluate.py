@@ -88,7 +88,7 @@ def evaluate(
 
 
 def _print_results(results: "Results") -> None:
-    from sarcdemo.evaluation.report.wording import points, ranked, standing
+    from sarcdemo.evaluation.report.formatting import points, ranked, standing
 
     headings = ("", "macro F1 [95%]", "sarcastic F1 [95%]", "accuracy", "precision", "recall", "AUC", "coverage")
     plain = ("accuracy", "precision", "recall", "auc", "coverage")

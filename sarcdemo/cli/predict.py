@@ -29,8 +29,8 @@ def predict(
     as_json: AsJson = False,
 ) -> None:
     """Say whether one post is sarcastic."""
-    from sarcdemo.data.pictures import load_picture
-    from sarcdemo.detectors.compare import BAD_INPUT, compare, plan
+    from sarcdemo.data.pictures.loading import load_picture
+    from sarcdemo.predicting.compare import BAD_INPUT, compare, plan
 
     post = check_post(Post(text, load_picture(image) if image else None))
     options = Options(shots=shots, pool=pool, generate=generate, int8=int8)

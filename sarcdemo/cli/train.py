@@ -54,12 +54,12 @@ def learn(
 ) -> None:
     """Continue a checkpoint on the collected corrections, and compare the child with its parent."""
     from sarcdemo import jobs
-    from sarcdemo.evaluation import succession
-    from sarcdemo.evaluation.report.wording import p_value
+    from sarcdemo.evaluation import retraining
+    from sarcdemo.evaluation.report.formatting import p_value
 
     parent = parent or settings().default_detector
     with showing_progress():
-        request = succession.request_for(parent, name, limit)
+        request = retraining.request_for(parent, name, limit)
         result = jobs.run_here("corrections", request, f"Teach {parent} the corrections")
     print_table(
         ("test set", "rows", "parent's macro F1", "child's", "fixed", "broken", "p (Holm)", "finding"),
@@ -73,14 +73,14 @@ def learn(
                 ),
                 *(change.fixed, change.broken, p_value(change.p), change.finding),
             )
-            for change in succession.changes(result)
+            for change in retraining.changes(result)
         ],
     )
-    for warning in succession.cautions(result):
+    for warning in retraining.cautions(result):
         note(warning)
     for failure in result["results"]["failures"]:
         note(f"Not scored: {failure['message']}")
-    note(f"{succession.HELD_OUT_NOTE} To make the child the default: sarcdemo default {result['detector']}")
+    note(f"{retraining.HELD_OUT_NOTE} To make the child the default: sarcdemo default {result['detector']}")
 
 
 def default(

@@ -6,9 +6,9 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
-from sarcdemo.data import benchmarks, builtin_sets, corpora
-from sarcdemo.data.dataset import Dataset, Files, cleaned_key, row_key, without_keys
-from sarcdemo.data.download import Source, fetch, sources
+from sarcdemo.data.datasets import benchmarks, builtin_sets, corpora
+from sarcdemo.data.datasets.dataset import Dataset, Files, cleaned_key, row_key, without_keys
+from sarcdemo.data.datasets.download import PinnedFile, fetch, sources
 from sarcdemo.errors import unknown
 
 __all__ = [
@@ -40,7 +40,7 @@ class DatasetInfo:
     version: int = 1  # goes up with any change to the rows or their splits
 
     @property
-    def files(self) -> dict[str, Source]:
+    def files(self) -> dict[str, PinnedFile]:
         """What `read` needs downloaded, by role."""
         return sources().get(self.corpus or self.name, {}) if self.read else {}
 
@@ -242,11 +242,11 @@ def _load(name_or_path: str | Path, for_training: bool) -> Dataset:
     if info and info.read:
         return _read_once(info, tuple((role, fetch(source)) for role, source in info.files.items()))
     if info and info.has_pictures:
-        from sarcdemo.data import picture_sets
+        from sarcdemo.data.datasets import picture_sets
 
         return picture_sets.load(name)
 
-    from sarcdemo.data import labelled
+    from sarcdemo.data.datasets import labelled
 
     if name == "annotations":
         return labelled.from_annotations(for_training)
@@ -254,7 +254,7 @@ def _load(name_or_path: str | Path, for_training: bool) -> Dataset:
         return labelled.from_corrections()
     path = Path(name).expanduser()
     if name and (path.is_dir() or path.suffix.lower() == ".zip"):
-        from sarcdemo.data import picture_sets
+        from sarcdemo.data.datasets import picture_sets
 
         return picture_sets.from_bundle(path, for_training)
     if path.is_file() or path.suffix or path.name != name:
@@ -277,7 +277,7 @@ def is_cached(name: str) -> bool:
     if name not in DATASETS:
         raise unknown("dataset", name, DATASETS)
     if DATASETS[name].has_pictures:
-        from sarcdemo.data import picture_sets
+        from sarcdemo.data.datasets import picture_sets
 
         return picture_sets.is_cached(name)
     info = DATASETS[name]

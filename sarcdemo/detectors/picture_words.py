@@ -21,7 +21,7 @@ def as_text(post: Post) -> tuple[Post, str | None]:
     """The post that a text-only detector gets, and the words read from the picture, if it has one."""
     if post.image is None:
         return post, None
-    from sarcdemo.data.ocr import read_words
+    from sarcdemo.data.pictures.ocr import read_words
 
     words = read_words(post.image)
     text = f"{post.text}\n{MARK} {words}".strip()[:MAX_TEXT_CHARACTERS] if words else post.text
@@ -35,7 +35,7 @@ class WordReader(Detector):
 
     @property
     def fingerprint(self) -> str:
-        from sarcdemo.data import ocr
+        from sarcdemo.data.pictures import ocr
 
         reader = ocr.identity()
         return digest([self.inner.fingerprint, reader]) if reader else self.inner.fingerprint
@@ -65,9 +65,9 @@ class WordReader(Detector):
 
         return estimate(self.inner, [replace(post, image=None) for post in posts])
 
-    def weigh_words(self, post: Post) -> list[tuple[str, float]] | None:
+    def word_attributions(self, post: Post) -> list[tuple[str, float]] | None:
         text_post, _ = as_text(post)
-        return self.inner.weigh_words(text_post) if text_post.text.strip() else None
+        return self.inner.word_attributions(text_post) if text_post.text.strip() else None
 
     def count_seen(self, posts: Sequence[Post]) -> int | None:
         return self.inner.count_seen(posts)

@@ -5,19 +5,19 @@ from pathlib import Path
 from types import ModuleType
 
 from sarcdemo.core import Detector, DetectorInfo, Options
-from sarcdemo.detectors import checkpoint
 from sarcdemo.errors import InputError, SarcdemoError, unknown
+from sarcdemo.runtime import checkpoint
 from sarcdemo.settings import settings
 
 # By the part of a name before its first slash. Each module has `build(name, options)` and `listed()`.
 FAMILIES = {
-    "cue": "cue.detector",
+    "cue": "cue",
     "hf": "prompted.local_family",
     "openai": "prompted.api_family",
     "anthropic": "prompted.api_family",
-    "classifier": "hub_classifier",
+    "classifier": "classifier",
     "vote": "vote",
-    "baseline": "baselines.floors",
+    "baseline": "baselines.trivial",
 }
 ENDPOINTS = "prompted.api_family"  # builds the names under [endpoints] in the settings
 
@@ -26,7 +26,7 @@ CHECKPOINT_KINDS = {
     "lora": "trained",
     "full": "trained",
     "network": "trained",
-    "cue": "cue.detector",
+    "cue": "cue",
 }
 
 

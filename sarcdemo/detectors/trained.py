@@ -10,16 +10,16 @@ from typing import TYPE_CHECKING
 
 from sarcdemo.core import Detector, DetectorInfo, Post, Prediction
 from sarcdemo.data.context import with_context
-from sarcdemo.detectors import hub
-from sarcdemo.detectors.checkpoint import Checkpoint
-from sarcdemo.detectors.memory import MODELS
+from sarcdemo.runtime import hub
+from sarcdemo.runtime.checkpoint import Checkpoint
+from sarcdemo.runtime.model_cache import MODELS
 
 if TYPE_CHECKING:
-    from sarcdemo.detectors.text_model import TextModel
+    from sarcdemo.models.text_model import TextModel
 
 # By the manifest's `kind`. Each module has `load(checkpoint) -> TextModel`, ready for inference.
-MODEL_MODULES = {"lora": "lora.model", "full": "lora.model", "network": "baselines.networks"}
-MAX_WEIGHED_PIECES = 40  # each costs one more pass through the model
+MODEL_MODULES = {"lora": "backbone.model", "full": "backbone.model", "network": "networks.model"}
+MAX_ATTRIBUTED_PIECES = 40  # each costs one more pass through the model
 
 
 class TrainedDetector(Detector):
@@ -45,14 +45,14 @@ class TrainedDetector(Detector):
             for post, row, logit in zip(posts, rows, logits, strict=True)
         ]
 
-    def weigh_words(self, post: Post) -> list[tuple[str, float]] | None:
+    def word_attributions(self, post: Post) -> list[tuple[str, float]] | None:
         """Leaves out each word in turn (each run of words, in a long text), and gives the fall in the score."""
         model = self._model()
         words = re.findall(r"\s*\S+\s*", post.text)
         read = words[: len(model.encode([post.text])[0].ids)]  # a word is at least a token, so the rest was cut
         if len(read) < 2:
             return None
-        size = math.ceil(len(read) / MAX_WEIGHED_PIECES)
+        size = math.ceil(len(read) / MAX_ATTRIBUTED_PIECES)
         pieces = ["".join(read[start : start + size]) for start in range(0, len(read), size)]
         unread = "".join(words[len(read) :])
         without = ["".join([*pieces[:gone], *pieces[gone + 1 :], unread]).strip() for gone in range(len(pieces))]
@@ -79,7 +79,7 @@ class TrainedDetector(Detector):
 
 def load_model(checkpoint: Checkpoint) -> "TextModel":
     with hub.LOADING:  # two threads that import torch and transformers at once can each see half a module
-        module = import_module(f"sarcdemo.detectors.{MODEL_MODULES[checkpoint.manifest.kind]}")
+        module = import_module(f"sarcdemo.models.{MODEL_MODULES[checkpoint.manifest.kind]}")
     return module.load(checkpoint)
 
 

@@ -9,13 +9,13 @@ from typing import Any, Literal
 
 from sarcdemo.core import Detector, Mode, Options, Post
 from sarcdemo.detectors import registry
-from sarcdemo.detectors.cue.spec import Spec as CueSpec
 from sarcdemo.detectors.picture_words import WordReader, reading_pictures
-from sarcdemo.detectors.stored import voters
 from sarcdemo.errors import InputError
 from sarcdemo.evaluation.samples import Sample
 from sarcdemo.evaluation.suite import OWN, Suite, Training
 from sarcdemo.files import validated
+from sarcdemo.models.clip.spec import CueSpec as CueSpec
+from sarcdemo.predicting.prediction_cache import voters
 from sarcdemo.training.recipe import Recipe, load_recipe
 
 FALLBACK_POOL = "starter"  # for a dataset with no training rows of its own
@@ -49,7 +49,7 @@ class Entry:
     def posts(self) -> list[Post]:
         return self.sample.captions if self.picture == "ignored" else self.sample.posts
 
-    def equipped(self, detector: Detector) -> Detector:
+    def configured(self, detector: Detector) -> Detector:
         """The detector as this entry runs it."""
         for voter in bare_voters(detector):
             voter.keep_out = self.sample.kept_out_of(self.pool)
@@ -95,7 +95,7 @@ def _ready_made(name: str, sample: Sample, suite: Suite) -> Iterator[Entry]:
                 entry.obstacle = NEEDS_PICTURES
             else:
                 entry.runs = {
-                    seed: entry.equipped(registry.load(name, _options(entry, seed, suite))) for seed in suite.seeds
+                    seed: entry.configured(registry.load(name, _options(entry, seed, suite))) for seed in suite.seeds
                 }
             yield entry
 

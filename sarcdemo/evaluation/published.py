@@ -10,7 +10,7 @@ from sarcdemo.files import read_toml, shipped
 from sarcdemo.settings.section import Section
 
 
-class Table(Section):
+class PublishedTable(Section):
     source: str
     kind: Literal["f1_sarcastic", "f1_macro", "unclear"]
     mode: Mode | None = None
@@ -22,11 +22,11 @@ class Table(Section):
 
 
 class Tables(Section):
-    table: list[Table]
+    table: list[PublishedTable]
 
 
 @cache
-def tables() -> list[Table]:
+def tables() -> list[PublishedTable]:
     return read_toml(shipped("eval", "published.toml"), Tables).table
 
 

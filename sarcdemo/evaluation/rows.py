@@ -5,16 +5,16 @@ from dataclasses import dataclass
 from typing import Literal
 
 from sarcdemo.core import SARCASTIC, Label, Post, Prediction, Verdict
-from sarcdemo.detectors import stored
 from sarcdemo.errors import InputError
 from sarcdemo.evaluation.results import Results, Score
 from sarcdemo.evaluation.samples import Sample, load_sample
+from sarcdemo.predicting import prediction_cache
 
 Show = Literal["all", "wrong", "missed", "false alarm", "disagreement", "unanswered"]
 
 
 @dataclass(frozen=True)
-class Row:
+class ScoredRow:
     position: int  # among the rows scored: the row's id within its dataset
     post: Post
     label: Label  # the dataset's
@@ -45,7 +45,7 @@ class Row:
         return [verdict.prediction for name, verdict in self.verdicts.items() if system in (None, name)]
 
 
-def load_rows(results: Results, dataset: str) -> list[Row]:
+def load_rows(results: Results, dataset: str) -> list[ScoredRow]:
     """Joins the dataset to the stored answers; no model is loaded."""
     summary = results.dataset(dataset)
     sample = load_sample(summary.file or dataset, results.suite)
@@ -53,17 +53,17 @@ def load_rows(results: Results, dataset: str) -> list[Row]:
         raise InputError(f"{dataset} has changed since this run. Run the benchmark again to browse its rows.")
     columns = {score.system: _verdicts(score, sample) for score in results.scores if score.dataset == dataset}
     return [
-        Row(position, post, label, {system: column[position] for system, column in columns.items()})
+        ScoredRow(position, post, label, {system: column[position] for system, column in columns.items()})
         for position, (post, label) in enumerate(zip(sample.posts, sample.labels, strict=True))
     ]
 
 
 def select(
-    rows: Sequence[Row],
+    rows: Sequence[ScoredRow],
     show: Show = "all",
     system: str | None = None,
     confidence: tuple[float, float] | None = None,
-) -> list[Row]:
+) -> list[ScoredRow]:
     """The rows that match, the most confident first. `system` narrows all but "disagreement" to one system."""
     tests = {
         "all": lambda row: True,
@@ -81,5 +81,7 @@ def select(
 
 def _verdicts(score: Score, sample: Sample) -> list[Verdict]:
     fingerprint = score.runs[0].fingerprint
-    found = stored.recall(fingerprint, score.mode, sample.captions if score.picture == "ignored" else sample.posts)
+    found = prediction_cache.recall(
+        fingerprint, score.mode, sample.captions if score.picture == "ignored" else sample.posts
+    )
     return [Verdict(score.detector, score.mode, fingerprint, prediction) for prediction in found]

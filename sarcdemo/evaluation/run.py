@@ -11,8 +11,7 @@ from typing import Any
 
 from sarcdemo import progress
 from sarcdemo.core import Detector, Prediction
-from sarcdemo.detectors import registry, stored
-from sarcdemo.detectors.memory import MODELS
+from sarcdemo.detectors import registry
 from sarcdemo.detectors.prompted.api_family import ApiDetector
 from sarcdemo.detectors.prompted.servers import AccountError
 from sarcdemo.errors import NoRoomError, SarcdemoError, UnavailableError, one_line
@@ -27,6 +26,8 @@ from sarcdemo.evaluation.spending import check_priced
 from sarcdemo.evaluation.suite import Suite
 from sarcdemo.evaluation.tracker import Pace, Task, Tracker
 from sarcdemo.files import validated
+from sarcdemo.predicting import prediction_cache
+from sarcdemo.runtime.model_cache import MODELS
 from sarcdemo.training import run as training
 from sarcdemo.training.recipe import Recipe
 
@@ -97,7 +98,7 @@ class Runner:
     def __init__(self, suite: Suite, entries: Sequence[Entry]) -> None:
         self.works = [Work(entry) for entry in entries]
         self._suite = suite
-        self._cap = stored.Cap(suite.max_calls, suite.max_dollars)
+        self._cap = prediction_cache.Cap(suite.max_calls, suite.max_dollars)
         self._unavailable: dict[tuple[str, object], Exception] = {}
         self._refused: dict[str, AccountError] = {}  # by account
         self._counted: set[tuple[str, str, bool]] = set()
@@ -151,10 +152,10 @@ class Runner:
 
     def _count_missing(self, detector: Detector, entry: Entry) -> int:
         count = 0
-        for voter in stored.voters(detector):
+        for voter in prediction_cache.voters(detector):
             identity = voter.fingerprint, entry.sample.name, entry.picture == "ignored"
             if identity not in self._counted and not self._suite.rescore:
-                missing = len(stored.missing(voter, entry.posts))
+                missing = len(prediction_cache.missing(voter, entry.posts))
                 if missing and voter.info.unavailable:  # what is all stored needs no key
                     raise UnavailableError(voter.info.unavailable)
                 self._counted.add(identity)
@@ -167,7 +168,7 @@ class Runner:
         if isinstance(run, Recipe):
             with self._tracker.doing(work.trainings[seed]):
                 folder = str(training.train_once(run).folder)
-            run = entry.equipped(registry.load(folder))
+            run = entry.configured(registry.load(folder))
         with self._tracker.doing(work.predictions[seed]):
             predictions = self._predict(run, entry)
         if all(each.status in ("error", "unsupported") for each in predictions):
@@ -182,17 +183,17 @@ class Runner:
 
     def _predict(self, detector: Detector, entry: Entry) -> list[Prediction]:
         if self._suite.rescore:
-            return stored.rescore(detector, entry.posts)
+            return prediction_cache.rescore(detector, entry.posts)
         # Modes need different parts (few-shot an embedder), but a server that is down is down in all of them.
         scope = entry.detector, None if detector.info.remote else entry.mode
-        if scope in self._unavailable and stored.missing(detector, entry.posts):
+        if scope in self._unavailable and prediction_cache.missing(detector, entry.posts):
             raise self._unavailable[scope]
         for voter in bare_voters(detector):
             refusal = self._refused.get(voter.server.account) if isinstance(voter, ApiDetector) else None
-            if refusal and stored.missing(voter, entry.posts):
+            if refusal and prediction_cache.missing(voter, entry.posts):
                 raise refusal
         try:
-            return stored.predict_stored(detector, entry.posts, self._cap)
+            return prediction_cache.predict_stored(detector, entry.posts, self._cap)
         except AccountError as error:
             self._refused[error.account] = error
             raise

@@ -7,8 +7,8 @@ from pathlib import Path
 from sarcdemo import progress
 from sarcdemo.core import Label, Post
 from sarcdemo.data import catalog
-from sarcdemo.data.picture_rows import rows_of
-from sarcdemo.data.sampling import stratified
+from sarcdemo.data.datasets.picture_rows import rows_of
+from sarcdemo.data.datasets.sampling import stratified
 from sarcdemo.errors import InputError
 from sarcdemo.evaluation.suite import Suite
 

@@ -7,7 +7,7 @@ from statistics import fmean, stdev
 
 from sarcdemo.core import NON_SARCASTIC, SARCASTIC, Detector, Prediction
 from sarcdemo.data import catalog
-from sarcdemo.data.picture_rows import rows_of
+from sarcdemo.data.datasets.picture_rows import rows_of
 from sarcdemo.detectors import registry
 from sarcdemo.evaluation import cautions, metrics
 from sarcdemo.evaluation.metrics import Answers

@@ -6,13 +6,14 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from sarcdemo.core import Detector
-from sarcdemo.detectors import cap, registry, stored
+from sarcdemo.detectors import registry
 from sarcdemo.detectors.prompted import cost
 from sarcdemo.detectors.prompted.cost import Estimate
 from sarcdemo.errors import SarcdemoError
 from sarcdemo.evaluation.plan import Entry, plan
 from sarcdemo.evaluation.samples import load_sample
 from sarcdemo.evaluation.suite import Suite
+from sarcdemo.predicting import cap, prediction_cache
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,7 @@ def estimate(suite: Suite) -> Spending:
     for entry, detector in _paid(entries):
         with suppress(SarcdemoError):  # the run will report it, and spend nothing on it
             keys = counted[detector.fingerprint]
-            if posts := [post for post in stored.missing(detector, entry.posts) if post.key not in keys]:
+            if posts := [post for post in prediction_cache.missing(detector, entry.posts) if post.key not in keys]:
                 part = cost.estimate(detector, posts)
                 parts[detector.info.name].append(part)
                 keys.update(post.key for post in posts)
@@ -63,7 +64,9 @@ def _paid(entries: Sequence[Entry]) -> Iterator[tuple[Entry, Detector]]:
         for run in entry.runs.values():
             if isinstance(run, Detector):
                 yield from (
-                    (entry, voter) for voter in stored.voters(run) if voter.info.remote and not voter.info.unavailable
+                    (entry, voter)
+                    for voter in prediction_cache.voters(run)
+                    if voter.info.remote and not voter.info.unavailable
                 )
 
 

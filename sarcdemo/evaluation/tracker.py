@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from sarcdemo import progress
-from sarcdemo.detectors import stored
+from sarcdemo.predicting import prediction_cache
 from sarcdemo.progress import Progress
 
 
@@ -59,13 +59,13 @@ class Tracker:
                 earlier = earlier if done else now.done / now.total
                 done = now.done / now.total
                 self._note(task.pace, seconds_before + time.monotonic() - started, units_before + done - earlier)
-            elif now and now.step == stored.STEP and not task.training:
+            elif now and now.step == prediction_cache.STEP and not task.training:
                 earlier = earlier if now.done else done
                 done = min(task.units, earlier + now.done)
                 if now.done:
                     self._note(task.pace, seconds_before + time.monotonic() - started, units_before + done)
             left = self._seconds_left({**waiting, task.pace: waiting[task.pace] + max(0, task.units - done)})
-            own = heard.step not in ("", stored.STEP)  # a download or an epoch has a count of its own
+            own = heard.step not in ("", prediction_cache.STEP)  # a download or an epoch has a count of its own
             step = f"{task.step}: {heard.step}" if own else task.step
             count, total = (heard.done, heard.total) if own else (self._done_posts + done, self._total_posts or None)
             self._outside(Progress(step, count, total, {**heard.details, "seconds_left": left}))

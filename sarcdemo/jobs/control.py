@@ -70,7 +70,7 @@ def _spawn(job_id: int) -> None:
     threading.Thread(target=_reap, args=(worker, row), daemon=True).start()
 
 
-def _reap(worker: "subprocess.Popen[bytes]", row: store.Row) -> None:
+def _reap(worker: "subprocess.Popen[bytes]", row: store.JobRow) -> None:
     """Leaves no zombie, and closes at once the record of a worker that could not even start."""
     its_home = os.environ.get("SARCDEMO_HOME")
     if worker.wait() != 0 and os.environ.get("SARCDEMO_HOME") == its_home:

@@ -8,7 +8,7 @@ from typing import Any
 KINDS = {
     "eval": "sarcdemo.evaluation.run:run_job",
     "train": "sarcdemo.training.run:run_job",
-    "corrections": "sarcdemo.evaluation.succession:run_job",
+    "corrections": "sarcdemo.evaluation.retraining:run_job",
     "label": "sarcdemo.labelling.run:run_job",
 }
 

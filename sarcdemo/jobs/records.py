@@ -84,7 +84,7 @@ def sweep() -> None:
             close_if_dead(row)
 
 
-def close_if_dead(row: store.Row) -> None:
+def close_if_dead(row: store.JobRow) -> None:
     try:
         with life_lock(row["id"]).acquire(blocking=False):
             state, error = ("cancelled", None) if row["stopping"] else ("interrupted", INTERRUPTED)
@@ -93,7 +93,7 @@ def close_if_dead(row: store.Row) -> None:
         pass
 
 
-def _job(row: store.Row) -> Job:
+def _job(row: store.JobRow) -> Job:
     values: dict[str, Any] = {part.name: row[part.name] for part in fields(Job)}
     values["progress"] = Progress(**row["progress"]) if row["progress"] else None
     values["stopping"] = bool(row["stopping"])

@@ -9,12 +9,12 @@ import numpy as np
 from sarcdemo import progress
 from sarcdemo.core import Detector, Post
 from sarcdemo.data import tables
-from sarcdemo.data.sampling import shuffled_positions
-from sarcdemo.detectors import stored
+from sarcdemo.data.datasets.sampling import shuffled_positions
 from sarcdemo.detectors.prompted import cost
 from sarcdemo.files import sha256_of
+from sarcdemo.labelling.formatting import counted, duration
 from sarcdemo.labelling.request import Request, chunks
-from sarcdemo.labelling.wording import counted, duration
+from sarcdemo.predicting import prediction_cache
 from sarcdemo.settings import settings
 
 TRIAL_SIZES = (1, 4, 16, 64, 256)  # the first only loads the model
@@ -66,7 +66,7 @@ def plan(request: Request) -> Plan:
         tables.check_fits(request.output, chunk, rows_before=rows)
         rows += len(chunk)
         without_text += sum(not post.text.strip() for post in posts)
-        wanted = stored.missing(detector, seen.new(posts))
+        wanted = prediction_cache.missing(detector, seen.new(posts))
         to_predict += len(wanted)
         spending = cost.total([spending, cost.estimate(detector, wanted)])
         trial = trial or [wanted[position] for position in shuffled_positions(len(wanted), 0)[: sum(TRIAL_SIZES)]]
@@ -101,7 +101,7 @@ def _seconds_a_post(detector: Detector, posts: Sequence[Post]) -> float:
         if not (batch := posts[start : start + size]):
             break
         began = time.monotonic()
-        stored.predict_stored(detector, batch, keep_prompts=False)
+        prediction_cache.predict_stored(detector, batch, keep_prompts=False)
         seconds = time.monotonic() - began
         if start:
             pace = min(seconds / len(batch), pace or seconds)

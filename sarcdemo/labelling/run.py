@@ -8,13 +8,13 @@ from typing import Any
 from sarcdemo import progress
 from sarcdemo.core import Post, Prediction, Status
 from sarcdemo.data import tables
-from sarcdemo.data.sampling import shuffled_positions
-from sarcdemo.detectors import stored
+from sarcdemo.data.datasets.sampling import shuffled_positions
 from sarcdemo.errors import SarcdemoError
 from sarcdemo.files import sha256_of, validated
+from sarcdemo.labelling.formatting import counted
 from sarcdemo.labelling.request import Request, chunks
 from sarcdemo.labelling.tally import ADDED_COLUMNS, Tally
-from sarcdemo.labelling.wording import counted
+from sarcdemo.predicting import prediction_cache
 
 SCORE_DIGITS = 4
 TRIAL_POSTS = 50  # if this many random posts get no verdict, the rest are not asked
@@ -68,7 +68,7 @@ class _Labeller:
     def __init__(self, request: Request, total: int) -> None:
         self._detector = request.load_detector()
         capped = request.max_calls is not None or request.max_dollars is not None
-        self._cap = stored.Cap(calls=request.max_calls, dollars=request.max_dollars) if capped else None
+        self._cap = prediction_cache.Cap(calls=request.max_calls, dollars=request.max_dollars) if capped else None
         self._outside = progress.relay()
         self._total, self._done, self._chunk = total, 0, 0
         # Rows whose answers are stored fly past, and counting them would spoil the time left.
@@ -100,14 +100,14 @@ class _Labeller:
 
     def _try_a_few(self, posts: Sequence[Post]) -> None:
         """Stop before a whole file is paid or waited for in vain. Stored verdicts count as proof that it works."""
-        wanted = stored.missing(self._detector, posts)
+        wanted = prediction_cache.missing(self._detector, posts)
         if len(wanted) > TRIAL_POSTS:
             later = {wanted[position] for position in shuffled_positions(len(wanted), 0)[TRIAL_POSTS:]}
             self._ask([post for post in posts if post not in later])
             self.require_a_verdict()
 
     def _ask(self, posts: Sequence[Post]) -> list[Prediction]:
-        answers = stored.predict_stored(self._detector, posts, self._cap, keep_prompts=False)
+        answers = prediction_cache.predict_stored(self._detector, posts, self._cap, keep_prompts=False)
         self._has_verdict = self._has_verdict or any(answer.label for answer in answers)
         if not self._has_verdict:
             self._failures.update((answer.status, answer.message or "") for answer in answers)
@@ -119,7 +119,7 @@ class _Labeller:
         return [*failed, *cut]
 
     def _hear(self, now: progress.Progress | None) -> None:
-        if now and now.step == stored.STEP and now.total:
+        if now and now.step == prediction_cache.STEP and now.total:
             now = self._rows_done(self._chunk * now.done / now.total)
         self._report(now or self._latest)
 

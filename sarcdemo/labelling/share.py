@@ -12,7 +12,7 @@ from math import sqrt
 from statistics import NormalDist, fmean
 
 from sarcdemo.errors import InputError
-from sarcdemo.labelling.wording import counted
+from sarcdemo.labelling.formatting import counted
 
 MIN_REVIEWED = 30
 UNSEEN_MISTAKES = 2  # a detector that is right on the whole sample still makes mistakes outside it

@@ -8,7 +8,7 @@ from typing import Literal
 from pydantic import BaseModel, model_validator
 
 from sarcdemo.core import MAX_TEXT_CHARACTERS, SARCASTIC, digest
-from sarcdemo.labelling.wording import counted
+from sarcdemo.labelling.formatting import counted
 
 ADDED_COLUMNS = ("sarcasm_label", "sarcasm_score", "sarcasm_status")
 BINS = 10

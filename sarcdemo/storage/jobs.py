@@ -42,7 +42,7 @@ def m001_jobs(db: Database) -> None:
 STORE = Store("jobs.sqlite", migrations, survives_power_loss=False)
 ACTIVE = "state IN ('queued', 'running')"
 
-Row = dict[str, Any]
+JobRow = dict[str, Any]
 
 
 def folder(job_id: int) -> Path:
@@ -66,15 +66,15 @@ def add(kind: str, title: str, request: dict[str, Any], directory: str) -> int:
         return cursor.lastrowid
 
 
-def one(job_id: int) -> Row | None:
+def one(job_id: int) -> JobRow | None:
     return next(iter(_rows("id = ?", job_id)), None)
 
 
-def active() -> list[Row]:
+def active() -> list[JobRow]:
     return _rows(ACTIVE)
 
 
-def running() -> list[Row]:
+def running() -> list[JobRow]:
     """The jobs that have started, and whose process is alive."""
     return [row for row in _rows("state = 'running'") if _is_alive(row["id"])]
 
@@ -87,7 +87,7 @@ def _is_alive(job_id: int) -> bool:
         return True
 
 
-def newest(kind: str | None, limit: int) -> list[Row]:
+def newest(kind: str | None, limit: int) -> list[JobRow]:
     return _rows("kind = coalesce(?, kind) ORDER BY id DESC LIMIT ?", kind, limit)
 
 
@@ -143,7 +143,7 @@ def _change(job_id: int, changes: str, condition: str, *values: Any) -> bool:
         return db.execute(f"UPDATE jobs SET {changes} WHERE {condition} AND id = ?", [*values, job_id]).rowcount > 0
 
 
-def _rows(condition: str, *values: Any) -> list[Row]:
+def _rows(condition: str, *values: Any) -> list[JobRow]:
     with STORE.reading() as db:
         rows = list(db.query(f"SELECT * FROM jobs WHERE {condition}", values))
     return [row | {name: json.loads(row[name] or "null") for name in ("request", "progress")} for row in rows]

@@ -3,19 +3,19 @@
 from pathlib import Path
 
 from sarcdemo import progress
-from sarcdemo.detectors import hub
-from sarcdemo.detectors.checkpoint import Manifest
-from sarcdemo.detectors.lora.spec import Spec
 from sarcdemo.files import validated
+from sarcdemo.models.backbone.spec import BackboneSpec
+from sarcdemo.runtime import hub
+from sarcdemo.runtime.checkpoint import Manifest
 from sarcdemo.training.learned import Learned, Workspace
 from sarcdemo.training.mix import gather
 from sarcdemo.training.recipe import Recipe
 
-__all__ = ["Spec", "learn"]
+Spec = BackboneSpec
 
 
 def learn(recipe: Recipe, workspace: Workspace) -> Learned:
-    spec = validated(Spec, recipe.model, f"Recipe {recipe.name}, [model]")
+    spec = validated(BackboneSpec, recipe.model, f"Recipe {recipe.name}, [model]")
     mix = gather(recipe)
     snapshot = hub.fetch(spec.base_model, spec.revision)
     if is_folder := Path(spec.base_model).expanduser().is_dir():
@@ -25,9 +25,9 @@ def learn(recipe: Recipe, workspace: Workspace) -> Learned:
     import torch
     from transformers.modeling_layers import GradientCheckpointingLayer
 
-    from sarcdemo.detectors.devices import has_fast_bfloat16
-    from sarcdemo.detectors.linear_layers import store_frozen_as
-    from sarcdemo.detectors.lora.model import BackboneClassifier
+    from sarcdemo.models.backbone.model import BackboneClassifier
+    from sarcdemo.runtime.devices import has_fast_bfloat16
+    from sarcdemo.runtime.linear_layers import store_frozen_as
     from sarcdemo.training.processes import processes
     from sarcdemo.training.text import learn_text
 

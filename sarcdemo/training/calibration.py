@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from sklearn.linear_model import LogisticRegression
 
-from sarcdemo.detectors.checkpoint import Calibration
+from sarcdemo.runtime.checkpoint import Calibration
 
 MIN_ROWS_OF_A_CLASS = 25
 log = logging.getLogger(__name__)

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from sarcdemo.data.catalog import DATASETS
-from sarcdemo.detectors.checkpoint import CARD, Checkpoint, Manifest
 from sarcdemo.files import replacing
+from sarcdemo.runtime.checkpoint import CARD, Checkpoint, Manifest
 
 
 def write_card(checkpoint: Checkpoint, scores: Sequence[Mapping[str, Any]] = (), failures: Sequence[str] = ()) -> None:

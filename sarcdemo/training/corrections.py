@@ -5,18 +5,18 @@ from pathlib import Path
 
 from sarcdemo.data import catalog
 from sarcdemo.detectors import registry
-from sarcdemo.detectors.checkpoint import Checkpoint
 from sarcdemo.detectors.trained import TrainedDetector
 from sarcdemo.errors import InputError
 from sarcdemo.files import validated
+from sarcdemo.runtime.checkpoint import Checkpoint
 from sarcdemo.storage.annotations.consensus import left_out
-from sarcdemo.training.recipe import Recipe, Schedule, Source
+from sarcdemo.training.recipe import DataSource, Recipe, Schedule
 
 CORRECTIONS = "corrections"
 # Corrections are the parent's errors, so on them alone "say the opposite" is a perfect rule.
 # Everyday posts, which the parent gets partly right, make that rule fail.
-ANCHORS = ("pairs", "replies")
-MIN_ANCHORS = 400  # rows an epoch from each
+REPLAY_DATA = ("pairs", "replies")
+MIN_REPLAY_ROWS = 400  # rows an epoch from each
 MIN_CORRECTIONS = 20
 BATCH_SIZE = 16
 MIN_ROWS_AN_EPOCH = 200
@@ -43,12 +43,12 @@ def corrections_recipe(parent: str, name: str | None = None) -> Recipe:
             f"Collect more: at least {MIN_CORRECTIONS}. {left_out()}".strip()
         )
     rows = max(len(corrections.train), MIN_ROWS_AN_EPOCH)
-    kept = [source for source in earlier.data if source.dataset not in (*catalog.ANNOTATED, *ANCHORS)]
+    kept = [source for source in earlier.data if source.dataset not in (*catalog.ANNOTATED, *REPLAY_DATA)]
     each = max(2, EARLIER_SHARE * rows // max(1, len(kept)))
     data = [
         # Errors are mostly of one kind, and unbalanced they teach only to give the other label more often.
-        Source(dataset=CORRECTIONS, rows=rows, balance=True),
-        *(Source(dataset=anchor, rows=max(rows // len(ANCHORS), MIN_ANCHORS)) for anchor in ANCHORS),
+        DataSource(dataset=CORRECTIONS, rows=rows, balance=True),
+        *(DataSource(dataset=anchor, rows=max(rows // len(REPLAY_DATA), MIN_REPLAY_ROWS)) for anchor in REPLAY_DATA),
         *(source.model_copy(update={"rows": each}) for source in kept),
     ]
     validation_rows = _validation_rows(earlier) | {CORRECTIONS: None}
@@ -73,5 +73,5 @@ def corrections_recipe(parent: str, name: str | None = None) -> Recipe:
 def _validation_rows(earlier: Recipe) -> dict[str, int]:
     """The parent's own sources, where it has any: anchors that are new to it would move its threshold."""
     names = [source.dataset for source in earlier.data if source.validation_rows != 0]
-    names = [name for name in names if name not in catalog.ANNOTATED] or list(ANCHORS)
+    names = [name for name in names if name not in catalog.ANNOTATED] or list(REPLAY_DATA)
     return dict.fromkeys(names, max(1, VALIDATION_ROWS // len(names)))

@@ -4,20 +4,20 @@ from pathlib import Path
 
 from sarcdemo.core import digest
 from sarcdemo.data import catalog
-from sarcdemo.detectors.checkpoint import Manifest, TrainingData, text_hash, trainable
-from sarcdemo.detectors.cue import weights
-from sarcdemo.detectors.cue.spec import METHODS, Spec
 from sarcdemo.errors import InputError
 from sarcdemo.files import validated
+from sarcdemo.models.clip import weights
+from sarcdemo.models.clip.spec import METHODS, CueSpec
+from sarcdemo.runtime.checkpoint import Manifest, TrainingData, text_hash, trainable
 from sarcdemo.training.cue_shots import draw_shots
 from sarcdemo.training.learned import Learned, Workspace
-from sarcdemo.training.recipe import Recipe, Source
+from sarcdemo.training.recipe import DataSource, Recipe
 
-__all__ = ["Spec", "learn"]
+Spec = CueSpec
 
 
 def learn(recipe: Recipe, workspace: Workspace) -> Learned:
-    spec = validated(Spec, recipe.model, f"Recipe {recipe.name}, [model]")
+    spec = validated(CueSpec, recipe.model, f"Recipe {recipe.name}, [model]")
     source = _only_source(recipe)
     clip = weights.fetch(spec.base_model or weights.default_clip())  # first, so that no data is fetched in vain
     dataset = catalog.load_for_training(source)
@@ -45,7 +45,7 @@ def learn(recipe: Recipe, workspace: Workspace) -> Learned:
 def _only_source(recipe: Recipe) -> str:
     """A key that this protocol would ignore is refused."""
     source = recipe.data[0]
-    if recipe.data != (Source(dataset=source.dataset),):
+    if recipe.data != (DataSource(dataset=source.dataset),):
         raise InputError(
             f"Recipe {recipe.name}: cue learning takes one [[data]], with only `dataset`. Set model.shots."
         )

@@ -14,14 +14,14 @@ from torch.nn.functional import normalize
 
 from sarcdemo import progress
 from sarcdemo.core import SARCASTIC, digest
-from sarcdemo.detectors.checkpoint import Probe
-from sarcdemo.detectors.cue.inference import POSTS_AT_ONCE, probe_logits
-from sarcdemo.detectors.cue.model import ClipClassifier, build_model
-from sarcdemo.detectors.cue.screening import screen
-from sarcdemo.detectors.cue.spec import Prompts, Spec
-from sarcdemo.detectors.cue.towers import Towers, load_towers
-from sarcdemo.detectors.cue.weights import Weights
 from sarcdemo.errors import InputError
+from sarcdemo.models.clip.inference import POSTS_AT_ONCE, probe_logits
+from sarcdemo.models.clip.model import ClipClassifier, build_model
+from sarcdemo.models.clip.screening import screen
+from sarcdemo.models.clip.spec import CueSpec, Prompts
+from sarcdemo.models.clip.towers import Towers, load_towers
+from sarcdemo.models.clip.weights import Weights
+from sarcdemo.runtime.checkpoint import Probe
 from sarcdemo.training.cue_shots import Shots
 from sarcdemo.training.learned import Workspace
 from sarcdemo.training.loop import Rows, fit
@@ -42,7 +42,7 @@ class Fitted:
 
 
 def fit_cues(
-    clip: Weights, spec: Spec, train: Shots, validation: Shots, schedule: Schedule, workspace: Workspace, data: str
+    clip: Weights, spec: CueSpec, train: Shots, validation: Shots, schedule: Schedule, workspace: Workspace, data: str
 ) -> Fitted:
     device = processes().device
     towers = load_towers(clip)
@@ -85,7 +85,7 @@ def _as_part(turn: int, turns: int) -> AbstractContextManager[None]:
     return progress.watched_by(watcher)
 
 
-def _kept_prompts(towers: Towers, spec: Spec, posts: "_Posts") -> Prompts:
+def _kept_prompts(towers: Towers, spec: CueSpec, posts: "_Posts") -> Prompts:
     if spec.method != "cue":
         return {}
     if spec.similarity == "none":
@@ -98,7 +98,7 @@ def _kept_prompts(towers: Towers, spec: Spec, posts: "_Posts") -> Prompts:
 class _Posts:
     """Shots made ready once. The pixels wait on disk, since those of a whole dataset take 3 GB."""
 
-    def __init__(self, shots: Shots, towers: Towers, spec: Spec, folder: Path) -> None:
+    def __init__(self, shots: Shots, towers: Towers, spec: CueSpec, folder: Path) -> None:
         self.towers, self.spec = towers, spec
         self.texts: list[str] = []
         self.labels: list[str] = []

@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from sarcdemo.core import LABELS, Example
-from sarcdemo.data.dataset import Dataset
-from sarcdemo.data.picture_rows import Row, rows_of
-from sarcdemo.data.sampling import shuffled_positions
-from sarcdemo.detectors.cue.spec import Spec
+from sarcdemo.data.datasets.dataset import Dataset
+from sarcdemo.data.datasets.picture_rows import PictureRow, rows_of
+from sarcdemo.data.datasets.sampling import shuffled_positions
 from sarcdemo.errors import InputError
+from sarcdemo.models.clip.spec import CueSpec
 
 log = logging.getLogger(__name__)
 
@@ -25,7 +25,7 @@ class Shots:
         return (self.examples[position] for position in self.positions)
 
 
-def draw_shots(dataset: Dataset, spec: Spec, seed: int) -> tuple[Shots, Shots]:
+def draw_shots(dataset: Dataset, spec: CueSpec, seed: int) -> tuple[Shots, Shots]:
     """With one seed, fewer shots are part of more, and every method gets the same ones."""
     for note in dataset.notes:
         log.warning(note)
@@ -34,7 +34,7 @@ def draw_shots(dataset: Dataset, spec: Spec, seed: int) -> tuple[Shots, Shots]:
     return train, _draw(dataset.name, "validation", dataset.validation, spec, seed, 1)
 
 
-def _draw(name: str, role: str, examples: Sequence[Example], spec: Spec, seed: int, fewest: int) -> Shots:
+def _draw(name: str, role: str, examples: Sequence[Example], spec: CueSpec, seed: int, fewest: int) -> Shots:
     rows = rows_of(examples)
     order = [at for at in shuffled_positions(len(rows), seed) if _is_usable(rows[at], spec)]
     if spec.small_download:
@@ -51,5 +51,5 @@ def _draw(name: str, role: str, examples: Sequence[Example], spec: Spec, seed: i
     return Shots(examples, sorted(chosen))
 
 
-def _is_usable(row: Row, spec: Spec) -> bool:
+def _is_usable(row: PictureRow, spec: CueSpec) -> bool:
     return row.picture is not None if spec.sees_pictures else bool(row.text.strip())

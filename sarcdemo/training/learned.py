@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from sarcdemo.detectors.checkpoint import Manifest
+from sarcdemo.runtime.checkpoint import Manifest
 
 if TYPE_CHECKING:
     import torch

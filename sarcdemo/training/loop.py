@@ -15,10 +15,10 @@ from sklearn.metrics import f1_score
 from torch.nn.functional import binary_cross_entropy_with_logits
 
 from sarcdemo import progress
-from sarcdemo.detectors.checkpoint import trainable
-from sarcdemo.detectors.devices import by_length, is_out_of_memory
 from sarcdemo.errors import Cancelled, SarcdemoError
-from sarcdemo.training.processes import add_up, my_share, processes
+from sarcdemo.runtime.checkpoint import trainable
+from sarcdemo.runtime.devices import by_length, is_out_of_memory
+from sarcdemo.training.processes import all_reduce, processes, shard
 from sarcdemo.training.recipe import Schedule
 from sarcdemo.training.state import State
 
@@ -163,7 +163,7 @@ class _Stepper:
         if processes().num_processes > 1:
             for weight in self.weights.values():
                 weight.grad = torch.zeros_like(weight) if weight.grad is None else weight.grad
-            add_up([loss, *(weight.grad for weight in self.weights.values())])
+            all_reduce([loss, *(weight.grad for weight in self.weights.values())])
         if not loss.isfinite():
             raise SarcdemoError(f"The loss stopped being a number at step {step + 1}. Lower the learning rate.")
         if self.schedule.clip:
@@ -174,7 +174,7 @@ class _Stepper:
 
     def _gradients(self, rows: Rows, batch: list[int]) -> torch.Tensor:
         """When memory runs out the batch is taken in smaller parts, whose gradients add up to the same."""
-        mine = my_share(batch)
+        mine = shard(batch)
         while True:
             self.optimizer.zero_grad()
             total = torch.zeros(1, device=self.device)
@@ -198,12 +198,12 @@ class _Stepper:
     @torch.no_grad()
     def logits(self, rows: Rows) -> torch.Tensor:
         self.model.eval()
-        mine = my_share(list(range(len(rows.targets))))
+        mine = shard(list(range(len(rows.targets))))
         logits = torch.zeros(len(rows.targets), device=self.device)
         lengths = [max(rows.lengths[position], 16) for position in mine]
         found = by_length(lengths, lambda batch: self._run(rows, [mine[index] for index in batch]).tolist(), 1024)
         logits[mine] = torch.tensor(found, device=self.device)
-        add_up([logits])
+        all_reduce([logits])
         return logits.cpu()
 
     def _run(self, rows: Rows, positions: Sequence[int]) -> torch.Tensor:

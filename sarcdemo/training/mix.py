@@ -10,19 +10,19 @@ from sarcdemo import progress
 from sarcdemo.core import LABELS, Example, Post, digest, text_key
 from sarcdemo.data import catalog
 from sarcdemo.data.cleaning import CLEANERS
-from sarcdemo.data.picture_rows import PictureRows
-from sarcdemo.data.sampling import stratified
-from sarcdemo.detectors.checkpoint import TrainingData
+from sarcdemo.data.datasets.picture_rows import PictureRows
+from sarcdemo.data.datasets.sampling import stratified
 from sarcdemo.detectors.picture_words import as_text
 from sarcdemo.errors import InputError
-from sarcdemo.training.recipe import Recipe, Source
+from sarcdemo.runtime.checkpoint import TrainingData
+from sarcdemo.training.recipe import DataSource, Recipe
 
 log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
 class Part:
-    source: Source
+    source: DataSource
     train: list[Example]
     validation: list[Example]
 
@@ -87,7 +87,7 @@ def texts_of(split: Sequence[Example]) -> list[Example]:
     return [Example(replace(row.post, image=None), row.label) for row in split]
 
 
-def without(split: Sequence[Example], keys: set[str], source: Source) -> list[Example]:
+def without(split: Sequence[Example], keys: set[str], source: DataSource) -> list[Example]:
     """People judged a flagged picture's words too, so those are learnt with its caption, as they are predicted."""
     rows = split if source.dataset in catalog.ANNOTATED else texts_of(split)
     kept = [Example(as_text(row.post)[0], row.label) for row in rows if not (keys_of(row) - {""}) & keys]

@@ -3,25 +3,25 @@
 from collections import Counter
 from collections.abc import Iterable
 
-from sarcdemo.detectors.baselines.network_spec import Spec
-from sarcdemo.detectors.checkpoint import Manifest
 from sarcdemo.files import validated
+from sarcdemo.models.networks.spec import NetworkSpec
+from sarcdemo.runtime.checkpoint import Manifest
 from sarcdemo.training.learned import Learned, Workspace
 from sarcdemo.training.mix import gather
 from sarcdemo.training.recipe import Recipe
 
-__all__ = ["Spec", "learn"]
+Spec = NetworkSpec
 
 NAMES = {"textcnn": "TextCNN", "lstm": "LSTM", "bilstm": "Bi-LSTM", "attention-lstm": "Attention LSTM"}
 
 
 def learn(recipe: Recipe, workspace: Workspace) -> Learned:
-    spec = validated(Spec, recipe.model, f"Recipe {recipe.name}, [model]")
+    spec = validated(NetworkSpec, recipe.model, f"Recipe {recipe.name}, [model]")
     mix = gather(recipe)
 
     import torch
 
-    from sarcdemo.detectors.baselines.networks import Network
+    from sarcdemo.models.networks.model import Network
     from sarcdemo.training.text import learn_text
 
     words = spec.vocabulary or vocabulary(spec, (row.post.text for row in mix.used()))
@@ -35,7 +35,7 @@ def learn(recipe: Recipe, workspace: Workspace) -> Learned:
     return learn_text(Network(spec), manifest, mix, recipe, workspace)
 
 
-def vocabulary(spec: Spec, texts: Iterable[str]) -> list[str]:
+def vocabulary(spec: NetworkSpec, texts: Iterable[str]) -> list[str]:
     """The commonest words. Those seen once are left out, so that the vector for an unknown word is learnt too."""
     counts = Counter(word for text in texts for word in spec.words(text)[: spec.max_tokens])
     repeated = [word for word, count in counts.items() if count > 1]

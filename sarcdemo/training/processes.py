@@ -3,14 +3,14 @@
 import torch
 from accelerate import PartialState
 
-from sarcdemo.detectors.devices import pick_device
+from sarcdemo.runtime.devices import pick_device
 
 
 def processes() -> PartialState:
     return PartialState(cpu=pick_device() == "cpu")
 
 
-def add_up(tensors: list[torch.Tensor]) -> None:
+def all_reduce(tensors: list[torch.Tensor]) -> None:
     """Replace each tensor by its sum over the processes, in one exchange."""
     if processes().num_processes == 1:
         return
@@ -20,6 +20,6 @@ def add_up(tensors: list[torch.Tensor]) -> None:
         tensor.copy_(total.view_as(tensor))
 
 
-def my_share(positions: list[int]) -> list[int]:
+def shard(positions: list[int]) -> list[int]:
     group = processes()
     return positions[group.process_index :: group.num_processes]

@@ -22,7 +22,7 @@ from sarcdemo.files import read_toml, shipped, validated
 from sarcdemo.settings.section import Section
 
 
-class Source(Section):
+class DataSource(Section):
     dataset: str  # a name in the catalog, or a labelled file
     rows: PositiveInt | None = None  # drawn for each epoch: fresh ones while they last, then repeats. None: all, once
     balance: bool = False  # draw half from each class
@@ -48,7 +48,7 @@ class Recipe(Section):
     name: str
     summary: str = ""  # the line under the detector's name; written from the recipe if empty
     model: dict[str, Any]  # checked by the Spec of its `kind`
-    data: tuple[Source, ...] = Field(min_length=1)
+    data: tuple[DataSource, ...] = Field(min_length=1)
     keep_out: tuple[str, ...] = ()  # datasets whose test rows are dropped from `data`, besides those of `data` itself
     augment: float = Field(default=0.0, ge=0, le=1)  # the chance of each change to a post's surface, such as its casing
     teacher: str | None = None  # a detector whose scores are learnt beside the labels, or a stage

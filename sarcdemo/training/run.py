@@ -14,11 +14,12 @@ from filelock import FileLock, Timeout
 
 from sarcdemo.core import digest
 from sarcdemo.data import catalog
-from sarcdemo.detectors import checkpoint, registry
-from sarcdemo.detectors.checkpoint import Checkpoint
-from sarcdemo.detectors.packages import require
+from sarcdemo.detectors import registry
 from sarcdemo.errors import InputError, NoRoomError, SarcdemoError, unknown
 from sarcdemo.files import remove_drafts, validated
+from sarcdemo.runtime import checkpoint
+from sarcdemo.runtime.checkpoint import Checkpoint
+from sarcdemo.runtime.packages import require
 from sarcdemo.settings import home, settings
 from sarcdemo.training.card import write_card
 from sarcdemo.training.learned import Workspace

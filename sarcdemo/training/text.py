@@ -12,13 +12,14 @@ import torch
 from sarcdemo import progress
 from sarcdemo.core import SARCASTIC, Example, digest
 from sarcdemo.data.context import with_context
-from sarcdemo.detectors import checkpoint, registry
-from sarcdemo.detectors.checkpoint import Manifest, Probe
-from sarcdemo.detectors.memory import MODELS, release_memory
-from sarcdemo.detectors.stored import predict_stored
-from sarcdemo.detectors.text_model import TextModel
+from sarcdemo.detectors import registry
 from sarcdemo.detectors.trained import TrainedDetector, load_model
 from sarcdemo.errors import InputError, SarcdemoError
+from sarcdemo.models.text_model import TextModel
+from sarcdemo.predicting.prediction_cache import predict_stored
+from sarcdemo.runtime import checkpoint
+from sarcdemo.runtime.checkpoint import Manifest, Probe
+from sarcdemo.runtime.model_cache import MODELS, release_memory
 from sarcdemo.training.augment import augmented
 from sarcdemo.training.calibration import calibrate
 from sarcdemo.training.corrections import CORRECTIONS, parent_checkpoint

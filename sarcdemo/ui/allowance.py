@@ -5,10 +5,12 @@ from dataclasses import dataclass
 from threading import Event
 
 from sarcdemo.core import Detector, Mode, Options, Post, Prediction, Verdict
-from sarcdemo.detectors import compare, hub, registry
-from sarcdemo.detectors.compare import Cell
+from sarcdemo.detectors import registry
 from sarcdemo.detectors.prompted.budget import Settle, charged_to
 from sarcdemo.errors import InputError, SarcdemoError, unknown
+from sarcdemo.predicting import compare
+from sarcdemo.predicting.compare import Cell
+from sarcdemo.runtime import hub
 from sarcdemo.settings import SMALL_LLM, settings
 from sarcdemo.storage import budget
 from sarcdemo.ui import zero_gpu

@@ -7,8 +7,8 @@ import gradio as gr
 from sarcdemo.annotation import flags
 from sarcdemo.annotation.checks import MAX_NAME_CHARACTERS, check_words
 from sarcdemo.core import Options, Post, check_post
-from sarcdemo.detectors.compare import BAD_INPUT, compare
 from sarcdemo.errors import InputError
+from sarcdemo.predicting.compare import BAD_INPUT, compare
 from sarcdemo.settings import settings
 from sarcdemo.ui import allowance, flagging, turns
 from sarcdemo.ui.access import endpoint, public, visitor_of

@@ -122,6 +122,6 @@ def bar(share: float, shade: str = "accent") -> Markup:
 
 def picture(shown: Picture, alt: str = "The post's picture", max_side: int = 800) -> Markup:
     """Inline, so that it is never a file that someone else could fetch."""
-    from sarcdemo.data.pictures import data_url
+    from sarcdemo.data.pictures.loading import data_url
 
     return html('<img class="sd-picture" src="{}" alt="{}">', data_url(shown, max_side), alt)

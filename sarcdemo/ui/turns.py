@@ -12,8 +12,8 @@ from dataclasses import dataclass, replace
 from weakref import WeakValueDictionary
 
 from sarcdemo.core import Post, Prediction, Verdict
-from sarcdemo.detectors.compare import Cell
 from sarcdemo.errors import SarcdemoError
+from sarcdemo.predicting.compare import Cell
 from sarcdemo.ui.access import Visitor
 
 COMPARISONS_AT_ONCE = 128

@@ -10,7 +10,7 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
 from sarcdemo.core import Picture
-from sarcdemo.data.pictures import MAX_BYTES, MAX_PIXELS, data_url, load_picture
+from sarcdemo.data.pictures.loading import MAX_BYTES, MAX_PIXELS, data_url, load_picture
 from sarcdemo.errors import InputError, SarcdemoError, one_line
 from sarcdemo.settings import settings
 from sarcdemo.ui.access import SIGN_IN_FIRST

@@ -10,11 +10,12 @@ from functools import cache
 from importlib import import_module
 
 from sarcdemo.core import Options, Post, Prediction, Verdict
-from sarcdemo.detectors import compare, hub
-from sarcdemo.detectors.compare import Cell
-from sarcdemo.detectors.memory import MODELS
 from sarcdemo.detectors.picture_words import as_text
 from sarcdemo.errors import one_line
+from sarcdemo.predicting import compare
+from sarcdemo.predicting.compare import Cell
+from sarcdemo.runtime import hub
+from sarcdemo.runtime.model_cache import MODELS
 from sarcdemo.settings import SMALL_LLM, settings
 
 GPU_SECONDS = 60

@@ -16,11 +16,12 @@ from sarcdemo import jobs
 from sarcdemo.annotation import erasing, flags
 from sarcdemo.core import Options, Post, Prediction
 from sarcdemo.data import tables
-from sarcdemo.detectors import registry, stored
+from sarcdemo.detectors import registry
 from sarcdemo.errors import InputError
 from sarcdemo.jobs import records
 from sarcdemo.labelling import review
 from sarcdemo.labelling.tally import Summary
+from sarcdemo.predicting import prediction_cache
 from sarcdemo.storage import backup, predictions
 from sarcdemo.storage import jobs as job_store
 from sarcdemo.storage.annotations import identity
@@ -93,7 +94,7 @@ def test_no_byte_in_the_home_or_the_backup_holds_it(home, stub_api, transfers, m
         erasing.erase_person(ANA.id) if by_person else erasing.erase_post(Post(secret).key)
 
         assert traces(home, Path("backup")) == []
-    assert stored.missing(registry.load("openai/stub", Options()), [Post(text) for text in OTHERS]) == []
+    assert prediction_cache.missing(registry.load("openai/stub", Options()), [Post(text) for text in OTHERS]) == []
     assert predictions.read("few-shot", [Post("Kept").key])[Post("Kept").key].label == YES
     monkeypatch.setenv("SARCDEMO_HOME", "restored")
     backup.sync()

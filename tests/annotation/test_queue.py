@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from sarcdemo.annotation import agreement, consensus, flags, queue
-from sarcdemo.annotation.feeding import enqueue_file
+from sarcdemo.annotation.enqueue import enqueue_file
 from sarcdemo.core import Post
 from sarcdemo.errors import InputError
 from sarcdemo.storage.annotations import queue as stored

@@ -4,8 +4,9 @@ from pathlib import Path
 import pytest
 
 from sarcdemo.core import LABELS, Example, Post, label_of
-from sarcdemo.data import benchmarks, builtin_sets, catalog, labelled, sampling, tables
-from sarcdemo.data.dataset import leak_free
+from sarcdemo.data import catalog, tables
+from sarcdemo.data.datasets import benchmarks, builtin_sets, labelled, sampling
+from sarcdemo.data.datasets.dataset import leak_free
 from sarcdemo.errors import InputError
 
 

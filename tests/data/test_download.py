@@ -6,11 +6,11 @@ import pytest
 
 from sarcdemo import progress
 from sarcdemo.data import catalog
-from sarcdemo.data.download import Source, fetch, sources
+from sarcdemo.data.datasets.download import PinnedFile, fetch, sources
 from sarcdemo.errors import UnavailableError
 
 CONTENT = b"some rows\n" * 100
-SOURCE = Source("owner/repo/commit/with space/train.txt", hashlib.sha256(CONTENT).hexdigest(), len(CONTENT))
+SOURCE = PinnedFile("owner/repo/commit/with space/train.txt", hashlib.sha256(CONTENT).hexdigest(), len(CONTENT))
 
 
 class Handler(BaseHTTPRequestHandler):

@@ -7,9 +7,9 @@ from PIL import Image
 
 from sarcdemo.core import Example, Picture, Post, label_of
 from sarcdemo.data import catalog
-from sarcdemo.data.pictures import load_picture
-from sarcdemo.detectors.cue.spec import Spec
+from sarcdemo.data.pictures.loading import load_picture
 from sarcdemo.errors import InputError, SarcdemoError, UnavailableError
+from sarcdemo.models.clip.spec import CueSpec
 from sarcdemo.training.cue_shots import draw_shots
 from tests.support.tiny_clip import parquet_bytes, toy_posts, write_picture_table
 
@@ -32,7 +32,7 @@ def test_a_few_shots_download_a_few_row_groups_and_nothing_twice(file_hub):
     }
     assert not catalog.is_cached("mmsd2")
     dataset = catalog.load("mmsd2")
-    shots, checks = map(list, draw_shots(dataset, Spec(shots=6, small_download=True), seed=0))
+    shots, checks = map(list, draw_shots(dataset, CueSpec(shots=6, small_download=True), seed=0))
     assert sorted(each.label for each in shots) == sorted(each.label for each in checks)
     assert len(shots) == 12 and set(shots) <= set(train)
     assert sum(file_hub.sent) < sum(map(len, file_hub.files.values())) * 0.4

@@ -10,8 +10,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image, ImageCms, PngImagePlugin
 
-from sarcdemo.data import pictures
-from sarcdemo.data.pictures import data_url, load_picture, to_pil
+from sarcdemo.data.pictures import loading
+from sarcdemo.data.pictures.loading import data_url, load_picture, to_pil
 from sarcdemo.errors import InputError
 
 pillow_heif.register_heif_opener()
@@ -101,7 +101,7 @@ def test_writing_on_transparency_stays_visible(ink, background):
 
 
 def test_a_huge_picture_is_shrunk_by_area_so_that_a_tall_one_keeps_its_width(monkeypatch):
-    monkeypatch.setattr(pictures, "KEPT_PIXELS", 400_000)
+    monkeypatch.setattr(loading, "KEPT_PIXELS", 400_000)
     assert to_pil(load_picture(Image.new("RGB", (100, 4000)))).size == (100, 4000)
     shrunk = load_picture(Image.new("RGB", (1000, 1600)))
     assert to_pil(shrunk).size == (500, 800)
@@ -124,7 +124,7 @@ NOISE = Image.frombytes("RGB", (64, 64), random.Random(0).randbytes(64 * 64 * 3)
         (lambda: b"%!PS-Adobe-3.0 EPSF-3.0\n%%BoundingBox: 0 0 1 1\n", "another kind"),
         (lambda: saved(NOISE, "JPEG")[:1500], "cut short"),
         (lambda: saved(NOISE, "PNG")[:1500], "cut short"),
-        (lambda: bytes(pictures.MAX_BYTES + 1), "25 MB"),
+        (lambda: bytes(loading.MAX_BYTES + 1), "25 MB"),
         (lambda: png_claiming(10_001, 10_000), "100 megapixels"),
         (lambda: png_claiming(60_000, 60_000), "100 megapixels"),
         (lambda: png_claiming(1, 90_000_000), "300,000 pixels"),
@@ -157,8 +157,8 @@ def test_a_data_url_fits_its_side():
 
 @pytest.mark.parametrize("mode", ["RGB", "RGBA", "P", "LA"])
 def test_a_huge_picture_is_never_copied_whole_and_shrinks_as_if_it_were(mode, monkeypatch):
-    monkeypatch.setattr(pictures, "KEPT_PIXELS", 1_600)
-    monkeypatch.setattr(pictures, "STRIP_PIXELS", 500)
+    monkeypatch.setattr(loading, "KEPT_PIXELS", 1_600)
+    monkeypatch.setattr(loading, "STRIP_PIXELS", 500)
     image = Image.frombytes("RGBA", (100, 100), random.Random(0).randbytes(40_000)).convert(mode)
     plain = image.convert("RGBA" if image.has_transparency_data else "RGB")
     expected = load_picture(plain.resize((40, 40), Image.Resampling.BICUBIC))

@@ -2,8 +2,8 @@ import pytest
 from PIL import Image, ImageDraw, ImageFont
 
 from sarcdemo.core import Detector, DetectorInfo, Post, Prediction
-from sarcdemo.data import ocr
-from sarcdemo.data.pictures import load_picture
+from sarcdemo.data.pictures import ocr
+from sarcdemo.data.pictures.loading import load_picture
 from sarcdemo.detectors.picture_words import reading_pictures
 
 

@@ -7,11 +7,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sarcdemo.core import Post
-from sarcdemo.detectors import hub
-from sarcdemo.detectors.compare import compare, plan
-from sarcdemo.detectors.devices import by_length
-from sarcdemo.detectors.memory import ModelCache
 from sarcdemo.errors import UnavailableError
+from sarcdemo.predicting.compare import compare, plan
+from sarcdemo.runtime import hub
+from sarcdemo.runtime.devices import by_length
+from sarcdemo.runtime.model_cache import ModelCache
 
 
 @given(st.lists(st.integers(1, 60)), st.integers(60, 400))

@@ -8,10 +8,11 @@ from safetensors.torch import load_file, save_file
 import sarcdemo
 from sarcdemo.core import Post
 from sarcdemo.data.cleaning import CLEANERS
-from sarcdemo.detectors import checkpoint, hub, registry
-from sarcdemo.detectors.checkpoint import Calibration, Checkpoint, Manifest
+from sarcdemo.detectors import registry
 from sarcdemo.errors import InputError
 from sarcdemo.files import sha256_of, shipped
+from sarcdemo.runtime import checkpoint, hub
+from sarcdemo.runtime.checkpoint import Calibration, Checkpoint, Manifest
 from sarcdemo.training.recipe import Recipe, load_recipe
 
 SARCASM, SINCERE = "oh great, the bus is late", "i heard, the bus is late"
@@ -56,7 +57,7 @@ def test_a_long_text_is_marked_as_cut(tiny_checkpoint):
 
 def test_the_deciding_words_weigh_most(tiny_checkpoint):
     text = "oh great,  the bus\nis late"
-    weighed = sarcdemo.load(tiny_checkpoint).weigh_words(Post(text))
+    weighed = sarcdemo.load(tiny_checkpoint).word_attributions(Post(text))
     assert "".join(piece for piece, _ in weighed) == text
     assert max(weighed, key=lambda pair: pair[1])[0].strip() in ("oh", "great,")
 

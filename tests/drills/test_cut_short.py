@@ -7,8 +7,8 @@ import psutil
 import pytest
 
 from sarcdemo import jobs
-from sarcdemo.data import download
-from sarcdemo.data.download import Source, fetch
+from sarcdemo.data.datasets import download
+from sarcdemo.data.datasets.download import PinnedFile, fetch
 from sarcdemo.errors import UnavailableError
 from sarcdemo.jobs.records import INTERRUPTED
 from sarcdemo.training import run as training
@@ -18,7 +18,7 @@ from tests.support.tiny_models import write_labelled
 from tests.support.waiting import ended, until
 
 ROWS = b"some rows\n" * 100
-SOURCE = Source("owner/repo/commit/rows.txt", hashlib.sha256(ROWS).hexdigest(), len(ROWS))
+SOURCE = PinnedFile("owner/repo/commit/rows.txt", hashlib.sha256(ROWS).hexdigest(), len(ROWS))
 
 
 def test_a_download_that_is_cut_says_where_and_what_to_do(mirror, cli, home):

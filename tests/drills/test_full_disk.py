@@ -8,9 +8,9 @@ import pytest
 from sarcdemo import jobs, progress
 from sarcdemo.annotation import flags
 from sarcdemo.core import Post
-from sarcdemo.data.download import Source, fetch
-from sarcdemo.detectors import checkpoint
+from sarcdemo.data.datasets.download import PinnedFile, fetch
 from sarcdemo.errors import NoRoomError
+from sarcdemo.runtime import checkpoint
 from sarcdemo.storage import backup
 from sarcdemo.storage.annotations import log
 from sarcdemo.storage.annotations.schema import STORE
@@ -109,7 +109,7 @@ def test_a_download_leaves_nothing_and_works_once_there_is_room(mirror, cli, hom
     assert outcome.status == 1 and told.startswith(f"Cannot write {home / 'datasets'}") and told.endswith(CURE)
     assert (jobs.get(1).error, jobs.get(1).resumable, files_in(home / "datasets")) == (told, True, [])
 
-    source = Source("owner/repo/commit/rows.txt", hashlib.sha256(mirror.body).hexdigest(), len(mirror.body))
+    source = PinnedFile("owner/repo/commit/rows.txt", hashlib.sha256(mirror.body).hexdigest(), len(mirror.body))
     with disk_full(500_000), pytest.raises(NoRoomError):
         fetch(source)
     assert fetch(source).read_bytes() == mirror.body

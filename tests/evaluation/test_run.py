@@ -8,17 +8,19 @@ import pytest
 
 from sarcdemo import progress
 from sarcdemo.core import Example, Options, Post
-from sarcdemo.data import catalog, ocr
-from sarcdemo.data.dataset import dataset_of
-from sarcdemo.data.pictures import load_picture
-from sarcdemo.detectors import hub, registry
-from sarcdemo.detectors.memory import MODELS
+from sarcdemo.data import catalog
+from sarcdemo.data.datasets.dataset import dataset_of
+from sarcdemo.data.pictures import ocr
+from sarcdemo.data.pictures.loading import load_picture
+from sarcdemo.detectors import registry
 from sarcdemo.detectors.prompted.neighbours import Pool
 from sarcdemo.errors import InputError, SarcdemoError, UnavailableError
 from sarcdemo.evaluation import api, rows, spending
 from sarcdemo.evaluation.results import METRICS, Results
 from sarcdemo.evaluation.run import evaluate
 from sarcdemo.evaluation.suite import Suite
+from sarcdemo.runtime import hub
+from sarcdemo.runtime.model_cache import MODELS
 from sarcdemo.training import run as training
 from tests.support.stub_api import BAD_KEY, Fails
 from tests.support.tiny_models import toy_rows, write_labelled

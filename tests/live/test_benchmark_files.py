@@ -4,7 +4,7 @@ import pytest
 
 from sarcdemo.core import SARCASTIC
 from sarcdemo.data import catalog
-from sarcdemo.data.dataset import GIVEAWAY_TAG, row_key
+from sarcdemo.data.datasets.dataset import GIVEAWAY_TAG, row_key
 
 pytestmark = pytest.mark.live
 

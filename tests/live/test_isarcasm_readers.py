@@ -3,9 +3,9 @@ import json
 
 import pytest
 
-from sarcdemo.data.download import Source, fetch
+from sarcdemo.data.datasets.download import PinnedFile, fetch
 
-READERS_VOTES = Source(
+READERS_VOTES = PinnedFile(
     "iabufarha/iSarcasmEval/dfc708b53bde1bb571abfb5692f63231c2232195/third-party annotations/english_task_a.csv",
     "f8cf9b75c2968aee5578e22968928fe18799cc17644d0c416b3ba29ea574ec17",
     138141,

@@ -13,9 +13,10 @@ import pytest
 from PIL import Image
 
 from sarcdemo.core import MODES, Options, Post
-from sarcdemo.data.pictures import load_picture
-from sarcdemo.detectors import hub, registry
+from sarcdemo.data.pictures.loading import load_picture
+from sarcdemo.detectors import registry
 from sarcdemo.errors import UnavailableError
+from sarcdemo.runtime import hub
 from sarcdemo.settings import SMALL_LLM
 from tests.live.gguf_file import convert
 

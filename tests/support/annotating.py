@@ -5,7 +5,7 @@ from PIL import Image
 from sarcdemo.annotation import queue
 from sarcdemo.annotation.flags import Annotator
 from sarcdemo.core import Post, Prediction, Verdict, label_of
-from sarcdemo.data.pictures import load_picture
+from sarcdemo.data.pictures.loading import load_picture
 from sarcdemo.storage.annotations import consensus
 
 YES, NO = "sarcastic", "non-sarcastic"

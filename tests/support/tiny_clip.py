@@ -9,7 +9,7 @@ import pytest
 from PIL import Image, ImageDraw
 
 from sarcdemo.core import Example, Post, label_of
-from sarcdemo.data.pictures import load_picture
+from sarcdemo.data.pictures.loading import load_picture
 from tests.support.file_hub import serving_files
 
 COLOURS = {"red": (220, 40, 40), "green": (40, 180, 60), "blue": (50, 70, 220), "yellow": (230, 210, 50)}
@@ -135,6 +135,6 @@ def use_tiny_clip(tiny_clip, monkeypatch):
 @pytest.fixture
 def file_hub(monkeypatch, tmp_path):
     """A Hub for CLIP's weights and the picture sets, with an empty cache and no failure remembered."""
-    monkeypatch.setattr("sarcdemo.detectors.cue.weights._failures", {})
+    monkeypatch.setattr("sarcdemo.models.clip.weights._failures", {})
     with serving_files(monkeypatch, tmp_path / "hub-cache") as hub:
         yield hub

@@ -9,12 +9,13 @@ from sarcdemo import progress
 from sarcdemo.annotation import flags
 from sarcdemo.core import Example, Post, label_of
 from sarcdemo.data import catalog
-from sarcdemo.data.dataset import dataset_of
-from sarcdemo.detectors import compare, registry
-from sarcdemo.detectors.cue.spec import METHODS, Spec
-from sarcdemo.detectors.memory import MODELS
+from sarcdemo.data.datasets.dataset import dataset_of
+from sarcdemo.detectors import registry
 from sarcdemo.errors import Cancelled, InputError, UnavailableError
 from sarcdemo.evaluation.suite import load_suite
+from sarcdemo.models.clip.spec import METHODS, CueSpec
+from sarcdemo.predicting import compare
+from sarcdemo.runtime.model_cache import MODELS
 from sarcdemo.training import run
 from sarcdemo.training.cue_shots import draw_shots
 from sarcdemo.training.recipe import load_recipe
@@ -142,7 +143,7 @@ def test_shots_are_balanced_nested_and_seeded():
     dataset = dataset_of("rows", rows[:80], rows[80:], ())
 
     def drawn(shots, seed=0):
-        return [set(part) for part in draw_shots(dataset, Spec(method="text-probe", shots=shots), seed)]
+        return [set(part) for part in draw_shots(dataset, CueSpec(method="text-probe", shots=shots), seed)]
 
     train, validation = drawn(4)
     assert sum(row.label == "sarcastic" for row in train) == 4 and len(train) == len(validation) == 8

@@ -1,7 +1,7 @@
 import pytest
 
 from sarcdemo.detectors import registry
-from sarcdemo.detectors.baselines.network_spec import Spec
+from sarcdemo.models.networks.spec import NetworkSpec
 from sarcdemo.training.recipe import load_recipe
 from sarcdemo.training.run import train
 from tests.support.tiny_models import toy_rows, write_labelled
@@ -45,5 +45,5 @@ def test_the_vocabulary_holds_no_test_word(tmp_path):
 
 
 def test_words_are_split_as_saved_vocabularies_expect():
-    words = Spec(architecture="lstm").words("@Sam LOVE it!! https://example.org/a #not 真棒 🙃")
+    words = NetworkSpec(architecture="lstm").words("@Sam LOVE it!! https://example.org/a #not 真棒 🙃")
     assert words == ["@", "love", "it", "!", "!", "http", "#", "not", "真", "棒", "🙃"]

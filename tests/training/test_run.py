@@ -10,8 +10,9 @@ from safetensors.torch import load_file
 import sarcdemo
 from sarcdemo import progress
 from sarcdemo.core import Post
-from sarcdemo.detectors import checkpoint, registry
+from sarcdemo.detectors import registry
 from sarcdemo.errors import InputError
+from sarcdemo.runtime import checkpoint
 from sarcdemo.training import loop, run
 from sarcdemo.training.recipe import load_recipe, shipped_recipes
 from tests.support.tiny_models import toy_recipe, toy_rows, write_labelled

@@ -3,8 +3,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from sarcdemo.core import Options, Post
-from sarcdemo.detectors import hub
 from sarcdemo.errors import InputError, SarcdemoError
+from sarcdemo.runtime import hub
 from sarcdemo.storage import budget
 from sarcdemo.ui import allowance
 from sarcdemo.ui.access import Visitor

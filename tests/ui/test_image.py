@@ -5,7 +5,7 @@ from PIL import Image, ImageDraw, ImageFont
 from playwright.sync_api import expect
 
 from sarcdemo import jobs
-from sarcdemo.data.pictures import MAX_BYTES
+from sarcdemo.data.pictures.loading import MAX_BYTES
 from sarcdemo.storage.annotations import consensus
 from sarcdemo.ui import image
 from tests.support.annotating import label_alone

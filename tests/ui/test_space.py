@@ -14,7 +14,7 @@ import pytest
 from itsdangerous import TimestampSigner
 
 from sarcdemo.core import Options, Post
-from sarcdemo.detectors import compare
+from sarcdemo.predicting import compare
 from sarcdemo.settings import SMALL_LLM
 from sarcdemo.storage import backup
 from sarcdemo.ui import zero_gpu
@@ -92,7 +92,7 @@ def test_on_zero_gpu_only_large_llms_go_to_the_marked_function(tiny_decoder, mon
     cells = compare.plan(["baseline/never", SMALL_LLM, f"hf/{tiny_decoder}"], ["headline"])
     floor, small, large = (zero_gpu.placed(cell, Options(api_key="mine")) for cell in cells)
     assert (floor, small) == tuple(cells[:2])
-    monkeypatch.setattr("sarcdemo.data.ocr.read_words", lambda _: "rain")
+    monkeypatch.setattr("sarcdemo.data.pictures.ocr.read_words", lambda _: "rain")
     verdict = large.judge(Post("oh great", picture()))
     assert (calls[0][2].image, verdict.prediction.picture_words) == (None, "rain")
     assert (verdict.mode, verdict.prediction.status, calls[0][1].api_key) == ("headline", "ok", None)
@@ -105,7 +105,7 @@ import os, signal, sys, threading, types
 from concurrent.futures import ThreadPoolExecutor
 sys.modules["spaces"] = types.SimpleNamespace(GPU=lambda duration: lambda function: function)
 from sarcdemo.detectors import hub
-from sarcdemo.detectors.memory import MODELS
+from sarcdemo.runtime.model_cache import MODELS
 from sarcdemo.ui import zero_gpu
 
 zero_gpu.prepare()

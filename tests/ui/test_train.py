@@ -46,7 +46,7 @@ def test_train_on_an_upload_use_it_and_improve_it(start_app, page, tiny_encoder,
 
     # Or it would download the benchmarks, to compare on them and to keep their test rows out.
     monkeypatch.setattr(catalog, "ENGLISH_BENCHMARKS", ("starter",))
-    monkeypatch.setattr("sarcdemo.evaluation.succession.BENCHMARKS", ("starter",))
+    monkeypatch.setattr("sarcdemo.evaluation.retraining.BENCHMARKS", ("starter",))
     for words, label in toy_rows()[:60]:
         flags.flag(Post(f"{words} again"), label)
     tab = open_tab(page, "train")

@@ -8,9 +8,9 @@ from typing import Any
 from sarcdemo import progress
 from sarcdemo.core import SARCASTIC, Detector, DetectorInfo, Post, Prediction, digest, label_of
 from sarcdemo.data import catalog
-from sarcdemo.data.picture_rows import rows_of
-from sarcdemo.detectors.memory import MODELS
+from sarcdemo.data.datasets.picture_rows import rows_of
 from sarcdemo.errors import InputError
+from sarcdemo.runtime.model_cache import MODELS
 
 NAME = "baseline/tfidf"
 

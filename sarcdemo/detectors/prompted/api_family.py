@@ -10,12 +10,12 @@ from sarcdemo.detectors.prompted import templates
 from sarcdemo.detectors.prompted.calls import Caller
 from sarcdemo.detectors.prompted.cost import Estimate, guess_tokens, price_of
 from sarcdemo.detectors.prompted.detector import PromptedDetector, Question
-from sarcdemo.detectors.prompted.lazy import lazy
 from sarcdemo.detectors.prompted.protocols import CLIENTS, Client
 from sarcdemo.detectors.prompted.replies import Reply, interpret
 from sarcdemo.detectors.prompted.served import ServedModel
 from sarcdemo.detectors.prompted.servers import locate
 from sarcdemo.errors import UnavailableError
+from sarcdemo.runtime.lazy import lazy
 from sarcdemo.settings import settings
 
 # For estimates.

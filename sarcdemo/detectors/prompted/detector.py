@@ -8,10 +8,10 @@ from typing import Any
 
 from sarcdemo.core import Detector, DetectorInfo, Example, Mode, Options, Post, Prediction, digest
 from sarcdemo.detectors.prompted import templates
-from sarcdemo.detectors.prompted.lazy import lazy
 from sarcdemo.detectors.prompted.neighbours import Demonstration, Pool
 from sarcdemo.detectors.prompted.replies import Reply, before_answer
 from sarcdemo.files import replacing
+from sarcdemo.runtime.lazy import lazy
 from sarcdemo.settings import home
 
 MAX_REASONING_CHARACTERS = 600
@@ -68,7 +68,7 @@ class PromptedDetector(Detector):
 
     @property
     def fingerprint(self) -> str:
-        from sarcdemo.data import ocr
+        from sarcdemo.data.pictures import ocr
 
         probe = Example(Post("?"), "sarcastic", "?")
         wording = [templates.conversation(self.mode, probe.post, [probe])]

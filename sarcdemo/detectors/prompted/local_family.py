@@ -11,13 +11,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from sarcdemo.core import MODES, DetectorInfo, Example, Mode, Options, Post, Prediction, label_of
-from sarcdemo.detectors import devices, hub
-from sarcdemo.detectors.memory import MODELS
 from sarcdemo.detectors.prompted import templates
 from sarcdemo.detectors.prompted.detector import PromptedDetector, Question
-from sarcdemo.detectors.prompted.lazy import lazy
 from sarcdemo.detectors.prompted.replies import Reply, before_answer, interpret
 from sarcdemo.errors import InputError
+from sarcdemo.runtime import devices, hub
+from sarcdemo.runtime.lazy import lazy
+from sarcdemo.runtime.model_cache import MODELS
 from sarcdemo.settings import SMALL_LLM
 
 if TYPE_CHECKING:

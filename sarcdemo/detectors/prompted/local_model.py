@@ -10,15 +10,15 @@ import torch
 from transformers import AutoModelForCausalLM, AutoModelForImageTextToText, AutoProcessor, GenerationConfig
 
 from sarcdemo import progress
-from sarcdemo.detectors import hub
-from sarcdemo.detectors.devices import by_length, inference_dtype, pick_device
-from sarcdemo.detectors.linear_layers import pack_for_cpu
 from sarcdemo.detectors.prompted import likelihood
 from sarcdemo.detectors.prompted.local_prompts import ANSWER_TOKENS, Prompt, Prompts
 from sarcdemo.detectors.prompted.replies import Reply
 from sarcdemo.detectors.prompted.templates import Chat
-from sarcdemo.detectors.shared_weights import share_weights
 from sarcdemo.errors import UnavailableError, one_line
+from sarcdemo.runtime import hub
+from sarcdemo.runtime.devices import by_length, inference_dtype, pick_device
+from sarcdemo.runtime.linear_layers import pack_for_cpu
+from sarcdemo.runtime.shared_weights import share_weights
 
 NEXT_POST = re.compile(r"\n\s*(?:Post|Headline):")  # a base model goes on to make up more posts
 

@@ -107,7 +107,7 @@ class Prompts:
 
     def tensors(self, text: str, pictures: Sequence[Picture]) -> Any:
         """A vision model's inputs. They are large, so a Prompt does not keep them."""
-        from sarcdemo.data.pictures import to_pil
+        from sarcdemo.data.pictures.loading import to_pil
 
         images = [to_pil(picture) for picture in pictures]
         for image in images:

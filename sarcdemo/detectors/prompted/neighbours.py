@@ -12,12 +12,12 @@ from filelock import FileLock
 from sarcdemo import progress
 from sarcdemo.core import LABELS, SARCASTIC, Example, Label, Post, digest
 from sarcdemo.data import catalog
-from sarcdemo.data.picture_rows import rows_of
-from sarcdemo.detectors import hub
-from sarcdemo.detectors.packages import require
-from sarcdemo.detectors.prompted.lazy import lazy
+from sarcdemo.data.datasets.picture_rows import rows_of
 from sarcdemo.errors import InputError
 from sarcdemo.files import replacing
+from sarcdemo.runtime import hub
+from sarcdemo.runtime.lazy import lazy
+from sarcdemo.runtime.packages import require
 from sarcdemo.settings import home
 
 if TYPE_CHECKING:
@@ -126,13 +126,13 @@ class Pool:
     def _embed(self, texts: Sequence[str]) -> "np.ndarray":
         require("torch")
         with hub.LOADING:
-            from sarcdemo.detectors.prompted.encoder import embed
+            from sarcdemo.runtime.embeddings import embed
         return embed(self._encoder, texts)
 
 
 def _query_text(post: Post) -> str:
     if post.text.strip() or post.image is None:
         return post.text
-    from sarcdemo.data.ocr import read_words
+    from sarcdemo.data.pictures.ocr import read_words
 
     return read_words(post.image)

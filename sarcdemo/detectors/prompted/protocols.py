@@ -114,7 +114,7 @@ class Client(ABC):
     def _content(self, text: str, picture: Picture | None) -> str | list[dict[str, Any]]:
         if picture is None:
             return text
-        from sarcdemo.data.pictures import data_url
+        from sarcdemo.data.pictures.loading import data_url
 
         return [self._picture_part(data_url(picture, PICTURE_SIDE)), {"type": "text", "text": text}]
 

@@ -8,7 +8,7 @@ from pathlib import PurePath
 from typing import Any
 
 from sarcdemo.evaluation.report.drawing import Plot, add_legend, label_cells, line_style, shade_cell, wrapped
-from sarcdemo.evaluation.report.wording import by_system, dataset_name, macro_f1, points, scored_datasets
+from sarcdemo.evaluation.report.formatting import by_system, dataset_name, macro_f1, points, scored_datasets
 from sarcdemo.evaluation.results import Results, Score
 
 MAX_RADAR_LINES = 6

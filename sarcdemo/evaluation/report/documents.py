@@ -2,7 +2,7 @@
 
 import re
 
-from sarcdemo.evaluation.report.tables import Cell, Table, all_tables, suite_text
+from sarcdemo.evaluation.report.tables import Cell, ReportTable, all_tables, suite_text
 from sarcdemo.evaluation.results import Results
 
 LATEX_ESCAPES = str.maketrans(
@@ -28,7 +28,7 @@ def markdown(results: Results) -> str:
     return "\n\n".join([f"# {_md(results.suite.heading)}", *tables, "## Suite", suite]) + "\n"
 
 
-def markdown_table(table: Table) -> str:
+def markdown_table(table: ReportTable) -> str:
     rules = ["---:" if number else "---" for number in table.numeric]
     lines = [list(map(_md, table.columns)), rules, *([_md_cell(cell) for cell in row] for row in table.rows)]
     grid = "\n".join(f"| {' | '.join(line)} |" for line in lines)
@@ -68,7 +68,7 @@ def _latex_cell(cell: Cell) -> str:
     return text + (r"$^\dagger$" if cell.caution else "") + detail
 
 
-def _latex_table(table: Table) -> str:
+def _latex_table(table: ReportTable) -> str:
     # A column of sentences wraps, or it would shrink the whole table.
     longest = [max(len(cell.text + cell.detail) for cell in column) for column in zip(*table.rows, strict=True)]
     kinds = [

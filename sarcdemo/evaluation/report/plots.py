@@ -17,7 +17,7 @@ from sarcdemo.evaluation.report.drawing import (
     shade_cell,
     wrapped,
 )
-from sarcdemo.evaluation.report.wording import (
+from sarcdemo.evaluation.report.formatting import (
     FLOOR_NAMES,
     METRIC_NAMES,
     dataset_name,

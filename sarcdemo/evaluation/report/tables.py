@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from sarcdemo.evaluation.report.wording import (
+from sarcdemo.evaluation.report.formatting import (
     FLOOR_NAMES,
     METRIC_NAMES,
     MISSING,
@@ -42,7 +42,7 @@ class Cell:
 
 
 @dataclass(frozen=True)
-class Table:
+class ReportTable:
     title: str
     caption: str
     columns: Sequence[str]
@@ -56,12 +56,12 @@ class Table:
         return [any(row[column].number for row in self.rows) for column in range(len(self.columns))]
 
 
-def all_tables(results: Results) -> list[Table]:
+def all_tables(results: Results) -> list[ReportTable]:
     each = [table for dataset in scored_datasets(results) for table in dataset_tables(results, dataset)]
     return [*summary_tables(results), *each, *provenance_tables(results)]
 
 
-def summary_tables(results: Results) -> list[Table]:
+def summary_tables(results: Results) -> list[ReportTable]:
     failures = [
         [
             Cell(each.detector),
@@ -70,13 +70,13 @@ def summary_tables(results: Results) -> list[Table]:
         ]
         for each in results.failures
     ]
-    tables = [Table("Not scored", "", ["Detector", "Dataset", "Why"], failures)] if failures else []
+    tables = [ReportTable("Not scored", "", ["Detector", "Dataset", "Why"], failures)] if failures else []
     if len(scored_datasets(results)) > 1:
         tables += [_overview(results, "f1_macro"), _overview(results, "f1_sarcastic")]
     return tables
 
 
-def dataset_tables(results: Results, dataset: str) -> list[Table]:
+def dataset_tables(results: Results, dataset: str) -> list[ReportTable]:
     tables = [build(results, dataset) for build in (_scores, _checks, _differences, _mcnemar, _published)]
     return [table for table in tables if table.rows]
 
@@ -102,7 +102,7 @@ def _measured(results: Results, score: Score, metric: str, caution: str = "") ->
     return Cell(points(value) + spread, interval, caution, number=True, best=best)
 
 
-def _overview(results: Results, metric: str) -> Table:
+def _overview(results: Results, metric: str) -> ReportTable:
     datasets = scored_datasets(results)
 
     def mean(values: Sequence[float | None]) -> Cell:
@@ -123,7 +123,7 @@ def _overview(results: Results, metric: str) -> Table:
         rows.append([Cell(f"Floor: {name}"), *(_number(points(value)) for value in values), mean(values)])
     columns = ["System", *(dataset_name(results, dataset) for dataset in datasets), "Mean"]
     caption = _how_to_read(results.scores) + sampling_note(results)
-    return Table(f"{METRIC_NAMES[metric]} by dataset", caption, columns, rows, folded=metric != "f1_macro")
+    return ReportTable(f"{METRIC_NAMES[metric]} by dataset", caption, columns, rows, folded=metric != "f1_macro")
 
 
 def _how_to_read(scores: Sequence[Score]) -> str:
@@ -135,7 +135,7 @@ def _how_to_read(scores: Sequence[Score]) -> str:
     )
 
 
-def _scores(results: Results, dataset: str) -> Table:
+def _scores(results: Results, dataset: str) -> ReportTable:
     def plain(name: str, metrics: Metrics) -> list[Cell]:
         return [Cell(name), *(_number(points(metrics.get(metric))) for metric in METRIC_NAMES)]
 
@@ -148,7 +148,7 @@ def _scores(results: Results, dataset: str) -> Table:
             rows.append(plain(f"{score.system}, unparsed replies counted as News", score.unparsed_as_news))
     rows += [plain(f"Floor: {name}", summary.floors[floor]) for floor, name in FLOOR_NAMES.items()]
     size = f"A sample of {summary.n:,} of the" if summary.n < summary.test_rows else "All"
-    return Table(
+    return ReportTable(
         f"Scores on {dataset_name(results, dataset)}",
         f"{size} {summary.test_rows:,} test rows, {summary.sarcastic:,} sarcastic. {_how_to_read(scores)}",
         ["System", *METRIC_NAMES.values()],
@@ -157,7 +157,7 @@ def _scores(results: Results, dataset: str) -> Table:
     )
 
 
-def _checks(results: Results, dataset: str) -> Table:
+def _checks(results: Results, dataset: str) -> ReportTable:
     scores = ranked(results, dataset)
     used_tokens = any(score.input_tokens for score in scores)
     rows = []
@@ -175,7 +175,7 @@ def _checks(results: Results, dataset: str) -> Table:
             row.append(_number(MISSING if score.dollars is None else f"${score.dollars:,.2f}"))
         rows.append(row)
     columns = ["System", "Test rows seen in training", "Unanswered", "ECE", "Brier"]
-    return Table(
+    return ReportTable(
         f"Checks on {dataset_name(results, dataset)}",
         "ECE is the expected calibration error, in points. For ECE and the Brier score, lower is better.",
         [*columns, "Tokens in / out", "Cost"] if used_tokens else columns,
@@ -193,7 +193,7 @@ def _shown_pairs(results: Results, dataset: str, tests: Sequence[Pair]) -> tuple
     return [pair for pair in pairs if top in (pair.first, pair.second)], note
 
 
-def _differences(results: Results, dataset: str) -> Table:
+def _differences(results: Results, dataset: str) -> ReportTable:
     pairs, note = _shown_pairs(results, dataset, results.differences)
     rows = []
     for pair in pairs:
@@ -202,7 +202,7 @@ def _differences(results: Results, dataset: str) -> Table:
         finding = Cell("A is better", best=True) if test.is_clear else Cell("No clear difference")
         p_values = (_number(p_value(p)) for p in (test.p, test.p_holm))
         rows.append([Cell(test.first), Cell(test.second), gap, *p_values, finding])
-    return Table(
+    return ReportTable(
         f"Differences in macro F1 on {dataset_name(results, dataset)}",
         "In points, with 95% paired bootstrap intervals. The test is a paired permutation test at the 5% level, "
         f"with Holm's correction over this dataset's pairs.{note}",
@@ -212,7 +212,7 @@ def _differences(results: Results, dataset: str) -> Table:
     )
 
 
-def _mcnemar(results: Results, dataset: str) -> Table:
+def _mcnemar(results: Results, dataset: str) -> ReportTable:
     pairs, note = _shown_pairs(results, dataset, results.comparisons)
     rows = []
     for pair in pairs:
@@ -220,7 +220,7 @@ def _mcnemar(results: Results, dataset: str) -> Table:
         (more, ahead), (fewer, behind) = sorted(sides, key=lambda side: -side[0])
         numbers = f"{more:,}", f"{fewer:,}", p_value(pair.p), p_value(pair.p_holm)
         rows.append([Cell(ahead), Cell(behind), *map(_number, numbers)])
-    return Table(
+    return ReportTable(
         f"McNemar's test of accuracy on {dataset_name(results, dataset)}",
         "The exact test on first seeds, with Holm's correction. It does not test macro F1: where sarcasm is rare, "
         f"a system that never finds it is right most often.{note}",
@@ -230,7 +230,7 @@ def _mcnemar(results: Results, dataset: str) -> Table:
     )
 
 
-def _published(results: Results, dataset: str) -> Table:
+def _published(results: Results, dataset: str) -> ReportTable:
     rows = [
         [
             Cell(each.system + (f", {each.mode}" if each.mode else ""), "people" if each.human else ""),
@@ -241,7 +241,7 @@ def _published(results: Results, dataset: str) -> Table:
         ]
         for each in sorted(results.dataset(dataset).published, key=lambda each: (not each.same_split, -each.value))
     ]
-    return Table(
+    return ReportTable(
         f"Published and human scores on {dataset_name(results, dataset)}",
         "Not measured here. Compare only scores with the same kind of F1, on the same test rows.",
         ["System", "F1", "Kind of F1", "Same test rows", "Source"],
@@ -250,7 +250,7 @@ def _published(results: Results, dataset: str) -> Table:
     )
 
 
-def provenance_tables(results: Results) -> list[Table]:
+def provenance_tables(results: Results) -> list[ReportTable]:
     made = results.provenance
     facts = {"Finished": made.finished, "Seconds": f"{made.seconds:,.1f}", "Platform": made.platform, **made.versions}
     data = [
@@ -269,7 +269,7 @@ def provenance_tables(results: Results) -> list[Table]:
         ("Data", ["Dataset", "Rows scored", "SHA-256"], data),
         ("Fingerprints", ["System", "Datasets", "Seed", "Fingerprint"], models),
     ]
-    return [Table(title, "", columns, rows, for_repeating=True) for title, columns, rows in parts if rows]
+    return [ReportTable(title, "", columns, rows, for_repeating=True) for title, columns, rows in parts if rows]
 
 
 def suite_text(results: Results) -> str:

@@ -6,9 +6,7 @@ from pathlib import Path
 
 from sarcdemo.evaluation.report import comparing, tables
 from sarcdemo.evaluation.report.drawing import Plot
-from sarcdemo.evaluation.report.plots import dataset_plots
-from sarcdemo.evaluation.report.tables import Cell, Table
-from sarcdemo.evaluation.report.wording import (
+from sarcdemo.evaluation.report.formatting import (
     by_system,
     dataset_name,
     mean_macro_f1,
@@ -17,6 +15,8 @@ from sarcdemo.evaluation.report.wording import (
     scored_datasets,
     standing,
 )
+from sarcdemo.evaluation.report.plots import dataset_plots
+from sarcdemo.evaluation.report.tables import Cell, ReportTable
 from sarcdemo.evaluation.results import Results
 
 STYLESHEET = Path(__file__).with_name("report.css")
@@ -90,7 +90,7 @@ def figures(plots: Iterable[Plot]) -> str:
     return f'<div class="report-figures">{drawn}</div>' if drawn else ""
 
 
-def table_html(table: Table) -> str:
+def table_html(table: ReportTable) -> str:
     title = escape(table.title)
     head = "".join(
         f'<th scope="col" class="{"report-number" if number else ""}">{escape(name)}</th>'

@@ -24,7 +24,9 @@ FROM_VISITOR: Final = "visitor"  # the origin of a flag whose post is reviewed o
 IN_ORDER = "created_at, sequence, id"
 LATEST_FIRST = "created_at DESC, sequence DESC, id DESC"
 
-Source = Literal["flag", "review", "adjudication", "undo", "skip", "enqueue", "study", "erasure", "approval", "alias"]
+EventSource = Literal[
+    "flag", "review", "adjudication", "undo", "skip", "enqueue", "study", "erasure", "approval", "alias"
+]
 
 
 def now() -> str:
@@ -56,7 +58,7 @@ class Event(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     id: str = Field(default_factory=lambda: str(uuid.uuid4()), min_length=1, max_length=200)
-    source: Source
+    source: EventSource
     created_at: str = Field(default_factory=now)  # empty for an imported record with no time: older than all else
     # When it was first stored, in microseconds, and above all that its home held then. It orders equal times.
     sequence: int = Field(default=0, ge=0, lt=2**62)
@@ -75,7 +77,7 @@ class Event(BaseModel):
     details: dict[str, Any] = Field(default_factory=dict)  # what only some sources need, such as a study's settings
 
     @classmethod
-    def about(cls, post: Post, source: Source, by: Annotator | None = None, **fields: Any) -> "Event":
+    def about(cls, post: Post, source: EventSource, by: Annotator | None = None, **fields: Any) -> "Event":
         person: dict[str, Any] = {"annotator_id": by.id, "annotator": by.name} if by else {}
         picture = pictures.name_of(post.image) if post.image else ""
         return cls(source=source, text=post.text, picture=picture, **person, **fields)

@@ -10,7 +10,7 @@ from sqlite_utils import Database
 from sarcdemo.core import Picture
 from sarcdemo.errors import InputError
 from sarcdemo.storage.annotations import log, people
-from sarcdemo.storage.annotations.events import FROM_VISITOR, LATEST_FIRST, Annotator, Event, Source, approval_id
+from sarcdemo.storage.annotations.events import FROM_VISITOR, LATEST_FIRST, Annotator, Event, EventSource, approval_id
 from sarcdemo.storage.annotations.schema import STORE
 
 LEASE_SECONDS = 600
@@ -86,7 +86,7 @@ def lease(person: str) -> Task | None:
         return None
 
 
-def answer(by: Annotator, post_key: str, source: Source, label: str) -> str | None:
+def answer(by: Annotator, post_key: str, source: EventSource, label: str) -> str | None:
     """Returns the event's id, or None if the post is not theirs to review. A vote on a lapsed lease is kept."""
     with STORE.writing() as db:
         condition = f"post_key = :key AND ({_HELD} AND {_UNMET} OR {_HAS_ROOM})"

@@ -89,7 +89,7 @@ def require_restored(export: Path | None = None) -> None:
 
 
 @contextmanager
-def covering() -> Iterator[None]:
+def backed_up_write() -> Iterator[None]:
     """Goes around every write: restores first, and has the write in a backup folder before the block is left."""
     restore()
     yield

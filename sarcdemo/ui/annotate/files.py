@@ -44,7 +44,7 @@ def build() -> None:
 
 
 def queue_upload(upload: str, rank: bool, bar: gr.Progress = gr.Progress()) -> str:  # noqa: B008
-    from sarcdemo.annotation.feeding import enqueue_file
+    from sarcdemo.annotation.enqueue import enqueue_file
 
     return _take(upload, bar, lambda path: enqueue_file(path, _trained_models() if rank else ()).summary())
 

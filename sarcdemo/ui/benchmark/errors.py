@@ -9,15 +9,15 @@ import gradio as gr
 from sarcdemo import jobs
 from sarcdemo.annotation import queue
 from sarcdemo.core import SARCASTIC, label_of
-from sarcdemo.detectors import checkpoint
 from sarcdemo.errors import SarcdemoError
-from sarcdemo.evaluation.report.wording import ranked
+from sarcdemo.evaluation.report.formatting import ranked
+from sarcdemo.runtime import checkpoint
 from sarcdemo.storage.annotations.events import WRONG_GOLD
 from sarcdemo.ui import evidence, flagging, markup
 from sarcdemo.ui.benchmark.runs import IN_TURN, results_of
 
 if TYPE_CHECKING:
-    from sarcdemo.evaluation.rows import Row
+    from sarcdemo.evaluation.rows import ScoredRow
 
 ROWS_A_PAGE = 10
 SYSTEMS_A_ROW = 8
@@ -98,7 +98,7 @@ class ErrorBrowser:
         }
 
 
-def _card(row: "Row", systems: list[str], dataset: str) -> str:
+def _card(row: "ScoredRow", systems: list[str], dataset: str) -> str:
     verdicts, origin = list(row.verdicts.values()), Path(dataset).name
     checkpoints = checkpoint.folders()
     shown = [
@@ -125,7 +125,7 @@ def _enqueue(job_id: int | None, dataset: str, show: Any, system: str, confidenc
     return markup.notice(f"Queued {added:,} for blind review on the Annotate tab.{before}", "success")
 
 
-def _matching(job_id: int | None, dataset: str, show: Any, system: str, confidence: str) -> list["Row"]:
+def _matching(job_id: int | None, dataset: str, show: Any, system: str, confidence: str) -> list["ScoredRow"]:
     from sarcdemo.evaluation.rows import select
 
     results_of(job_id)
@@ -135,7 +135,7 @@ def _matching(job_id: int | None, dataset: str, show: Any, system: str, confiden
 
 
 @lru_cache(maxsize=1)
-def _rows(folder: Path, job_id: int, dataset: str) -> list["Row"]:
+def _rows(folder: Path, job_id: int, dataset: str) -> list["ScoredRow"]:
     from sarcdemo.evaluation.rows import load_rows
 
     return load_rows(results_of(job_id), dataset)

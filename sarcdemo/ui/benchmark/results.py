@@ -8,7 +8,7 @@ import gradio as gr
 from sarcdemo import jobs
 from sarcdemo.evaluation import report
 from sarcdemo.evaluation.report import web
-from sarcdemo.evaluation.report.wording import dataset_name, scored_datasets
+from sarcdemo.evaluation.report.formatting import dataset_name, scored_datasets
 from sarcdemo.jobs import Job
 from sarcdemo.ui import downloads, markup
 from sarcdemo.ui.benchmark.errors import ErrorBrowser

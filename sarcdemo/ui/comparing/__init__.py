@@ -11,11 +11,12 @@ from typing import Any
 import gradio as gr
 
 from sarcdemo.core import MAX_TEXT_CHARACTERS, Options, Picture, Post, check_post
-from sarcdemo.data import pictures
-from sarcdemo.detectors import compare, registry
+from sarcdemo.data.pictures import loading
+from sarcdemo.detectors import registry
 from sarcdemo.detectors.picture_words import as_text, reading_pictures
 from sarcdemo.errors import InputError, SarcdemoError
 from sarcdemo.files import validated
+from sarcdemo.predicting import compare
 from sarcdemo.ui import allowance, evidence, flagging, markup, turns, uploads
 from sarcdemo.ui.access import endpoint, public, visitor_of
 from sarcdemo.ui.comparing import board, choices
@@ -26,7 +27,7 @@ MODEL_QUEUE = {"queue": True, "concurrency_id": "models", "concurrency_limit": t
 
 
 def form(kind: Kind, examples: Sequence[str] = ()) -> None:
-    limits = {"text": MAX_TEXT_CHARACTERS, "bytes": pictures.MAX_BYTES, "formats": pictures.FORMAT_NAMES}
+    limits = {"text": MAX_TEXT_CHARACTERS, "bytes": loading.MAX_BYTES, "formats": loading.FORMAT_NAMES}
     html = markup.render("comparing/form.html", kind=kind, examples=examples, limits=limits)
     markup.panel(html, js_on_load="sarcdemo.openComparer(element)")
 
@@ -43,7 +44,7 @@ def show_lineup(chosen: dict[str, Any], request: gr.Request) -> str:
 
 @public
 def show_drawings() -> str:
-    shown = [(name, alt, caption, pictures.data_url(drawn(name), 640)) for name, (alt, caption, _) in DRAWINGS.items()]
+    shown = [(name, alt, caption, loading.data_url(drawn(name), 640)) for name, (alt, caption, _) in DRAWINGS.items()]
     return markup.render("comparing/drawings.html", drawings=shown)
 
 
@@ -75,7 +76,7 @@ def compare_post(text: str, picture: str, chosen: dict[str, Any], request: gr.Re
 
 
 @public
-def weigh_words(token: str, place: int, request: gr.Request) -> str:
+def word_attributions(token: str, place: int, request: gr.Request) -> str:
     """On demand, since each word costs one more pass through the model."""
     case = flagging.find(token, place)
     verdict = case.verdicts.get(place)
@@ -84,7 +85,7 @@ def weigh_words(token: str, place: int, request: gr.Request) -> str:
     allowance.count_model_run(visitor_of(request), "word highlights")
     detector = reading_pictures(registry.load(verdict.detector, Options()))
     with turns.turn(visitor_of(request), verdict.detector, comparison=secrets.token_hex(8)):
-        weighed = detector.weigh_words(case.post) if detector.fingerprint == verdict.fingerprint else None
+        weighed = detector.word_attributions(case.post) if detector.fingerprint == verdict.fingerprint else None
     return evidence.show_words(weighed) if weighed else ""
 
 
@@ -97,6 +98,6 @@ def _picture(token: str) -> Picture:
 
 
 def register() -> None:
-    for handler in (show_lineup, show_drawings, show_choices, weigh_words):
+    for handler in (show_lineup, show_drawings, show_choices, word_attributions):
         endpoint(handler)
     endpoint(compare_post, **MODEL_QUEUE)

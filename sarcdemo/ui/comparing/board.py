@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from sarcdemo.core import DetectorInfo, Mode, Verdict
-from sarcdemo.detectors.compare import Cell
+from sarcdemo.predicting.compare import Cell
 from sarcdemo.ui import evidence, flagging
 from sarcdemo.ui.comparing import scores
 from sarcdemo.ui.comparing.choices import MODE_WORDS
@@ -17,7 +17,7 @@ LEANINGS = {"sarcastic": "sarcastic", "sincere": "not sarcastic"}
 
 
 @dataclass
-class Row:
+class BoardRow:
     name: str
     info: DetectorInfo
     places: dict[Mode | None, int] = field(default_factory=dict)
@@ -68,10 +68,10 @@ def _say(count: int) -> str:
     return "1 says" if count == 1 else f"{count} say"
 
 
-def rows_of(cells: Sequence[Cell]) -> list[Row]:
-    rows: dict[str, Row] = {}
+def rows_of(cells: Sequence[Cell]) -> list[BoardRow]:
+    rows: dict[str, BoardRow] = {}
     for place, cell in enumerate(cells):
-        rows.setdefault(cell.name, Row(cell.name, cell.detector.info)).places[cell.mode] = place
+        rows.setdefault(cell.name, BoardRow(cell.name, cell.detector.info)).places[cell.mode] = place
     return list(rows.values())
 
 

@@ -6,7 +6,7 @@ from functools import cache
 from PIL import Image, ImageDraw, ImageFont
 
 from sarcdemo.core import Picture
-from sarcdemo.data.pictures import load_picture
+from sarcdemo.data.pictures.loading import load_picture
 
 WIDTH, HEIGHT = 1280, 960  # twice the final size, which smooths the edges
 

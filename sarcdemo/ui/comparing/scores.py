@@ -5,8 +5,9 @@ from functools import cache
 from pathlib import Path
 
 from sarcdemo.core import DetectorInfo
-from sarcdemo.detectors import checkpoint, registry
+from sarcdemo.detectors import registry
 from sarcdemo.files import shipped
+from sarcdemo.runtime import checkpoint
 from sarcdemo.settings import settings
 
 # The same few for every detector, so that the lines can be compared.

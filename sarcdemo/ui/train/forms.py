@@ -9,8 +9,8 @@ from typing import Any
 import gradio as gr
 
 from sarcdemo.data.catalog import DATASETS, load_for_training
-from sarcdemo.detectors import checkpoint
 from sarcdemo.errors import InputError, SarcdemoError
+from sarcdemo.runtime import checkpoint
 from sarcdemo.settings import settings
 from sarcdemo.training.recipe import load_recipe, shipped_recipes
 from sarcdemo.ui import markup, numbers
@@ -122,7 +122,7 @@ def _offer_parents(chosen: str | None) -> tuple[str, Any]:
 
 
 def submit_corrections(parent: str | None, name: str, limit: str) -> Started:
-    from sarcdemo.evaluation.succession import request_for
+    from sarcdemo.evaluation.retraining import request_for
 
     if not parent:
         raise InputError("Choose the detector to improve.")

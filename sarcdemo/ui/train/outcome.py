@@ -9,9 +9,9 @@ from sarcdemo import jobs
 from sarcdemo.detectors import default
 from sarcdemo.errors import InputError
 from sarcdemo.evaluation.report import web
+from sarcdemo.evaluation.report.formatting import p_value, points
 from sarcdemo.evaluation.report.learning import learning_curves
-from sarcdemo.evaluation.report.tables import Cell, Table
-from sarcdemo.evaluation.report.wording import p_value, points
+from sarcdemo.evaluation.report.tables import Cell, ReportTable
 from sarcdemo.jobs import Job
 from sarcdemo.settings import settings
 from sarcdemo.training.learned import caution
@@ -96,9 +96,9 @@ def describe(job: Job | None) -> str:
     return str(top) + (web.style() + web.in_report(web.table_html(comparison(result))) if "results" in result else "")
 
 
-def comparison(result: dict[str, Any]) -> Table:
+def comparison(result: dict[str, Any]) -> ReportTable:
     from sarcdemo.evaluation.results import Results
-    from sarcdemo.evaluation.succession import HELD_OUT_NOTE, cautions, changes
+    from sarcdemo.evaluation.retraining import HELD_OUT_NOTE, cautions, changes
     from sarcdemo.training.corrections import CORRECTIONS
 
     rows = []
@@ -110,7 +110,7 @@ def comparison(result: dict[str, Any]) -> Table:
         rows.append([Cell(name), Cell(change.finding), *(Cell(each, number=True) for each in numbers)])
     failures = Results.read(result["results"]).failures
     learnt = f"The new one learnt from {result['corrections']:,} corrections. " if "corrections" in result else ""
-    return Table(
+    return ReportTable(
         f"{result['parent']} (old) against {result['detector']} (new)",
         f"{learnt}Macro F1, in points. Fixed rows are those that only the new one gets right. "
         "The change in macro F1 has a paired permutation test, with Holm's correction over these test sets.",

@@ -1,7 +1,7 @@
 import pytest
 from PIL import Image
 
-from sarcdemo.data.pictures import load_picture
+from sarcdemo.data.pictures.loading import load_picture
 
 
 @pytest.fixture

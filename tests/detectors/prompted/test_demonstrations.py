@@ -4,10 +4,11 @@ import pytest
 
 from sarcdemo.core import Example, Options, Post
 from sarcdemo.data import catalog
-from sarcdemo.data.dataset import dataset_of
+from sarcdemo.data.datasets.dataset import dataset_of
 from sarcdemo.detectors import registry
-from sarcdemo.detectors.prompted import cost, encoder
+from sarcdemo.detectors.prompted import cost
 from sarcdemo.errors import InputError
+from sarcdemo.runtime import embeddings
 from tests.support.annotating import label_alone
 from tests.support.stub_api import Fails, Says, by_keyword
 
@@ -60,8 +61,8 @@ def test_a_pool_that_is_too_small_says_so_before_any_call(load, stub_api):
 
 
 def test_the_index_is_built_once_and_rebuilt_if_damaged(load, home, monkeypatch):
-    embedded, embed = [], encoder.embed
-    monkeypatch.setattr(encoder, "embed", lambda model, rows: embedded.extend(rows) or embed(model, rows))
+    embedded, embed = [], embeddings.embed
+    monkeypatch.setattr(embeddings, "embed", lambda model, rows: embedded.extend(rows) or embed(model, rows))
     load().predict([QUERY])
     load().predict([QUERY])
     assert len(embedded) == 6 + 2

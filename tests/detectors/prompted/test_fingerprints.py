@@ -6,9 +6,10 @@ from pathlib import Path
 import pytest
 
 from sarcdemo.core import MODES, Options
-from sarcdemo.data import ocr
-from sarcdemo.detectors import devices, hub, registry
+from sarcdemo.data.pictures import ocr
+from sarcdemo.detectors import registry
 from sarcdemo.detectors.picture_words import reading_pictures
+from sarcdemo.runtime import devices, hub
 from sarcdemo.settings import SMALL_LLM
 
 GOLDEN = {

@@ -8,10 +8,11 @@ from dataclasses import replace
 import pytest
 
 from sarcdemo.core import MODES, Options, Post
-from sarcdemo.detectors import hub, registry
-from sarcdemo.detectors.memory import MODELS
+from sarcdemo.detectors import registry
 from sarcdemo.detectors.prompted import local_family
 from sarcdemo.errors import UnavailableError
+from sarcdemo.runtime import hub
+from sarcdemo.runtime.model_cache import MODELS
 from tests.support.tiny_models import SIZES, write_labelled
 
 POSTS = ["oh great, the bus is late", "hi", "they say the lift is full", "¿qué? 🙃", "my train works " * 6]
@@ -264,7 +265,7 @@ def tiny_vision(tiny_decoder, tmp_path_factory):
 def test_a_vision_model_scores_the_picture_as_one_plain_pass_does(tiny_vision, picture):
     import transformers as hf
 
-    from sarcdemo.data.pictures import to_pil
+    from sarcdemo.data.pictures.loading import to_pil
 
     post = Post("my train <image>", picture("red"))
     red, blue, none = load(tiny_vision).predict([post, Post(post.text, picture("blue")), Post(post.text)])

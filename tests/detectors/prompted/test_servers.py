@@ -5,9 +5,10 @@ import json
 import pytest
 
 from sarcdemo.core import Post
-from sarcdemo.detectors import registry, stored
+from sarcdemo.detectors import registry
 from sarcdemo.detectors.prompted import calls
 from sarcdemo.errors import UnavailableError
+from sarcdemo.predicting import prediction_cache
 from tests.support.stub_api import TRICKLES, Fails, Raw, Says
 
 POSTS = [f"Great, delay number {number}." for number in range(100)]
@@ -173,7 +174,10 @@ def test_the_time_out_is_for_the_whole_call(stub_api, configure, name):
 
 
 def labels(name, count):
-    return [each.label for each in stored.predict_stored(registry.load(name), [Post(text) for text in POSTS[:count]])]
+    return [
+        each.label
+        for each in prediction_cache.predict_stored(registry.load(name), [Post(text) for text in POSTS[:count]])
+    ]
 
 
 @pytest.mark.parametrize("listing", [lambda name: {"id": name}, lambda name: {"id": "m", "root": name}])
@@ -196,7 +200,10 @@ def test_the_answers_of_two_models_behind_one_name_are_never_mixed(stub_api, nam
     with pytest.raises(UnavailableError, match="m-june"):
         labels(name, 3)
     assert labels(name, 3) == ["non-sarcastic"] * 3
-    assert [each.label for each in stored.recall(before, None, [Post(POSTS[1]), Post(POSTS[2])])] == ["sarcastic", None]
+    assert [each.label for each in prediction_cache.recall(before, None, [Post(POSTS[1]), Post(POSTS[2])])] == [
+        "sarcastic",
+        None,
+    ]
 
 
 def test_a_single_verdict_from_a_new_model_has_a_new_fingerprint(stub_api):

@@ -1,0 +1,142 @@
+"""Reads each published corpus around its traps. docs/data.md says what they are."""
+
+import ast
+import csv
+import json
+from collections.abc import Mapping
+from pathlib import Path
+
+from sarcdemo.core import LABELS, NON_SARCASTIC, Example, Post, label_of
+from sarcdemo.data.datasets.dataset import Dataset, Files, cut, dataset_of, distinct, leak_free, row_key, strip_tags
+from sarcdemo.data.datasets.sampling import hash_rank
+
+RILOFF_VALIDATION_ROWS, RILOFF_TEST_ROWS = 100, 113
+MSD_GIVEAWAY_WORDS = frozenset(
+    ["exgag", "sarcasm", "sarcastic", "reposting", "<url>", "joke", "jokes", "humour", "humor", "irony", "ironic"]
+)
+
+
+def _example(text: str, sarcastic: bool) -> Example:
+    return Example(Post(text.strip()), label_of(sarcastic))
+
+
+def read_lines(path: Path) -> list[str]:
+    # Not `splitlines`, which also breaks at characters that tweets contain.
+    return [line for line in path.read_text(encoding="utf-8-sig").split("\n") if line]
+
+
+def _tab_rows(path: Path, columns: int) -> list[list[str]]:
+    """Quotes mean nothing in these files: a CSV reader would merge rows."""
+    return [line.split("\t", columns - 1) for line in read_lines(path)]
+
+
+def read_records(path: Path, encoding: str = "utf-8-sig", delimiter: str = ",") -> list[dict[str, str]]:
+    with path.open(encoding=encoding, newline="") as file:
+        return list(csv.DictReader(file, delimiter=delimiter))
+
+
+def _published_splits(name: str, splits: Mapping[str, list[Example]]) -> Dataset:
+    return leak_free(name, splits["train"], splits.get("validation"), splits["test"])
+
+
+def semeval(name: str, files: Files, tagged: bool = False) -> Dataset:
+    train = [_example(text, label == "1") for _, label, text in _tab_rows(files["train"], 3)[1:]]
+    untagged = dict(_tab_rows(files["test"], 2)[1:])
+    gold = _tab_rows(files["gold"], 3)[1:]
+    test = [_example(text if tagged else untagged[index], label == "1") for index, label, text in gold]
+    return leak_free(name, train, None, test)
+
+
+def ghosh(name: str, files: Files, tagged: bool = False) -> Dataset:
+    splits = {
+        role: [_example(text if tagged else strip_tags(text), label == "1") for _, label, text in _tab_rows(path, 3)]
+        for role, path in files.items()
+    }
+    return _published_splits(name, splits)
+
+
+def isarcasm(name: str, files: Files) -> Dataset:
+    splits = {
+        role: [_example(row.get("tweet", row.get("text", "")), row["sarcastic"] == "1") for row in read_records(path)]
+        for role, path in files.items()
+    }
+    return _published_splits(name, splits)
+
+
+def isarcasm_rephrases(name: str, files: Files) -> Dataset:
+    """Each author's sincere version of their sarcastic post, in the split that the post is in."""
+    posts = isarcasm(name, files)
+    rephrases = {row["tweet"].strip(): row["rephrase"] for row in read_records(files["train"])}
+    taken = {row_key(example.post.text) for example in (*posts.train, *posts.validation, *posts.test)}
+    splits = []
+    for split in (posts.validation, posts.train):
+        sincere = (Example(Post(rephrases[example.post.text].strip()), NON_SARCASTIC) for example in split)
+        splits.append(distinct(sincere, without=taken))
+        taken |= splits[-1].keys()
+    validation, train = splits
+    return dataset_of(name, train.values(), validation.values(), ())
+
+
+def iac(name: str, files: Files) -> Dataset:
+    splits = {
+        role: [_example(row["text"], row["label"] == "sarc") for row in read_records(path)]
+        for role, path in files.items()
+    }
+    return _published_splits(name, splits)
+
+
+def riloff(name: str, files: Files) -> Dataset:
+    tweets = distinct(
+        _example(strip_tags(text), label == "1")
+        for role in ("train", "test")
+        for text, label in zip(read_lines(files[role]), read_lines(files[f"{role}-labels"]), strict=True)
+    )
+    rest, test = cut(tweets, RILOFF_TEST_ROWS)
+    train, validation = cut(rest, RILOFF_VALIDATION_ROWS)
+    return dataset_of(name, train.values(), validation.values(), test.values())
+
+
+def headlines(name: str, files: Files) -> Dataset:
+    """As in the LoRA paper: undersampled to 1:1, then cut 80:10:10."""
+    rows = distinct(
+        _example(row["headline"], row["is_sarcastic"] == 1) for row in map(json.loads, read_lines(files["all"]))
+    )
+    by_label = [[key for key, example in rows.items() if example.label == label] for label in LABELS]
+    each = min(map(len, by_label))
+    kept = {key for keys in by_label for key in sorted(keys, key=hash_rank)[:each]}
+    tenth = 2 * round(each / 10)
+    rest, test = cut({key: example for key, example in rows.items() if key in kept}, tenth)
+    train, validation = cut(rest, tenth)
+    return dataset_of(name, train.values(), validation.values(), test.values())
+
+
+def cmma(name: str, files: Files) -> Dataset:
+    splits = {
+        role: [
+            _example(row["Utterance"], row["Sarcasm"] == "sarcastic")
+            for row in read_records(path, "gb18030")
+            if row["Sarcasm"]
+        ]
+        for role, path in files.items()
+    }
+    return _published_splits(name, splits)
+
+
+def mmsd2_text(name: str, files: Files) -> Dataset:
+    splits = {
+        role: [_example(row["text"], row["label"] == 1) for row in json.loads(path.read_bytes())]
+        for role, path in files.items()
+    }
+    return _published_splits(name, splits)
+
+
+def msd_text(name: str, files: Files) -> Dataset:
+    splits = {
+        role: [
+            _example(text, labels[-1] == 1)
+            for _, text, *labels in map(ast.literal_eval, read_lines(path))
+            if role != "train" or MSD_GIVEAWAY_WORDS.isdisjoint(text.split())
+        ]
+        for role, path in files.items()
+    }
+    return _published_splits(name, splits)

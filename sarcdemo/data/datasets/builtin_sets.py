@@ -1,0 +1,95 @@
+"""The model-labelled sets that ship inside the package and need no download."""
+
+import csv
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+from sarcdemo.core import NON_SARCASTIC, SARCASTIC, Example, Post, label_of
+from sarcdemo.data.datasets.dataset import VALIDATION_SHARE, Dataset, Files, dataset_of, leak_free, row_key
+from sarcdemo.data.datasets.sampling import hash_rank
+
+FOLDER = Path(__file__).with_name("builtin")
+REPLY_KINDS = ("dialogue", "everyday", "forum", "hobbies")
+SETTINGS = ("home", "work", "threads")
+VALIDATION_TOPICS = 3  # of each file
+
+
+def _records(name: str) -> list[dict[str, str]]:
+    with (FOLDER / f"{name}.tsv").open(encoding="utf-8", newline="") as file:
+        return list(csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE))
+
+
+def _example(row: dict[str, str]) -> Example:
+    reasoning = f"Said: {row['said']}. Implied: {row['implied']}." if row.get("said") else None
+    return Example(Post(row["text"]), label_of(row["label"] == SARCASTIC), reasoning)
+
+
+def starter(name: str, files: Files) -> Dataset:
+    rows = _records("starter")
+    train, test = ([_example(row) for row in rows if row["split"] == split] for split in ("train", "test"))
+    return leak_free(name, train, None, test)
+
+
+def pairs(name: str, files: Files) -> Dataset:
+    return _cut_by_group(name, _records("pairs"), files)
+
+
+def replies(name: str, files: Files) -> Dataset:
+    rows = [row | {"group": f"{kind}/{row['group']}"} for kind in REPLY_KINDS for row in _records(f"replies/{kind}")]
+    return _cut_by_group(name, rows, files)
+
+
+def _cut_by_group(name: str, records: list[dict[str, str]], files: Files) -> Dataset:
+    """So that a post and its near twin are never on different sides."""
+    tested = {row_key(example.post.text) for example in starter("starter", files).test}
+    rows = [row for row in records if row_key(row["text"]) not in tested]
+    groups = sorted({row["group"] for row in rows}, key=hash_rank)
+    held_out = set(groups[: round(len(groups) * VALIDATION_SHARE)])
+    validation = [_example(row) for row in rows if row["group"] in held_out]
+    checked = {row_key(example.post.text) for example in validation}
+    train = [_example(row) for row in rows if row["group"] not in held_out and row_key(row["text"]) not in checked]
+    return dataset_of(name, train, validation, ())
+
+
+def context_pairs(name: str, files: Files) -> Dataset:
+    """Read each record as four rows: two replies under two contexts, so that neither alone tells the label."""
+
+    def crossed(row: dict[str, str]) -> Iterable[Example]:
+        return (
+            Example(Post(row[f"reply_{reply}"], context=(row[f"context_{context}"],)), label_of(reply != context))
+            for reply in "ab"
+            for context in "ab"
+        )
+
+    return _split_by_topic(name, [f"conversations/{setting}-pairs" for setting in SETTINGS], crossed)
+
+
+def plain_exchanges(name: str, files: Files) -> Dataset:
+    return _split_by_topic(
+        name,
+        [f"conversations/{setting}-plain" for setting in SETTINGS],
+        lambda row: [Example(Post(row["reply"], context=(row["context"],)), NON_SARCASTIC)],
+    )
+
+
+def long_posts(name: str, files: Files) -> Dataset:
+    """Read each record as two posts, which differ only in whether one passage is sarcastic."""
+
+    def twins(row: dict[str, str]) -> Iterable[Example]:
+        for label in (NON_SARCASTIC, SARCASTIC):
+            yield Example(Post(f"{row['before']} {row[label]} {row['after']}".strip()), label)
+
+    return _split_by_topic(name, ["long-posts"], twins)
+
+
+def _split_by_topic(
+    name: str, tables: list[str], examples_of: Callable[[dict[str, str]], Iterable[Example]]
+) -> Dataset:
+    """Hold out whole topics for validation, chosen by their hash."""
+    train: list[Example] = []
+    validation: list[Example] = []
+    for records in map(_records, tables):
+        held_out = sorted({row["topic"] for row in records}, key=hash_rank)[:VALIDATION_TOPICS]
+        for row in records:
+            (validation if row["topic"] in held_out else train).extend(examples_of(row))
+    return dataset_of(name, train, validation, ())

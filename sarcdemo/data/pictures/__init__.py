@@ -1,0 +1,1 @@
+"""Loading pictures, reading the words in them, and Parquet files that hold them."""

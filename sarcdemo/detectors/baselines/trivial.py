@@ -1,0 +1,61 @@
+"""The floors: rules so plain that a detector which does not beat them has shown nothing."""
+
+from collections.abc import Callable, Sequence
+from hashlib import blake2b
+
+from sarcdemo.core import NON_SARCASTIC, SARCASTIC, Detector, DetectorInfo, Options, Post, Prediction, digest
+from sarcdemo.data.datasets.dataset import GIVEAWAY_TAG
+from sarcdemo.detectors.baselines import tfidf
+from sarcdemo.errors import unknown
+
+RANDOM = "baseline/random"
+# A rule has no probability. Predictions are frozen, so all posts share these two.
+ANSWERS = {True: Prediction("ok", SARCASTIC), False: Prediction("ok", NON_SARCASTIC)}
+
+
+def _coin(post: Post, seed: int) -> bool:
+    """A function of the post, so that it falls the same way alone and in any batch."""
+    identity = f"{seed}:{post.image.sha256 if post.image else ''}:{post.text}"
+    return blake2b(identity.encode(), digest_size=1).digest()[0] < 128
+
+
+RULES: dict[str, tuple[str, Callable[[Post, int], bool]]] = {
+    "baseline/always": ("A floor: calls every post sarcastic.", lambda post, seed: True),
+    "baseline/never": ("A floor: calls no post sarcastic.", lambda post, seed: False),
+    RANDOM: ("A floor: tosses a seeded coin for each post.", _coin),
+    "baseline/hashtag": (
+        "A floor: sarcastic if the post has a tag such as #sarcasm, #irony or #not.",
+        lambda post, seed: GIVEAWAY_TAG.search(post.text) is not None,
+    ),
+}
+
+
+class Rule(Detector):
+    chunk_size = 10_000
+
+    def __init__(self, name: str, seed: int) -> None:
+        summary, self._is_sarcastic = RULES[name]
+        self.info = DetectorInfo(name, summary)
+        self._seed = seed if name == RANDOM else 0
+
+    @property
+    def fingerprint(self) -> str:
+        return digest({"rule": self.info.name, "version": 1, "seed": self._seed})
+
+    def answer(self, posts: Sequence[Post]) -> list[Prediction]:
+        return [ANSWERS[self._is_sarcastic(post, self._seed)] for post in posts]
+
+    def count_seen(self, posts: Sequence[Post]) -> int:
+        return 0
+
+
+def build(name: str, options: Options) -> Detector:
+    if name == tfidf.NAME:
+        return tfidf.Tfidf(options.pool)
+    if name not in RULES:
+        raise unknown("detector", name, listed())
+    return Rule(name, options.seed)
+
+
+def listed() -> list[str]:
+    return [*RULES, tfidf.NAME]

@@ -1,0 +1,169 @@
+"""A pretrained backbone, adapted by LoRA or fine-tuned whole, under the paper's MLP head."""
+
+import logging
+import re
+import threading
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+from torch import nn
+
+from sarcdemo.data.cleaning import CLEANERS
+from sarcdemo.errors import InputError
+from sarcdemo.files import validated
+from sarcdemo.models.backbone.spec import BackboneSpec
+from sarcdemo.models.text_model import Encoded, TextModel
+from sarcdemo.runtime import hub
+from sarcdemo.runtime.checkpoint import Checkpoint
+from sarcdemo.runtime.devices import pick_device
+from sarcdemo.runtime.linear_layers import pack_for_cpu, unpack_int8
+from sarcdemo.runtime.shared_weights import share_weights
+
+log = logging.getLogger(__name__)
+
+HEAD_WIDTH = 256
+HEAD_DROPOUT = 0.1
+# What model families call the query and value projections, apart or fused.
+QUERY_AND_VALUE = (
+    ("q_proj", "v_proj"),
+    ("query", "value"),
+    ("query_proj", "value_proj"),
+    ("q_lin", "v_lin"),
+    ("attn.q", "attn.v"),
+    ("qkv_proj",),
+    ("query_key_value",),
+    ("c_attn",),
+    ("Wqkv",),
+)
+
+
+class BackboneClassifier(TextModel):
+    def __init__(
+        self, spec: BackboneSpec, snapshot: hub.Snapshot, *, keep_int8: bool = False, dtype: Any = None
+    ) -> None:
+        """Without `keep_int8`, an 8-bit backbone keeps its rounded weights but multiplies in floating point."""
+        super().__init__()
+        self.tokenizer = hub.load_tokenizer(snapshot)
+        self._tokenizing = threading.Lock()  # a fast tokenizer fails when two threads set its truncation
+        with hub.LOADING:
+            from transformers import AutoModel
+
+            self.backbone = hub.load_pretrained(AutoModel, snapshot, int8=spec.int8, dtype=dtype)
+            if spec.int8 and not keep_int8:
+                unpack_int8(self.backbone)
+            self.backbone.config.use_cache = False
+            if getattr(self.backbone, "pooler", None) is not None:
+                self.backbone.pooler = None
+            if spec.kind == "lora":
+                _add_adapters(self.backbone, spec)
+            self.head = nn.Sequential(
+                nn.Linear(self.backbone.config.hidden_size, HEAD_WIDTH),
+                nn.ReLU(),
+                nn.Dropout(HEAD_DROPOUT),
+                nn.Linear(HEAD_WIDTH, 1),
+            )
+        self.snapshot = snapshot
+        self.is_decoder = any(getattr(module, "is_causal", False) for module in self.backbone.modules())
+        self.spec = spec.model_copy(
+            update={
+                "pooling": spec.pooling or ("eos" if self.is_decoder else "mean"),
+                "max_tokens": min(spec.max_tokens, self.tokenizer.model_max_length),
+            }
+        )
+        if self.spec.pooling == "eos" and self.tokenizer.eos_token_id is None:
+            raise InputError(f'{spec.base_model} has no end-of-text token to pool at. Set pooling = "mean".')
+        self.pad_id = self.tokenizer.pad_token_id or 0
+
+    def encode(self, texts: Sequence[str]) -> list[Encoded]:
+        cleaned = [CLEANERS[self.spec.cleaning](text) for text in texts]
+        limit, eos = self.spec.max_tokens, self.tokenizer.eos_token_id
+        with self._tokenizing:
+            # One token past the limit tells a text that was cut from one that just fits.
+            rows = self.tokenizer(cleaned, truncation=True, max_length=limit + 1, split_special_tokens=True).input_ids
+        if self.spec.pooling == "eos":
+            rows = [ids if ids[-1:] == [eos] else [*ids, eos] for ids in rows]
+        # A cut row keeps its closing token.
+        return [
+            Encoded([*ids[: limit - 1], ids[-1]], True) if len(ids) > limit else Encoded(ids, False) for ids in rows
+        ]
+
+    def forward(self, ids: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
+        states = self.backbone(input_ids=ids, attention_mask=mask).last_hidden_state.float()
+        if self.spec.pooling == "eos":  # found by the mask, since the pad token may be the same token
+            pooled = states[torch.arange(len(states)), mask.sum(1) - 1]
+        elif self.spec.pooling == "mean":
+            pooled = (states * mask[..., None]).sum(1) / mask.sum(1, keepdim=True)
+        else:
+            pooled = states[:, 0]
+        with torch.autocast(states.device.type, enabled=False):
+            return self.head(pooled).squeeze(-1)
+
+    def freeze(self) -> "BackboneClassifier":
+        """Become the model that predicts: in float32, so that no batch moves a post's score."""
+        from peft.tuners.lora import LoraLayer
+
+        self.requires_grad_(False).eval()
+        device = pick_device()
+        if self.is_decoder and device == "cpu" and self.spec.kind == "lora" and not self.spec.int8:
+            # Unmerged adapters cost a little time, and leave the backbone as the prompted model has it.
+            pack_for_cpu(self.backbone)
+            share_weights(self.backbone, self.snapshot)
+            return self
+        for name, module in list(self.backbone.named_modules()):
+            if isinstance(module, LoraLayer):
+                module.merge()
+                self.backbone.set_submodule(name, module.get_base_layer())
+        if device != "cpu":
+            try:
+                return self.to(device)
+            except torch.OutOfMemoryError:
+                log.warning("%s does not fit on the GPU, so it runs on the CPU.", self.spec.base_model)
+        self.cpu()
+        if torch.backends.cpu.get_cpu_capability() == "AVX512":  # without it, torch's own kernels win on large batches
+            pack_for_cpu(self.backbone)
+        return self
+
+
+def _add_adapters(backbone: nn.Module, spec: BackboneSpec) -> None:
+    hub.import_bitsandbytes()  # before peft does
+    from peft import LoraConfig, inject_adapter_in_model
+    from transformers.pytorch_utils import Conv1D
+
+    layers = {name: module for name, module in backbone.named_modules() if isinstance(module, nn.Linear | Conv1D)}
+
+    def named(endings: Sequence[str]) -> list[str]:
+        return [name for name in layers if name.endswith(tuple(f".{ending}" for ending in endings))]
+
+    if spec.targets == "all-linear":
+        targets = list(layers)
+    elif spec.targets is None:
+        targets = next(filter(None, map(named, QUERY_AND_VALUE)), [])
+    else:
+        targets = named(spec.targets) if all(named([target]) for target in spec.targets) else []
+    targets = [name for name in targets if _depth(name) >= spec.first_layer]
+    if not targets:
+        endings = sorted({name.rpartition(".")[2] for name in layers})
+        raise InputError(
+            f"{spec.base_model} lacks the layers that `targets` and `first_layer` name. "
+            f"Its linear layers are called: {', '.join(endings)}."
+        )
+    transposed = isinstance(layers[targets[0]], Conv1D)
+    config = LoraConfig(r=spec.rank, lora_alpha=spec.alpha, target_modules=targets, fan_in_fan_out=transposed)
+    inject_adapter_in_model(config, backbone)
+    for weight in backbone.parameters():
+        if weight.requires_grad:
+            weight.data = weight.data.float()
+
+
+def _depth(layer_name: str) -> int:
+    number = re.search(r"\.(\d+)\.", layer_name)
+    return int(number[1]) if number else 0
+
+
+def load(checkpoint: Checkpoint) -> TextModel:
+    manifest = checkpoint.manifest
+    spec = validated(BackboneSpec, manifest.model, checkpoint.folder)
+    model = BackboneClassifier(spec, hub.fetch(spec.base_model, manifest.base_revision))
+    checkpoint.restore(model)
+    return model.freeze()

@@ -1,0 +1,43 @@
+"""The shape of every trainable text classifier: texts become token ids, and a batch of ids becomes logits."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import torch
+
+from sarcdemo.runtime.devices import by_length
+
+
+@dataclass(frozen=True)
+class Encoded:
+    ids: list[int]  # never empty
+    cut: bool
+
+
+class TextModel(torch.nn.Module):
+    pad_id = 0
+
+    def encode(self, texts: Sequence[str]) -> list[Encoded]:
+        raise NotImplementedError
+
+    def forward(self, ids: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
+        """One float32 logit for each row. Rows are padded on the right, and padding must not move a logit."""
+        raise NotImplementedError
+
+    def collate(self, rows: Sequence[Encoded]) -> dict[str, torch.Tensor]:
+        lengths = [len(row.ids) for row in rows]
+        width = max(lengths)
+        return {
+            "ids": torch.tensor([row.ids + [self.pad_id] * (width - len(row.ids)) for row in rows]),
+            "mask": (torch.arange(width) < torch.tensor(lengths)[:, None]).long(),
+        }
+
+    @torch.inference_mode()
+    def logits(self, rows: Sequence[Encoded]) -> list[float]:
+        device = next(self.parameters()).device
+
+        def run(batch: list[int]) -> list[float]:
+            inputs = self.collate([rows[position] for position in batch])
+            return self(**{name: tensor.to(device) for name, tensor in inputs.items()}).tolist()
+
+        return by_length([len(row.ids) for row in rows], run, 1024 if device.type == "cpu" else 16_384)

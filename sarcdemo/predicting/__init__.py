@@ -1,0 +1,1 @@
+"""Running detectors: the prediction cache, costs and caps, and comparing several on one post."""

@@ -1,0 +1,1 @@
+"""What running any model needs: downloads, devices, checkpoints and the model cache."""
