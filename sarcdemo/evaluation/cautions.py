@@ -25,13 +25,16 @@ def collapsed(answers: Answers) -> Iterator[Caution]:
             yield Caution(kind="collapsed", message=message)
 
 
-def below_floor(score: Score, dataset: DatasetSummary) -> Iterator[Caution]:
+def below_baseline(score: Score, dataset: DatasetSummary) -> Iterator[Caution]:
     for metric, metric_name in F1_NAMES.items():
         if dataset.is_at_floor(score.metrics, metric):
             value, (floor, name) = score.metrics[metric] or 0, dataset.floor(metric)
             message = f"Does not beat the floor: {metric_name} {100 * value:.1f}, against {100 * floor:.1f} for"
             yield Caution(kind="floor", message=f"{message} {FLOOR_NAMES[name]}.")
             return
+
+
+below_floor = below_baseline
 
 
 def about_rows(score: Score, cut: int) -> Iterator[Caution]:

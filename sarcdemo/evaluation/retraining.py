@@ -31,10 +31,14 @@ class Change:
     dataset: str
     n: int
     parent_f1_macro: float
-    child_f1_macro: float
+    retrained_f1_macro: float
     fixed: int  # rows that only the child gets right
     broken: int  # rows that only the parent gets right
     p: float | None  # of the change in macro F1, with Holm's correction over the test sets; 0.1.0's results lack it
+
+    @property
+    def child_f1_macro(self) -> float:
+        return self.retrained_f1_macro
 
     @property
     def finding(self) -> str:
@@ -42,7 +46,7 @@ class Change:
             return "not tested"
         if self.p >= SIGNIFICANT:
             return "no clear change"
-        return "better" if self.child_f1_macro > self.parent_f1_macro else "worse"
+        return "better" if self.retrained_f1_macro > self.parent_f1_macro else "worse"
 
 
 def request_for(parent: str, name: str | None = None, limit: int | None = None) -> dict[str, Any]:

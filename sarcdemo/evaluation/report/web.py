@@ -42,6 +42,11 @@ def style() -> str:
     return f"<style>{STYLESHEET.read_text(encoding='utf-8')}</style>"
 
 
+def embedded(tables: Iterable[ReportTable] = (), plots: Iterable[Plot] = ()) -> str:
+    """Render tables and plots, with their styles, for use inside another page."""
+    return style() + in_report(*map(table_html, tables), figures(plots))
+
+
 def summary(results: Results) -> str:
     lead = f'<p class="report-lead">{escape(headline(results))}</p>'
     about = f"<p>{escape(results.suite.summary)}</p>" if results.suite.summary else ""

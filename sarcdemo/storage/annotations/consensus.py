@@ -3,8 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from sarcdemo.core import Example, Post
-from sarcdemo.storage import backup, pictures
+from sarcdemo.core import Example
 from sarcdemo.storage.annotations import people, queue, views
 from sarcdemo.storage.annotations.derived import LABEL
 from sarcdemo.storage.annotations.events import IN_ORDER
@@ -63,9 +62,6 @@ def left_out() -> str:
 
 
 def examples() -> list[Example]:
-    """In an order that every copy of the annotations shares."""
-    backup.require_restored()
-    return [
-        Example(Post(row["text"], pictures.load(row["picture"]) if row["picture"] else None), row["label"])
-        for row in sorted(consensus_rows(), key=lambda row: row["id"])
-    ]
+    from sarcdemo.storage import dataset
+
+    return dataset.examples()

@@ -10,7 +10,7 @@ from sarcdemo.storage.annotations.schema import STORE
 
 
 @dataclass(frozen=True)
-class Doomed:
+class Erasable:
     """What no annotation will hold after an erasure."""
 
     post_keys: set[str]
@@ -19,7 +19,7 @@ class Doomed:
     has_pictures: bool
 
 
-def doomed(*, post_key: str = "", annotator_id: str = "") -> Doomed:
+def erasable(*, post_key: str = "", annotator_id: str = "") -> Erasable:
     with STORE.reading() as db:
         column, values = (
             ("post_key", [post_key]) if post_key else ("annotator_id", people.with_aliases(db, annotator_id))
@@ -31,7 +31,10 @@ def doomed(*, post_key: str = "", annotator_id: str = "") -> Doomed:
             return {value for (value,) in db.execute(query, {"values": json.dumps(values)}) if value}
 
         details = only_in_going("note") | (set() if post_key else set(values))
-        return Doomed(only_in_going("post_key"), only_in_going("text"), details, bool(only_in_going("picture")))
+        return Erasable(only_in_going("post_key"), only_in_going("text"), details, bool(only_in_going("picture")))
+
+
+Doomed, doomed = Erasable, erasable
 
 
 def redact_evidence(redacted: Callable[[Any], Any]) -> None:
