@@ -12,9 +12,9 @@ def serve(
     no_browser: Annotated[bool, typer.Option("--no-browser", help="Do not open the page in a browser.")] = False,
 ) -> None:
     """Start the page."""
-    from sarcdemo.ui import server
+    from sarcdemo.ui import launch
 
-    server.serve(host, port, share=share, browser=not no_browser)
+    launch.serve(host, port, share=share, browser=not no_browser)
 
 
 def register(app: typer.Typer) -> None:

@@ -10,10 +10,10 @@ from sarcdemo.core import Options, Post, check_post
 from sarcdemo.errors import InputError
 from sarcdemo.predicting.compare import BAD_INPUT, compare
 from sarcdemo.settings import settings
-from sarcdemo.ui import allowance, flagging, turns
-from sarcdemo.ui.access import endpoint, public, visitor_of
-from sarcdemo.ui.annotators import annotator_of, origin_of
-from sarcdemo.ui.comparing import MODEL_QUEUE
+from sarcdemo.ui.server import allowance, turns
+from sarcdemo.ui.server.access import endpoint, public, visitor_of
+from sarcdemo.ui.server.annotators import annotator_of, origin_of
+from sarcdemo.ui.widgets import flagging
 
 SEND_THE_TOKEN = "Check its spelling, or send the owner's token as `Authorization: Bearer TOKEN` to use any detector."
 
@@ -56,5 +56,5 @@ def _annotator(request: gr.Request, name: str) -> flags.Annotator:
 
 
 def register() -> None:
-    endpoint(predict, api_visibility="public", **MODEL_QUEUE)
+    endpoint(predict, api_visibility="public", **turns.MODEL_QUEUE)
     endpoint(flag, api_visibility="public", queue=True)

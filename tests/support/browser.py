@@ -24,7 +24,7 @@ import httpx
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from sarcdemo.ui.owner_token import owner_token
+from sarcdemo.ui.server.owner_token import owner_token
 
 TIMEOUT_MS = 45_000
 JOB_MS = 120_000  # for what a job has to finish first
@@ -75,12 +75,12 @@ class App:
 
 class AppInThisProcess(App):
     def __init__(self):
-        from sarcdemo.ui import server
+        from sarcdemo.ui import launch
 
         try:
-            self.server = server.start(port=0)
+            self.server = launch.start(port=0)
         except OSError:  # someone else took the free port first
-            self.server = server.start(port=0)
+            self.server = launch.start(port=0)
         super().__init__(self.server.url, self.server.token)
 
     def close(self):

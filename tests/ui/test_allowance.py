@@ -6,10 +6,10 @@ from sarcdemo.core import Options, Post
 from sarcdemo.errors import InputError, SarcdemoError
 from sarcdemo.runtime import hub
 from sarcdemo.storage import budget
-from sarcdemo.ui import allowance
-from sarcdemo.ui.access import Visitor
-from sarcdemo.ui.rates import Rates
-from sarcdemo.ui.recent import KEPT_SECONDS, Recent
+from sarcdemo.ui.server import allowance
+from sarcdemo.ui.server.access import Visitor
+from sarcdemo.ui.server.rates import Rates
+from sarcdemo.ui.server.recent import KEPT_SECONDS, Recent
 from tests.support.stub_api import OPENAI_KEY, Fails
 
 LLM = "openai/gpt-6-luna"

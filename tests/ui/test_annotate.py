@@ -8,8 +8,8 @@ from playwright.sync_api import expect
 
 from sarcdemo.annotation import flags, queue
 from sarcdemo.core import Post
-from sarcdemo.ui.access import Visitor
-from sarcdemo.ui.annotate.review import annotate_review
+from sarcdemo.ui.server.access import Visitor
+from sarcdemo.ui.tabs.annotate.review import annotate_review
 from tests.support.annotating import ANA, NO, YES, events, files_holding, picture, review, verdict
 from tests.support.browser import open_tab, shown_tab, visit
 

@@ -5,11 +5,11 @@ import pytest
 
 from sarcdemo.core import Post, Prediction, Verdict
 from sarcdemo.detectors import registry
-from sarcdemo.ui import evidence
-from sarcdemo.ui.access import Visitor
-from sarcdemo.ui.comparing import board, choices, scores
-from sarcdemo.ui.flagging import Case
-from sarcdemo.ui.rates import Rates
+from sarcdemo.ui.server.access import Visitor
+from sarcdemo.ui.server.rates import Rates
+from sarcdemo.ui.widgets import evidence
+from sarcdemo.ui.widgets.comparing import board, choices, scores
+from sarcdemo.ui.widgets.flagging import Case
 
 ANSWERS = {
     "s": Prediction("ok", "sarcastic", 0.999, cut=True),

@@ -35,7 +35,7 @@ def press_twice(page, app, button):
 
 
 def test_the_same_request_is_one_job_until_that_ends(no_worker):
-    from sarcdemo.ui.jobs import submit_once
+    from sarcdemo.ui.widgets.jobs import submit_once
 
     with ThreadPoolExecutor(8) as presses:
         (first,) = set(presses.map(lambda _: submit_once("eval", {"seeds": (1, 2)}, "Run"), range(8)))

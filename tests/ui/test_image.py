@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 from sarcdemo import jobs
 from sarcdemo.data.pictures.loading import MAX_BYTES
 from sarcdemo.storage.annotations import consensus
-from sarcdemo.ui import image
+from sarcdemo.ui.tabs import image
 from tests.support.annotating import label_alone
 from tests.support.browser import visit
 

@@ -1,7 +1,7 @@
 import pytest
 
 from sarcdemo.errors import InputError
-from sarcdemo.ui import numbers
+from sarcdemo.ui.widgets import numbers
 
 
 def test_an_empty_field_is_no_number_and_zero_is_zero():

@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from sarcdemo.storage.annotations import log
-from sarcdemo.ui import server
+from sarcdemo.ui import launch
 from tests.support.browser import open_tab, shown_tab, visit
 from tests.ui.test_sharing import call, is_owner
 
@@ -61,9 +61,9 @@ def test_a_local_script_needs_no_token_to_predict_and_flag(start_app, home):
 @pytest.mark.parametrize(("terminal", "flags", "opens"), [(True, [], 1), (True, ["--no-browser"], 0), (False, [], 0)])
 def test_serve_prints_and_opens_the_owners_address(cli, monkeypatch, terminal, flags, opens):
     opened, address = [], "http://127.0.0.1:1/?token=abc"
-    monkeypatch.setattr(server, "start", lambda *_, **__: server.Server(None, "http://127.0.0.1:1/", "abc"))
-    monkeypatch.setattr(server.Server, "run_until_stopped", lambda _, announce: announce())
-    monkeypatch.setattr(server, "_open_in_browser", opened.append)
+    monkeypatch.setattr(launch, "start", lambda *_, **__: launch.Server(None, "http://127.0.0.1:1/", "abc"))
+    monkeypatch.setattr(launch.Server, "run_until_stopped", lambda _, announce: announce())
+    monkeypatch.setattr(launch, "_open_in_browser", opened.append)
     monkeypatch.setattr("sys.stdout.isatty", lambda: terminal)
     assert address in cli("serve", *flags).out
     assert opened == [address] * opens

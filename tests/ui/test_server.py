@@ -23,8 +23,8 @@ def test_a_home_that_cannot_be_made_gets_one_line(cli, tmp_path, monkeypatch):
 def test_the_first_paint_loads_nothing_heavy():
     script = """
 import sys, httpx
-from sarcdemo.ui import server
-url = server.start(port=0).url
+from sarcdemo.ui import launch
+url = launch.start(port=0).url
 httpx.get(url, timeout=120).raise_for_status()
 for name, data in ("show_header", []), ("show_lineup", [{}]), ("show_choices", [{}]):
     httpx.post(f"{url}gradio_api/run/{name}", json={"data": data}, timeout=120).raise_for_status()

@@ -4,8 +4,8 @@ import re
 import pytest
 
 from sarcdemo.storage.annotations import consensus, log
-from sarcdemo.ui.access import OWNERS_ONLY, SIGN_IN_FIRST, is_public
-from sarcdemo.ui.gate import is_loopback
+from sarcdemo.ui.server.access import OWNERS_ONLY, SIGN_IN_FIRST, is_public
+from sarcdemo.ui.server.gate import is_loopback
 
 # Adding a name here opens it to the whole internet.
 PUBLIC_HANDLERS = {

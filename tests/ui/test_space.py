@@ -17,7 +17,7 @@ from sarcdemo.core import Options, Post
 from sarcdemo.predicting import compare
 from sarcdemo.settings import SMALL_LLM
 from sarcdemo.storage import backup
-from sarcdemo.ui import zero_gpu
+from sarcdemo.ui.server import zero_gpu
 from tests.support.annotating import picture
 from tests.support.browser import ROOT, visit
 
@@ -106,7 +106,7 @@ from concurrent.futures import ThreadPoolExecutor
 sys.modules["spaces"] = types.SimpleNamespace(GPU=lambda duration: lambda function: function)
 from sarcdemo.detectors import hub
 from sarcdemo.runtime.model_cache import MODELS
-from sarcdemo.ui import zero_gpu
+from sarcdemo.ui.server import zero_gpu
 
 zero_gpu.prepare()
 assert "transformers.modeling_utils" in sys.modules, "each call would import it again"

@@ -80,7 +80,7 @@ def test_train_on_an_upload_use_it_and_improve_it(start_app, page, tiny_encoder,
     ],
 )
 def test_a_wrong_choice_starts_no_job(recipe, backbone, name, epochs, complaint):
-    from sarcdemo.ui.train.forms import submit_recipe
+    from sarcdemo.ui.tabs.train.forms import submit_recipe
 
     with pytest.raises(InputError, match=complaint):
         submit_recipe(recipe, backbone, [], None, name, epochs)
@@ -88,7 +88,7 @@ def test_a_wrong_choice_starts_no_job(recipe, backbone, name, epochs, complaint)
 
 
 def test_a_file_with_a_wrong_label_starts_no_job(tmp_path):
-    from sarcdemo.ui.train.forms import submit_recipe
+    from sarcdemo.ui.tabs.train.forms import submit_recipe
 
     upload = write_labelled(tmp_path / "mine.csv", [*toy_rows(), ("who knows", "perhaps")])
     with pytest.raises(InputError, match="perhaps"):
@@ -98,7 +98,7 @@ def test_a_file_with_a_wrong_label_starts_no_job(tmp_path):
 
 @pytest.mark.parametrize(("f1_macro", "warned"), [(0.333, True), (0.7, False)])
 def test_a_model_that_only_guesses_is_not_shown_as_a_success(f1_macro, warned):
-    from sarcdemo.ui.train.outcome import describe
+    from sarcdemo.ui.tabs.train.outcome import describe
 
     result = {"detector": "mine", "folder": "mine", "history": {"f1_macro": f1_macro, "best_epoch": 1}}
     shown = describe(SimpleNamespace(result=result))

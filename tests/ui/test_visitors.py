@@ -47,7 +47,7 @@ def test_no_error_shows_a_visitor_a_path(start_app, home, tmp_path, monkeypatch,
     ],
 )
 def test_what_counts_as_a_path(message, shown):
-    from sarcdemo.ui.access import Visitor
+    from sarcdemo.ui.server.access import Visitor
 
     assert (Visitor("someone", "", None).fit_to_see(message) == message) == shown
 

@@ -1,0 +1,115 @@
+"""Which detectors a visitor may run, and at whose cost."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from threading import Event
+
+from sarcdemo.core import Detector, Mode, Options, Post, Prediction, Verdict
+from sarcdemo.detectors import registry
+from sarcdemo.detectors.prompted.budget import Settle, charged_to
+from sarcdemo.errors import InputError, SarcdemoError, unknown
+from sarcdemo.predicting import compare
+from sarcdemo.predicting.compare import Cell
+from sarcdemo.runtime import hub
+from sarcdemo.settings import SMALL_LLM, settings
+from sarcdemo.storage import budget
+from sarcdemo.ui.server import zero_gpu
+from sarcdemo.ui.server.access import Visitor
+
+MAX_VISITOR_CELLS = 12
+OWN_KEY = "Enter a key of your own under “Detectors and settings”."
+
+
+@dataclass(frozen=True)
+class BarredCell(Cell):
+    reason: str
+
+    def judge(self, post: Post) -> Verdict:
+        return Verdict(self.name, self.mode, None, Prediction("error", message=self.reason))
+
+
+@dataclass(frozen=True)
+class BudgetedCell(Cell):
+    """Charges each request that uses a key of the owner's to the visitors' daily budget."""
+
+    def judge(self, post: Post) -> Verdict:
+        with charged_to(self):
+            return super().judge(post)
+
+    def reserve(self, name: str, dollars: float, stop: Event) -> Settle:
+        if not any(part.info.name == name and _uses_owners_key(part) for part in _parts(self.detector)):
+            return lambda _: None
+        day = budget.today()
+        if not budget.reserve(day, dollars, settings().sharing.daily_budget_dollars):
+            raise SarcdemoError(f"Today's budget for visitors is used up. {OWN_KEY}")
+        return lambda charged: budget.settle(day, dollars, dollars if charged is None else charged)
+
+
+def offered(visitor: Visitor) -> list[str]:
+    chosen = settings().sharing.detectors
+    if visitor.is_owner:
+        return list(dict.fromkeys([*registry.listed_names(), *(chosen or ())]))
+    return registry.listed_names() if chosen is None else list(chosen)
+
+
+def plan(visitor: Visitor, names: Sequence[str], modes: Sequence[Mode], options: Options) -> list[Cell]:
+    """As `compare.plan`, within this visitor's rights. A visitor's name is checked before anything looks it up."""
+    if not visitor.is_owner:
+        allowed = offered(visitor)
+        if strangers := [name for name in names if name not in allowed]:
+            raise unknown("detector", strangers[0][:100], allowed)
+        if options.pool != Options().pool:
+            raise InputError(f"Only the owner may choose where examples come from. Use {Options().pool!r}.")
+        count_model_run(visitor, "comparisons")
+    cells = compare.plan(names, modes, options)
+    if not visitor.is_owner and len(cells) > MAX_VISITOR_CELLS:
+        raise InputError(
+            f"A visitor may compare {MAX_VISITOR_CELLS} verdicts at once. Choose fewer detectors or modes."
+        )
+    return [_within_rights(cell, visitor, options) for cell in cells]
+
+
+def count_model_run(visitor: Visitor, what: str) -> None:
+    visitor.count(what, settings().sharing.comparisons_per_minute)
+
+
+def _within_rights(cell: Cell, visitor: Visitor, options: Options) -> Cell:
+    if reason := obstacle(cell.detector, visitor, options):
+        return BarredCell(cell.name, cell.mode, cell.detector, reason)
+    if not visitor.is_owner and not options.api_key and any(map(_uses_owners_key, _parts(cell.detector))):
+        return BudgetedCell(cell.name, cell.mode, cell.detector)
+    return zero_gpu.placed(cell, options)
+
+
+def obstacle(detector: Detector, visitor: Visitor, options: Options) -> str | None:
+    """Why this visitor cannot run it, and how to turn it on."""
+    from sarcdemo.detectors.prompted import cost
+
+    if visitor.is_owner:
+        return detector.info.unavailable
+    for part in _parts(detector):
+        repository = getattr(part, "repository", None)
+        if repository and f"hf/{repository}" != SMALL_LLM and not hub.is_cached(repository):
+            return "It is a large download, which only the owner can start, by running it once."
+        if _uses_owners_key(part) and not options.api_key:
+            if part.info.unavailable or not settings().sharing.daily_budget_dollars:
+                return f"Needs an API key. {OWN_KEY}"
+            if cost.price_of(part.info.name, 0, 0) is None:
+                return f"The owner has set no price for it, so the visitors' budget cannot cover it. {OWN_KEY}"
+    return detector.info.unavailable
+
+
+def _parts(detector: Detector) -> Iterator[Detector]:
+    """The models behind a vote or a reader of pictures."""
+    inner = getattr(detector, "inner", None)
+    members = [inner] if inner else getattr(detector, "members", ())
+    if not members:
+        yield detector
+    for member in members:
+        yield from _parts(member)
+
+
+def _uses_owners_key(part: Detector) -> bool:
+    """Unless a visitor gives one. An endpoint that takes no key costs no more than a local model."""
+    endpoint = settings().endpoints.get(part.info.name)
+    return part.info.remote and (endpoint is None or endpoint.api_key_variable is not None)

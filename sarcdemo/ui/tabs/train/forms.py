@@ -1,0 +1,136 @@
+"""The two ways to start a training job."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from itertools import takewhile
+from pathlib import Path
+from typing import Any
+
+import gradio as gr
+
+from sarcdemo.data.catalog import DATASETS, load_for_training
+from sarcdemo.errors import InputError, SarcdemoError
+from sarcdemo.runtime import checkpoint
+from sarcdemo.settings import settings
+from sarcdemo.training.recipe import load_recipe, shipped_recipes
+from sarcdemo.ui import markup
+from sarcdemo.ui.widgets import numbers
+from sarcdemo.ui.widgets.jobs import keep_uploads, submit_once
+from sarcdemo.ui.widgets.opening import on_open
+
+FIRST_RECIPE = "general"
+OWN_BACKBONE = "The recipe's own"
+
+Started = tuple[int, list[str]]  # the job, and notes on its data
+Starter = tuple[gr.Button, Callable[..., Started], list[Any]]  # a button, its handler, and the handler's inputs
+
+
+def recipe_form() -> Starter:
+    with gr.Row():
+        recipe = gr.Dropdown([FIRST_RECIPE], value=FIRST_RECIPE, label="Recipe", info="The method and its settings.")
+        backbone = gr.Dropdown(
+            [OWN_BACKBONE],
+            value=OWN_BACKBONE,
+            allow_custom_value=True,
+            label="Backbone",
+            info="Pick one, or type a Hub model's name or a folder.",
+        )
+    about = markup.panel()
+    with gr.Row():
+        with gr.Column():
+            datasets = gr.Dropdown(
+                list(DATASETS),
+                value=[],
+                multiselect=True,
+                label="Data",
+                info="With nothing here and no file, the recipe's own. Test rows are never trained on.",
+            )
+            with gr.Row():
+                name = gr.Textbox(label="Name", placeholder="The recipe's", max_lines=1)
+                epochs = numbers.field("Most epochs", "Automatic")
+        files = gr.File(
+            label="Your labelled files: a text column and a label column", file_count="multiple", height=205
+        )
+    start = gr.Button("Start training", variant="primary")
+    on_open(_offer_recipes, recipe, [recipe, backbone, about])
+    recipe.change(describe, recipe, about, show_progress="hidden")
+    return start, submit_recipe, [recipe, backbone, datasets, files, name, epochs]
+
+
+def _offer_recipes(chosen: str) -> tuple[Any, Any, str]:
+    recipes = shipped_recipes()
+    backbones = {load_recipe(name).model.get("base_model") for name in recipes} - {None}
+    offered = [OWN_BACKBONE, *sorted(map(str, backbones), key=str.casefold)]
+    return gr.Dropdown(choices=list(recipes)), gr.Dropdown(choices=offered), describe(chosen)
+
+
+def describe(name: str) -> str:
+    """A shipped recipe's opening comment says what it is for."""
+    text = shipped_recipes()[name].read_text(encoding="utf-8")
+    opening = " ".join(line.lstrip("# ") for line in takewhile(lambda line: line.startswith("#"), text.splitlines()))
+    return markup.render("train/recipe.html", recipe=load_recipe(name), opening=opening.replace("`", ""), text=text)
+
+
+def submit_recipe(
+    chosen: str, backbone: str | None, datasets: list[str], files: list[str] | None, name: str, epochs: str
+) -> Started:
+    from sarcdemo.training.run import check
+
+    recipe = load_recipe(chosen)
+    backbone = None if backbone == OWN_BACKBONE else (backbone or "").strip()
+    if backbone and recipe.kind == "network":
+        raise InputError(f"{chosen} is trained from nothing, so it has no backbone. Choose “{OWN_BACKBONE}”.")
+    uploads = keep_uploads(files)
+    recipe = recipe.adapted(_as_name(name), backbone, [*(datasets or ()), *uploads])
+    if most := numbers.whole(epochs, "the most epochs"):
+        recipe = recipe.varied({"schedule.epochs": most})
+    check(recipe)
+    # Read now, so that a wrong file does not wait in the queue to fail.
+    notes = [f"{Path(upload).name}: {note}" for upload in uploads for note in load_for_training(upload).notes]
+    return submit_once("train", {"recipe": recipe.model_dump(mode="json")}, f"Train {recipe.name}"), notes
+
+
+def corrections_form(inner_tab: gr.Tab) -> Starter:
+    about = markup.panel()
+    with gr.Row():
+        parent = gr.Dropdown([], label="Detector to improve", interactive=True)
+        name = gr.Textbox(label="New detector's name", placeholder="NAME-corrected", max_lines=1)
+        limit = numbers.field("Rows from each benchmark", "All")
+    start = gr.Button("Learn and compare", variant="primary")
+    on_open(_offer_parents, parent, [about, parent])
+    inner_tab.select(_offer_parents, parent, [about, parent], show_progress="hidden")  # one may have been trained since
+    return start, submit_corrections, [parent, name, limit]
+
+
+def _offer_parents(chosen: str | None) -> tuple[str, Any]:
+    from sarcdemo.storage.annotations import consensus, queue, views
+    from sarcdemo.training.corrections import MIN_CORRECTIONS, parent_checkpoint
+
+    parents = []
+    for name in checkpoint.folders():
+        with suppress(SarcdemoError):
+            parent_checkpoint(name)
+            parents.append(name)
+    first = next((name for name in (settings().default_detector, *parents) if name in parents), None)
+    about = markup.render(
+        "train/corrections.html",
+        count=len(consensus.examples()),
+        least=MIN_CORRECTIONS,
+        incomplete=views.incomplete_count(),
+        votes=queue.study().votes_per_post,
+    )
+    return about, gr.Dropdown(choices=parents, **({} if chosen in parents else {"value": first}))
+
+
+def submit_corrections(parent: str | None, name: str, limit: str) -> Started:
+    from sarcdemo.evaluation.retraining import request_for
+
+    if not parent:
+        raise InputError("Choose the detector to improve.")
+    rows = numbers.whole(limit, "the rows from each benchmark")
+    request = request_for(parent, _as_name(name), rows)
+    return submit_once("corrections", request, f"Improve {parent} with corrections"), []
+
+
+def _as_name(typed: str | None) -> str | None:
+    return "-".join((typed or "").split()) or None

@@ -1,0 +1,103 @@
+"""One post before several detectors: what the Text and Text + image tabs share.
+
+The form is plain HTML, driven by comparing.js. So it paints at once, and no post or key enters Gradio's session.
+"""
+
+import secrets
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from typing import Any
+
+import gradio as gr
+
+from sarcdemo.core import MAX_TEXT_CHARACTERS, Options, Picture, Post, check_post
+from sarcdemo.data.pictures import loading
+from sarcdemo.detectors import registry
+from sarcdemo.detectors.picture_words import as_text, reading_pictures
+from sarcdemo.errors import InputError, SarcdemoError
+from sarcdemo.files import validated
+from sarcdemo.predicting import compare
+from sarcdemo.ui import markup
+from sarcdemo.ui.server import allowance, turns, uploads
+from sarcdemo.ui.server.access import endpoint, public, visitor_of
+from sarcdemo.ui.widgets import evidence, flagging
+from sarcdemo.ui.widgets.comparing import board, choices
+from sarcdemo.ui.widgets.comparing.choices import Choices, Kind
+from sarcdemo.ui.widgets.comparing.drawings import DRAWINGS, drawn
+
+
+def form(kind: Kind, examples: Sequence[str] = ()) -> None:
+    limits = {"text": MAX_TEXT_CHARACTERS, "bytes": loading.MAX_BYTES, "formats": loading.FORMAT_NAMES}
+    html = markup.render("comparing/form.html", kind=kind, examples=examples, limits=limits)
+    markup.panel(html, js_on_load="sarcdemo.openComparer(element)")
+
+
+@public
+def show_lineup(chosen: dict[str, Any], request: gr.Request) -> str:
+    """Who will be asked, before there is a post."""
+    wanted, cells = _read(chosen), []
+    for name in choices.default_names(wanted.kind, visitor_of(request)):
+        with suppress(SarcdemoError):  # comparing says what is wrong with it
+            cells += compare.plan([name], wanted.modes)
+    return board.frame(cells, None)
+
+
+@public
+def show_drawings() -> str:
+    shown = [(name, alt, caption, loading.data_url(drawn(name), 640)) for name, (alt, caption, _) in DRAWINGS.items()]
+    return markup.render("comparing/drawings.html", drawings=shown)
+
+
+@public
+def show_choices(chosen: dict[str, Any], request: gr.Request) -> str:
+    return choices.show(_read(chosen), visitor_of(request))
+
+
+@public
+def compare_post(text: str, picture: str, chosen: dict[str, Any], request: gr.Request) -> Iterator[dict[str, str]]:
+    """The empty grid, then its parts as the verdicts arrive."""
+    visitor, wanted = visitor_of(request), _read(chosen)
+    if wanted.kind == "image" and not picture:
+        raise InputError("There is no picture yet. Choose one, or click an example.")
+    post = check_post(Post(text, _picture(str(picture)) if picture else None))
+    cells = allowance.plan(visitor, wanted.names(visitor), wanted.modes, wanted.options())
+    case = flagging.Case(post)
+    flagging.CASES.put(case.token, case, case.size(len(cells)))
+    yield {"board": str(board.frame(cells, case))}
+    words = None
+    for place, verdict in compare.compare(post, turns.in_turn(visitor, cells)):
+        case.verdicts = case.verdicts | {place: verdict}  # a new one, since a flag may be reading the old
+        parts = board.arrival(case, place, len(cells))
+        if words is None and (words := verdict.prediction.picture_words) is not None:
+            parts |= board.picture_words(words)
+        yield parts
+    if post.image and words is None:  # no detector needed them
+        yield board.picture_words(as_text(post)[1] or "")
+
+
+@public
+def word_attributions(token: str, place: int, request: gr.Request) -> str:
+    """On demand, since each word costs one more pass through the model."""
+    case = flagging.find(token, place)
+    verdict = case.verdicts.get(place)
+    if not verdict or verdict.mode or verdict.prediction.status != "ok":
+        return ""
+    allowance.count_model_run(visitor_of(request), "word highlights")
+    detector = reading_pictures(registry.load(verdict.detector, Options()))
+    with turns.turn(visitor_of(request), verdict.detector, comparison=secrets.token_hex(8)):
+        weighed = detector.word_attributions(case.post) if detector.fingerprint == verdict.fingerprint else None
+    return evidence.show_words(weighed) if weighed else ""
+
+
+def _read(chosen: dict[str, Any]) -> Choices:
+    return validated(Choices, chosen, "The settings")
+
+
+def _picture(token: str) -> Picture:
+    return drawn(token) if token in DRAWINGS else uploads.find(token)
+
+
+def register() -> None:
+    for handler in (show_lineup, show_drawings, show_choices, word_attributions):
+        endpoint(handler)
+    endpoint(compare_post, **turns.MODEL_QUEUE)

@@ -1,0 +1,95 @@
+"""What a person may choose under "Detectors and settings", and what they chose."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from pydantic import BaseModel, Field, SecretStr
+
+from sarcdemo.core import DetectorInfo, Mode, Options
+from sarcdemo.detectors import registry
+from sarcdemo.errors import SarcdemoError
+from sarcdemo.settings import settings
+from sarcdemo.ui.markup import Markup, render
+from sarcdemo.ui.server import allowance
+from sarcdemo.ui.server.access import Visitor
+
+Kind = Literal["text", "image"]
+
+MODE_WORDS: dict[Mode, tuple[str, str]] = {
+    "zero-shot": ("Zero-shot", "just asked"),
+    "few-shot": ("Few-shot", "shown similar posts"),
+    "cot": ("Chain of thought", "reasons first"),
+    "headline": ("Headline", "sarcasm or news?"),
+}
+SHOTS = (2, 4, 6, 8)
+
+
+class Choices(BaseModel):
+    kind: Kind = "text"
+    detectors: list[str] | None = None  # the defaults if None
+    other: str = ""  # a name that the owner typed
+    modes: list[Mode] = ["zero-shot", "few-shot"]
+    shots: int = Field(default=SHOTS[0], le=SHOTS[-1])
+    pool: str = Options().pool
+    generate: bool = False
+    api_key: SecretStr = SecretStr("")
+
+    def names(self, visitor: Visitor) -> list[str]:
+        ticked = default_names(self.kind, visitor) if self.detectors is None else self.detectors
+        return [*ticked, self.other.strip()] if self.other.strip() else ticked
+
+    def options(self) -> Options:
+        key = self.api_key.get_secret_value().strip() or None
+        return Options(shots=self.shots, pool=self.pool, generate=self.generate, api_key=key)
+
+
+@dataclass(frozen=True)
+class Offer:
+    name: str
+    info: DetectorInfo
+    obstacle: str | None
+
+    @property
+    def group(self) -> str:
+        if self.info.modes:
+            return "LLMs behind an API" if self.info.remote else "LLMs on this machine"
+        return "Floors, for comparison" if self.name.startswith("baseline/") else "Trained classifiers"
+
+
+def default_names(kind: Kind, visitor: Visitor) -> list[str]:
+    configured, allowed = settings(), allowance.offered(visitor)
+    defaults = configured.default_picture_detectors if kind == "image" else configured.default_detectors
+    return [name for name in defaults if name in allowed] or allowed[:1]
+
+
+def offer(name: str, visitor: Visitor, options: Options) -> Offer:
+    try:
+        detector = registry.load(name, options)
+    except SarcdemoError as error:
+        return Offer(name, DetectorInfo(name, "Cannot be loaded."), visitor.fit_to_see(str(error)))
+    obstacle = allowance.obstacle(detector, visitor, options)
+    return Offer(name, detector.info, obstacle and visitor.fit_to_see(obstacle))
+
+
+def show(chosen: Choices, visitor: Visitor) -> Markup:
+    offers = [offer(name, visitor, chosen.options()) for name in allowance.offered(visitor)]
+    groups: dict[str, list[Offer]] = {}
+    for each in sorted(offers, key=lambda each: (each.name.startswith("baseline/"), bool(each.info.modes))):
+        if chosen.kind == "image" or not each.info.needs_picture:
+            groups.setdefault(each.group, []).append(each)
+    return render(
+        "comparing/choices.html",
+        groups=groups,
+        chosen=chosen,
+        ticked=chosen.names(visitor),
+        modes=MODE_WORDS,
+        shots=SHOTS,
+        pools=_pools() if visitor.is_owner else [],
+        is_owner=visitor.is_owner,
+    )
+
+
+def _pools() -> list[str]:
+    from sarcdemo.data.catalog import DATASETS
+
+    return list(DATASETS)
