@@ -48,7 +48,7 @@ def flag(text: str, label: str, annotator: str = "", note: str = "", request: gr
 
 
 def _annotator(request: gr.Request, name: str) -> flags.Annotator:
-    """A script of the owner's, or on this machine, may send several people's flags. Others have one vote each."""
+    """Return whose flag this is. Only the owner's scripts and local ones may send flags under several names."""
     visitor = visitor_of(request)
     if name and visitor.is_local:  # under ids of their own, so that no vote of the owner's making can be replaced
         return flags.Annotator(f"local-{flags.Annotator.named(name).id}", name)

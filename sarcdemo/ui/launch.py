@@ -21,7 +21,6 @@ from sarcdemo.ui import page
 from sarcdemo.ui.markup import FOLDER
 from sarcdemo.ui.server import accounts, downloads, turns, uploads, zero_gpu
 from sarcdemo.ui.server.gate import Gate, is_loopback
-from sarcdemo.ui.server.owner_token import owner_token
 from sarcdemo.ui.theme import theme
 
 DEFAULT_PORT = 7860
@@ -64,7 +63,7 @@ def start(host: str | None = None, port: int | None = None, *, share: bool = Fal
     sharing.passwords()  # a mistake in them should stop the start, not the first visitor
     behind_proxy = bool(owner_password() or os.environ.get("GRADIO_ROOT_PATH"))
     shared = share or on_space() or behind_proxy or not is_loopback(host)
-    token = owner_token()
+    token = accounts.owner_token()
     for name, value in QUIET_GRADIO.items():
         os.environ.setdefault(name, value)
     zero_gpu.prepare()
@@ -118,7 +117,7 @@ def serve(host: str | None = None, port: int | None = None, *, share: bool = Fal
 
 
 def _open_in_browser(address: str) -> None:
-    """In a thread, since some browsers do not return until they are closed."""
+    """Open the address in a thread, since some browsers do not return until they are closed."""
     threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
 
 
@@ -135,7 +134,7 @@ def _port_from_environment() -> int:
 
 
 def _claim(host: str, port: int) -> int:
-    """Gradio would print a traceback, or move to another port unasked. Port 0 gives any free one."""
+    """Check that the port is free, and return it; 0 gives any free one. Gradio would move to another unasked."""
     if not 0 <= port <= 65_535:
         raise InputError(f"There is no port {port}. Choose one from 1 to 65535.")
     try:

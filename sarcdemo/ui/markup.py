@@ -27,7 +27,7 @@ FOLDER = Path(__file__).parent
 STATUS_WORDS = {
     "unparsed": "No clear answer",
     "refused": "Refused",
-    "truncated": "Reply cut off",
+    "truncated": "Reply truncated",
     "unsupported": "Cannot judge this",
     "error": "Failed",
 }
@@ -67,7 +67,7 @@ def notice(text: object, kind: Literal["info", "success", "warning", "error"] = 
 
 
 def with_code(text: str) -> Markup:
-    """A message whose commands stand between backticks."""
+    """Mark up the parts of a message that stand between backticks as code."""
     return join(html("<code>{}</code>", part) if at % 2 else part for at, part in enumerate(text.split("`")))
 
 
@@ -76,7 +76,7 @@ def heading(title: str, lead: object = "") -> Markup:
 
 
 def table(headings: Sequence[object], rows: Iterable[Sequence[object]], caption: object = "") -> Markup:
-    """Scrolls sideways on a phone. None is an empty cell."""
+    """Draw a table that scrolls sideways on a phone. None is an empty cell."""
     head = join(html('<th scope="col">{}</th>', each) for each in headings)
     body = join(
         html("<tr>{}</tr>", join(html("<td>{}</td>", "" if cell is None else cell) for cell in row)) for row in rows
@@ -91,7 +91,7 @@ def table(headings: Sequence[object], rows: Iterable[Sequence[object]], caption:
 
 
 def percent(share: float) -> str:
-    """Rounding must not claim certainty."""
+    """Format a share as a percentage, never rounding it to 0% or 100%."""
     return "<1%" if 0 < share < 0.01 else ">99%" if 0.99 < share < 1 else f"{share:.0%}"
 
 
@@ -112,7 +112,7 @@ def chip(answer: Prediction | str) -> Markup:
 
 
 def bar(share: float, shade: str = "accent") -> Markup:
-    """Decoration for a figure that is also given in words. `shade` names a colour token."""
+    """Draw a bar for a figure that is also given in words. `shade` names a colour token."""
     return html(
         '<span class="sd-bar" aria-hidden="true"><span style="width:{:.1%};background:var(--sd-{})"></span></span>',
         share,
@@ -121,7 +121,7 @@ def bar(share: float, shade: str = "accent") -> Markup:
 
 
 def picture(shown: Picture, alt: str = "The post's picture", max_side: int = 800) -> Markup:
-    """Inline, so that it is never a file that someone else could fetch."""
+    """Draw a picture inline, so that it is never a file that someone else could fetch."""
     from sarcdemo.data.pictures.loading import data_url
 
     return html('<img class="sd-picture" src="{}" alt="{}">', data_url(shown, max_side), alt)

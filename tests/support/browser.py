@@ -24,7 +24,7 @@ import httpx
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from sarcdemo.ui.server.owner_token import owner_token
+from sarcdemo.ui.server.accounts import owner_token
 
 TIMEOUT_MS = 45_000
 JOB_MS = 120_000  # for what a job has to finish first
@@ -32,17 +32,18 @@ AS_VISITOR = {"X-Forwarded-For": "203.0.113.7"}  # what a reverse proxy adds
 ROOT = Path(__file__).parents[2]
 # Leaving a page cuts the streams and downloads that Gradio has open, which it logs or throws.
 CUT_SHORT = "net::ERR_|network error|Failed to fetch|Unable to preload|Abort"
+# Chromium's own failures, the only ones that earn a rerun. A timeout or a failed expectation is a race to mend.
+BROWSER_ERRORS = ["Target crashed", "Page crashed", r"BrowserType\.launch", "net::ERR_NETWORK_CHANGED"]
 
 expect.set_options(timeout=TIMEOUT_MS)
 
 
+@pytest.hookimpl(tryfirst=True)  # before -m selects
 def pytest_collection_modifyitems(items):
     for item in items:
         if "chromium" in item.fixturenames:
             item.add_marker(pytest.mark.browser)
-
-
-pytest_collection_modifyitems = pytest.hookimpl(tryfirst=True)(pytest_collection_modifyitems)  # before -m selects
+            item.add_marker(pytest.mark.flaky(reruns=1, only_rerun=BROWSER_ERRORS))
 
 
 class App:

@@ -118,4 +118,4 @@ def test_the_error_browser_shows_the_words_behind_a_checkpoints_mistake(
     tab.get_by_role("radio", name="False alarms").check()
     expect(tab.get_by_text("Rows 1 to 1 of 1")).to_be_visible()
     tab.locator(".benchmark-row summary").click()
-    expect(tab.locator(".sd-weighed")).to_contain_text("great")
+    expect(tab.locator(".sd-attributions")).to_contain_text("great")

@@ -43,7 +43,7 @@ def test_the_summary_counts_no_failure_and_no_doubt_as_a_verdict(letters, expect
 @pytest.mark.parametrize(
     ("letter", "shown", "absent"),
     [
-        ("s", ["&gt;99%", "Cut", 'data-flag="non-sarcastic"'], 'data-flag="sarcastic"'),
+        ("s", ["&gt;99%", "Truncated", 'data-flag="non-sarcastic"'], 'data-flag="sarcastic"'),
         ("n", ["Not sarcastic", "no probability"], "sd-bar"),
         ("u", ["Unsure", "leans sarcastic", "Flag: sarcastic", "Flag: not sarcastic"], "Flag as wrong"),
         ("r", ["Refused", "It declined.", "Flag: sarcastic"], "%"),
@@ -61,7 +61,7 @@ def test_every_kind_of_evidence_stays_text():
     shown = [{"text": tag, "label": "sarcastic", "similarity": 0.5, "reasoning_by": tag}]
     texts = dict.fromkeys(("prompt", "reply", "reasoning", "picture_words", "message"), tag)
     prediction = Prediction("ok", "sarcastic", 0.5, demonstrations=shown, extras=extras | {"served_by": tag}, **texts)
-    html = evidence.show(Verdict("toy", "cot", None, prediction)) + evidence.show_words([(tag, 0.3), (tag, 0.0)])
+    html = evidence.show(Verdict("toy", "cot", None, prediction)) + evidence.show_attributions([(tag, 0.3), (tag, 0.0)])
     assert tag not in html and html.count("&lt;i&gt;") == 13 and "+30" in html
 
 

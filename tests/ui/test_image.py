@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 
 from sarcdemo import jobs
 from sarcdemo.data.pictures.loading import MAX_BYTES
-from sarcdemo.storage.annotations import consensus
+from sarcdemo.storage import dataset
 from sarcdemo.ui.tabs import image
 from tests.support.annotating import label_alone
 from tests.support.browser import visit
@@ -50,7 +50,7 @@ def test_upload_compare_and_flag(start_app, new_page, home, tmp_path, use_tiny_c
 
     tab.locator('[data-detector="baseline/never"]').get_by_role("button", name="Flag as wrong").click()
     expect(tab.get_by_text("Flagged as sarcastic")).to_be_visible()
-    (flagged,) = consensus.examples()
+    (flagged,) = dataset.examples()
     stored = Image.open(io.BytesIO(flagged.post.image.data))
     assert (flagged.post.text, stored.size) == ("two hours on hold", (320, 96))
     assert GPS_TAG not in stored.getexif()

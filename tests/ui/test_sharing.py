@@ -9,7 +9,7 @@ from sarcdemo.ui.server.gate import is_loopback
 
 # Adding a name here opens it to the whole internet.
 PUBLIC_HANDLERS = {
-    *("show_header", "show_lineup", "show_drawings", "show_choices", "compare_post", "word_attributions"),
+    *("show_header", "show_lineup", "show_examples", "show_choices", "compare_post", "word_attributions"),
     *("flag_verdict", "undo_flag", "predict", "flag", "annotate_review"),
 }
 

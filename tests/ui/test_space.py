@@ -90,8 +90,8 @@ def test_on_zero_gpu_only_large_llms_go_to_the_marked_function(tiny_decoder, mon
     zero_gpu.prepare()
     assert os.environ["SARCDEMO_DEVICE"] == "cpu"
     cells = compare.plan(["baseline/never", SMALL_LLM, f"hf/{tiny_decoder}"], ["headline"])
-    floor, small, large = (zero_gpu.placed(cell, Options(api_key="mine")) for cell in cells)
-    assert (floor, small) == tuple(cells[:2])
+    baseline, small, large = (zero_gpu.placed(cell, Options(api_key="mine")) for cell in cells)
+    assert (baseline, small) == tuple(cells[:2])
     monkeypatch.setattr("sarcdemo.data.pictures.ocr.read_words", lambda _: "rain")
     verdict = large.judge(Post("oh great", picture()))
     assert (calls[0][2].image, verdict.prediction.picture_words) == (None, "rain")

@@ -2,7 +2,7 @@ import json
 
 from playwright.sync_api import expect
 
-from sarcdemo.storage.annotations import consensus
+from sarcdemo.storage import dataset
 from tests.support.annotating import files_holding, label_alone
 from tests.support.browser import visit
 from tests.support.stub_api import Fails
@@ -47,7 +47,7 @@ def test_type_compare_flag_restart_and_find_the_flag(start_app, page, home, stub
     expect(evidence).to_contain_text(HOSTILE)
     expect(evidence).to_contain_text("100 tokens read")
     cell(tab, "toy").get_by_role("button", name="Evidence").click()
-    expect(tab.locator(".sd-weighed")).to_contain_text("<img")
+    expect(tab.locator(".sd-attributions")).to_contain_text("<img")
     assert page.evaluate("window.hacked") is None
     assert not files_holding(b"bus is late", home, tmp_path / "gradio")
 
@@ -56,7 +56,7 @@ def test_type_compare_flag_restart_and_find_the_flag(start_app, page, home, stub
     expect(never.get_by_role("status")).to_be_focused()
     never.get_by_role("button", name="Undo").click()
     expect(never.get_by_role("button", name="Flag as wrong")).to_be_visible()
-    assert not consensus.examples()
+    assert not dataset.examples()
     never.get_by_role("button", name="Flag as wrong").click()
     never.get_by_role("button", name="Add details").click()
     never.get_by_label("What went wrong").select_option(label="Read literally")
@@ -75,7 +75,7 @@ def test_type_compare_flag_restart_and_find_the_flag(start_app, page, home, stub
     assert (kept["text"], kept["label"], kept["annotator"], kept["kind"]) == (HOSTILE, "sarcastic", "Ada", "literal")
     assert (kept["note"], kept["wrote_it"], kept["flagged"]) == ("</textarea><b>dry</b>", True, "baseline/never")
     assert all(words in str(kept["predictions"]) for words in ("toy", "baseline/never", "so there"))
-    assert [example.label for example in consensus.examples()] == ["sarcastic"]
+    assert [example.label for example in dataset.examples()] == ["sarcastic"]
 
 
 def test_a_visitor_on_a_phone_tries_an_example_then_signs_in(

@@ -55,25 +55,25 @@ class Visitor:
 
     @property
     def refusal(self) -> str:
-        """What to say when this visitor asks for something of the owner's."""
+        """The message for a visitor who asks for something of the owner's."""
         return f"Only the owner may do this. {HOW_TO_GET_IN}" if self.is_local else OWNERS_ONLY
 
     def fit_to_see(self, message: str) -> str:
         return message if self.is_owner else without_paths(message)
 
     def annotator(self, typed_name: str = "") -> Annotator:
-        """Nobody who has an account can write under another name."""
+        """Return who this visitor annotates as. Someone with an account cannot write under another name."""
         by_account = self.signed_in and not self.is_owner
         return Annotator(self.id, self.name if by_account else typed_name.strip() or self.name)
 
     def count(self, what: str, per_minute: int) -> None:
-        """Raises when this is one of `what` too many."""
+        """Count one of `what` against the visitor's rate limit, and raise if it is one too many."""
         if not (self.is_owner or self.is_local):
             self.rates.count(what, {self.id: per_minute, self.address: per_minute * PEOPLE_PER_ADDRESS})
 
 
 def without_paths(message: str) -> str:
-    """An error as a stranger may see it. One that names a path goes whole, since nothing shows where a path ends."""
+    """Replace a message that names a path with a general one. All of it goes, since a path's end cannot be told."""
     if not PATH.search(message):
         return message
     _tell_the_owner(message)
@@ -105,14 +105,17 @@ def is_public(event: Any) -> bool:
 
 
 class _ForgetfulSession(SessionState):
-    """For `endpoint`s. Gradio's own sessions keep each handler's last inputs, which may hold a visitor's key."""
+    """A session for `endpoint`s that stores no inputs. Gradio's own keeps the last, which may hold an API key."""
 
     def _update_value_in_config(self, key: int, value: Any) -> None:
         pass
 
 
 def guard(page: gr.Blocks) -> None:
-    """Every route that runs a handler (the queue, /call, /run, hidden ones too) goes through `process_api`."""
+    """Check rights before every handler, and turn its errors into toasts.
+
+    Every route that runs a handler (the queue, /call, /run, hidden ones too) goes through `process_api`.
+    """
     process = page.process_api
     forgetful = cache(lambda: _ForgetfulSession(page))
 
@@ -148,7 +151,7 @@ def _admit(visitor: Visitor, event: Any, inputs: list[Any], page: gr.Blocks) -> 
 
 
 def _refuse_file(_: Any) -> None:
-    """Gradio would fetch the file or address that such an input names."""
+    """Refuse a file among a visitor's inputs, since Gradio would fetch the path or address that it names."""
     raise _toast(OWNERS_ONLY)
 
 
@@ -160,7 +163,7 @@ def _is_automatic(event: Any, page: gr.Blocks) -> bool:
 
 
 def _disk_is_full(error: Exception, visitor: Visitor) -> gr.Error:
-    """Only the owner can cure it, so the server's log hears of it whoever met it."""
+    """Log a full disk for the owner, and return the toast for whoever met it."""
     log.warning(one_line(error))
     return _toast(one_line(error) if visitor.is_owner else NO_ROOM)
 

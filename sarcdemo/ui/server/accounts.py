@@ -19,7 +19,7 @@ from sarcdemo.core import digest
 from sarcdemo.errors import SarcdemoError
 from sarcdemo.files import replacing
 from sarcdemo.settings import home, on_space, settings
-from sarcdemo.settings.sharing import OWNER
+from sarcdemo.settings.sharing import OWNER, owner_password
 from sarcdemo.ui.markup import render
 
 ACCOUNT_COOKIE = "sarcdemo_account"
@@ -40,17 +40,20 @@ def offers_hugging_face() -> bool:
 
 
 def secret() -> str:
-    """Signs cookies and hides addresses. A Space's disk is wiped, so there one of its own secrets stands in."""
-    return os.environ["OAUTH_CLIENT_SECRET"] if offers_hugging_face() else _secret_in(home())
+    """Return the secret that signs cookies and hides addresses.
+
+    A Space's disk is wiped, so there one of its own secrets stands in.
+    """
+    return os.environ["OAUTH_CLIENT_SECRET"] if offers_hugging_face() else _cookie_key(home())
 
 
 def owner_id() -> str:
-    """Each copy's own, so that merging two copies' annotations does not take their owners for one person."""
+    """Return the owner's annotator id. Each home has its own, so that a merge does not take two owners for one."""
     return f"{OWNER}-{digest([secret(), OWNER])[:12]}"
 
 
 def owner_since() -> str | None:
-    """When this home got its owner's id. With Hugging Face sign-in, every home has the same one."""
+    """Return when this home got its owner's id, or None with Hugging Face sign-in, where all homes share one."""
     if offers_hugging_face():
         return None
     made = (home() / "cookie.key").stat().st_mtime
@@ -58,19 +61,28 @@ def owner_since() -> str | None:
 
 
 def browser_id(browser_cookie: str) -> str:
-    """By the cookie alone, so that a reviewer is the same person after a restore."""
+    """Derive a visitor's id from their cookie alone, so that a reviewer is the same person after a restore."""
     return f"visitor-{digest([browser_cookie])[:16]}"
 
 
-@cache
-def _secret_in(folder: Path) -> str:
-    path = folder / "cookie.key"
-    with FileLock(folder / "cookie.key.lock"):
+def owner_token() -> str | None:
+    """Return the token that stands in for SARCDEMO_OWNER_PASSWORD. A Space has none, since its log would show it."""
+    return None if owner_password() or on_space() else _secret_in(home() / "owner.token", 24).strip()
+
+
+def _secret_in(path: Path, size: int) -> str:
+    """Read a secret from its file, which is filled with `size` random bytes on first use."""
+    with FileLock(f"{path}.lock"):
         if not path.exists():
             with replacing(path) as draft:
                 draft.touch(mode=0o600)
-                draft.write_text(secrets.token_hex(32))
+                draft.write_text(secrets.token_hex(size))
     return path.read_text()
+
+
+@cache
+def _cookie_key(folder: Path) -> str:
+    return _secret_in(folder / "cookie.key", 32)
 
 
 def cookie(request: HTTPConnection, name: str, value: str, seconds: int = YEAR_SECONDS) -> str:
@@ -81,11 +93,11 @@ def cookie(request: HTTPConnection, name: str, value: str, seconds: int = YEAR_S
     return f"{name}={value}; Max-Age={seconds}; Path=/; HttpOnly; {reach}"
 
 
-def signed_in(request: HTTPConnection, owner_password: str | None) -> Account | None:
+def signed_in(request: HTTPConnection, owner_secret: str | None) -> Account | None:
     if token := request.cookies.get(ACCOUNT_COOKIE):
-        for name, password in _passwords(owner_password).items():
+        for name, password in _passwords(owner_secret).items():
             try:
-                signer(name, password).loads(token, max_age=SIGN_IN_SECONDS)
+                _signer(name, password).loads(token, max_age=SIGN_IN_SECONDS)
             except BadData:
                 continue
             return Account(owner_id() if name == OWNER else f"account-{name}", name, name == OWNER)
@@ -97,13 +109,19 @@ def signed_in(request: HTTPConnection, owner_password: str | None) -> Account | 
     return Account(f"hf-{name}", name, is_owner)
 
 
-def _passwords(owner_password: str | None) -> dict[str, str]:
-    return settings().sharing.passwords() | ({OWNER: owner_password} if owner_password else {})
+def _passwords(owner_secret: str | None) -> dict[str, str]:
+    return settings().sharing.passwords() | ({OWNER: owner_secret} if owner_secret else {})
 
 
-def signer(name: str, password: str) -> URLSafeTimedSerializer:
-    """A new password signs everyone out of that account."""
+def _signer(name: str, password: str) -> URLSafeTimedSerializer:
+    """Make the signer of an account's cookies. It depends on the password, so a new one signs everyone out."""
     return URLSafeTimedSerializer(secret(), salt=f"{name}\n{password}")
+
+
+def sign_in_as(request: HTTPConnection, name: str, password: str, then: str = "./") -> Response:
+    """Set the account's cookie and redirect to `then`. The caller has checked the password."""
+    token = _signer(name, password).dumps(name)
+    return RedirectResponse(then, 303, {"set-cookie": cookie(request, ACCOUNT_COOKIE, token, SIGN_IN_SECONDS)})
 
 
 async def _sign_in(request: Request) -> Response:
@@ -124,8 +142,7 @@ async def _sign_in(request: Request) -> Response:
     name, typed = fields.get("name", [OWNER])[0].strip(), fields.get("password", [""])[0]
     if name not in passwords or not secrets.compare_digest(typed.encode(), passwords[name].encode()):
         return form("That name and password do not match. Check both and try again.", 401)
-    token = signer(name, passwords[name]).dumps(name)
-    return RedirectResponse("./", 303, {"set-cookie": cookie(request, ACCOUNT_COOKIE, token, SIGN_IN_SECONDS)})
+    return sign_in_as(request, name, passwords[name])
 
 
 async def _sign_out(request: Request) -> Response:

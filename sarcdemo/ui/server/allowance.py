@@ -53,7 +53,7 @@ def offered(visitor: Visitor) -> list[str]:
 
 
 def plan(visitor: Visitor, names: Sequence[str], modes: Sequence[Mode], options: Options) -> list[Cell]:
-    """As `compare.plan`, within this visitor's rights. A visitor's name is checked before anything looks it up."""
+    """Plan a comparison within this visitor's rights. A name is checked before anything looks it up."""
     if not visitor.is_owner:
         allowed = offered(visitor)
         if strangers := [name for name in names if name not in allowed]:
@@ -82,7 +82,7 @@ def _within_rights(cell: Cell, visitor: Visitor, options: Options) -> Cell:
 
 
 def obstacle(detector: Detector, visitor: Visitor, options: Options) -> str | None:
-    """Why this visitor cannot run it, and how to turn it on."""
+    """Say why this visitor cannot run the detector and how to turn it on, or return None if they can."""
     from sarcdemo.detectors.prompted import cost
 
     if visitor.is_owner:
@@ -110,6 +110,6 @@ def _parts(detector: Detector) -> Iterator[Detector]:
 
 
 def _uses_owners_key(part: Detector) -> bool:
-    """Unless a visitor gives one. An endpoint that takes no key costs no more than a local model."""
+    """Whether the part needs an API key, which is the owner's unless a visitor gives one."""
     endpoint = settings().endpoints.get(part.info.name)
     return part.info.remote and (endpoint is None or endpoint.api_key_variable is not None)

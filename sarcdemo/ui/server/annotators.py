@@ -18,7 +18,7 @@ DIGESTS = {"visitor": "browser", "owner": "owner", "named": "by name", "local": 
 
 
 def annotator_of(request: gr.Request, typed_name: str = "") -> Annotator:
-    """The same person as before they signed in, and as before the home was restored."""
+    """Return who a request annotates as: the same person as before they signed in, or the home was restored."""
     visitor = visitor_of(request)
     annotator = visitor.annotator(typed_name)
     if visitor.is_owner and (since := accounts.owner_since()):

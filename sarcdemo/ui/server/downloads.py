@@ -19,7 +19,7 @@ def keep_in_home() -> None:
 
 
 def offer(path: Path, name: str | None = None) -> str:
-    """The value for a gr.File or gr.DownloadButton. Gradio serves only its own folder, so this is a copy."""
+    """Copy a file into the only folder that Gradio serves, and return the value for a gr.File or DownloadButton."""
     folder = Path(get_upload_folder()) / secrets.token_hex(16)
     folder.mkdir(parents=True, mode=0o700)
     return str(shutil.copyfile(path, folder / (name or path.name)))

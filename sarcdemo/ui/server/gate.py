@@ -32,7 +32,7 @@ VISITOR_ROUTES = re.compile(
 
 
 class Gate:
-    """ASGI middleware. It leaves the Visitor in `request.state.visitor`. `owner_password` may be the token."""
+    """ASGI middleware that leaves the Visitor in `request.state.visitor`. `owner_password` may be the token."""
 
     def __init__(self, app: ASGIApp, *, shared: bool, owner_password: str | None) -> None:
         self.app = app
@@ -78,7 +78,7 @@ class Gate:
         return Visitor(f"visitor-{digest(known_by)[:16]}", address, self.rates, is_local=is_local)
 
     def _is_the_owners(self, offered: str, address: str) -> bool:
-        """Only wrong guesses count towards the limit. Past it nothing is compared, so guessing tells nothing."""
+        """Check a password or token. Once an address has guessed wrong too often, nothing it sends is compared."""
         if not self.owner_password or self.rates.has_reached("guesses", address, accounts.TRIES_PER_MINUTE):
             return False
         if secrets.compare_digest(offered.encode(), self.owner_password.encode()):
@@ -91,10 +91,8 @@ class Gate:
         token = request.query_params["token"]
         if not self._is_the_owners(token, _address(request)):
             return RedirectResponse("sign-in", 303)
-        signed = accounts.signer(OWNER, token).dumps(OWNER)
-        cookie = accounts.cookie(request, accounts.ACCOUNT_COOKIE, signed, accounts.SIGN_IN_SECONDS)
         rest = request.url.remove_query_params("token").query
-        return RedirectResponse(f"./?{rest}" if rest else "./", 303, {"set-cookie": cookie})
+        return accounts.sign_in_as(request, OWNER, token, f"./?{rest}" if rest else "./")
 
 
 def _refusal(request: HTTPConnection, path: str, visitor: Visitor) -> PlainTextResponse | None:
@@ -116,7 +114,10 @@ def is_loopback(host: str | None) -> bool:
 
 
 def _is_from_this_machine(request: HTTPConnection) -> bool:
-    """Tunnels and proxies connect from 127.0.0.1 too, and so does any web site that the owner's browser has open."""
+    """Whether the request came straight from the page or a script on this machine.
+
+    The address is not enough: tunnels, proxies and any site open in the owner's browser connect from 127.0.0.1 too.
+    """
     headers = request.headers
     host = headers.get("host", "")
     try:
@@ -129,14 +130,17 @@ def _is_from_this_machine(request: HTTPConnection) -> bool:
 
 
 def _is_from_another_local_page(request: HTTPConnection) -> bool:
-    """Cookies ignore ports, and Gradio trusts every page on this machine with them. Following a link is harmless."""
+    """Whether a page on another port of this machine sent the request, other than by following a link.
+
+    Cookies ignore ports, and Gradio trusts every page on this machine with them.
+    """
     headers = request.headers
     follows_link = request.scope.get("method") == "GET" and headers.get("sec-fetch-mode") == "navigate"
     return headers.get("sec-fetch-site") == "same-site" and not follows_link and is_loopback(request.url.hostname)
 
 
 def _address(request: HTTPConnection) -> str:
-    """Uvicorn already reads X-Forwarded-For from a proxy on this machine; a Space's proxies are elsewhere."""
+    """Return the client's IP address. Uvicorn reads X-Forwarded-For from a local proxy, but not from a Space's."""
     if on_space():
         for hop in reversed(request.headers.get("x-forwarded-for", "").split(",")):
             try:

@@ -1,44 +1,30 @@
-"""What the page holds for a while in memory, and never on disk."""
+"""An expiring cache for what the page holds in memory, and never on disk."""
 
 import threading
 import time
-from collections import OrderedDict
 from collections.abc import Callable, Hashable
 from typing import Generic, TypeVar
 
-Thing = TypeVar("Thing")
+from cachetools import TTLCache
+
+Value = TypeVar("Value")
 
 KEPT_SECONDS = 3600
 
 
-class Recent(Generic[Thing]):
-    """Forgets each thing after an hour, or sooner, oldest first, when they outgrow `max_bytes`."""
+class Recent(Generic[Value]):
+    """A TTLCache that threads can share. Past `max_bytes` it drops the least recently used values first."""
 
     def __init__(self, max_bytes: int, clock: Callable[[], float] = time.monotonic) -> None:
-        self._max_bytes, self._clock = max_bytes, clock
-        self._things: OrderedDict[Hashable, tuple[Thing, int, float]] = OrderedDict()
-        self._bytes = 0
+        self._cache: TTLCache[Hashable, tuple[Value, int]]
+        self._cache = TTLCache(max_bytes, KEPT_SECONDS, clock, getsizeof=lambda entry: entry[1])
         self._lock = threading.Lock()
 
-    def put(self, key: Hashable, thing: Thing, size: int) -> None:
+    def put(self, key: Hashable, value: Value, size: int) -> None:
         with self._lock:
-            self._drop(key)
-            self._things[key] = thing, size, self._clock()
-            self._bytes += size
-            self._forget()
+            self._cache[key] = value, size
 
-    def get(self, key: Hashable) -> Thing | None:
-        with self._lock:
-            self._forget()
-            return self._things[key][0] if key in self._things else None
-
-    def _forget(self) -> None:
-        while self._things:
-            oldest, (_, _, since) = next(iter(self._things.items()))
-            if self._bytes <= self._max_bytes and self._clock() - since < KEPT_SECONDS:
-                break
-            self._drop(oldest)
-
-    def _drop(self, key: Hashable) -> None:
-        if key in self._things:
-            self._bytes -= self._things.pop(key)[1]
+    def get(self, key: Hashable) -> Value | None:
+        with self._lock, self._cache.timer:  # which stops the clock, so that nothing expires between check and read
+            self._cache.expire()
+            return self._cache[key][0] if key in self._cache else None

@@ -1,4 +1,4 @@
-"""Fair turns at the detectors.
+"""Queues comparisons fairly at each detector.
 
 Comparisons are let in many at a time and wait at each detector, so a slow one delays only those who asked for it.
 """

@@ -1,4 +1,4 @@
-"""Pictures come in by a route of their own: Gradio's would write them to disk, location tags and all."""
+"""Receives pictures and holds them in memory. Gradio's own route would write them to disk, with their GPS tags."""
 
 import secrets
 import threading

@@ -1,13 +1,13 @@
-"""ZeroGPU lends a GPU only to a marked function, run in a forked process and charged to the visitor's quota.
+"""Runs the large LLMs on a ZeroGPU Space's GPU.
 
-So the small models stay on the processor, where they load once and cost no quota, and only the large LLMs go there.
+ZeroGPU lends a GPU only to a marked function, run in a forked process and charged to the visitor's quota. So the small
+models stay on the processor, where they load once and cost no quota.
 """
 
 import os
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cache
-from importlib import import_module
 
 from sarcdemo.core import Options, Post, Prediction, Verdict
 from sarcdemo.detectors.picture_words import as_text
@@ -19,8 +19,6 @@ from sarcdemo.runtime.model_cache import MODELS
 from sarcdemo.settings import SMALL_LLM, settings
 
 GPU_SECONDS = 60
-# What a forked process would otherwise import again at each call, on the visitor's quota.
-PRELOADED = ("transformers.modeling_utils", "transformers.generation.utils", "sarcdemo.detectors.prompted.local_model")
 
 
 def is_on() -> bool:
@@ -28,12 +26,16 @@ def is_on() -> bool:
 
 
 def prepare() -> None:
-    """Before the page starts: such a Space is stopped if it has no marked function by then."""
+    """Set ZeroGPU up. Call it before the page starts: a Space with no marked function by then is stopped."""
     if is_on():
         os.environ["SARCDEMO_DEVICE"] = "cpu"  # torch claims a GPU here that only the marked function can use
         _marked()  # imports `spaces`, which must come before anything that looks for a GPU
-        for module in PRELOADED:
-            import_module(module)
+        # A forked process would otherwise import these again at each call, on the visitor's quota.
+        import transformers.generation.utils
+        import transformers.modeling_utils  # noqa: F401
+
+        import sarcdemo.detectors.prompted.local_model  # noqa: F401
+
         # A fork during another thread's import would inherit half a module, and a lock that nobody will release.
         os.register_at_fork(before=hub.LOADING.acquire, after_in_parent=hub.LOADING.release, after_in_child=_in_fork)
 

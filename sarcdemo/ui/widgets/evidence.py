@@ -1,11 +1,11 @@
-"""What lies behind a verdict."""
+"""Draws the evidence behind a verdict: its prompt, reply, timing and word attributions."""
 
 from collections.abc import Sequence
 
 from sarcdemo.core import Verdict
 from sarcdemo.ui.markup import Markup, render
 
-SMALLEST_WEIGHT = 0.01  # a word that moves the score by less is left plain
+SMALLEST_ATTRIBUTION = 0.01  # a word that moves the score by less is left plain
 
 
 def show(verdict: Verdict) -> Markup:
@@ -22,9 +22,10 @@ def show(verdict: Verdict) -> Markup:
     return render("evidence.html", prediction=prediction, extras=extras, facts=list(filter(None, facts)))
 
 
-def show_words(weighed: Sequence[tuple[str, float]]) -> Markup:
-    strongest = max(SMALLEST_WEIGHT, *(abs(weight) for _, weight in weighed))
+def show_attributions(attributions: Sequence[tuple[str, float]]) -> Markup:
+    strongest = max(SMALLEST_ATTRIBUTION, *(abs(weight) for _, weight in attributions))
     words = [
-        (text, weight, abs(weight) / strongest if abs(weight) >= SMALLEST_WEIGHT else 0) for text, weight in weighed
+        (text, weight, abs(weight) / strongest if abs(weight) >= SMALLEST_ATTRIBUTION else 0)
+        for text, weight in attributions
     ]
     return render("word_attributions.html", words=words)

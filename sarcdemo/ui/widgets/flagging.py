@@ -1,4 +1,4 @@
-"""One click flags a verdict. The browser holds only a token: the post and its verdicts stay here until then."""
+"""The buttons that flag a verdict. The browser holds only a token; the post and its verdicts stay on the server."""
 
 import secrets
 from collections.abc import Sequence
@@ -73,7 +73,7 @@ def control(
 
 
 def button(case: Case, place: int) -> Markup:
-    """The offer to flag a verdict. Whoever has flagged it before is shown that flag, with its Undo."""
+    """Draw a verdict's flag button or, for someone who has flagged it already, that flag with its Undo."""
     if request := LocalContext.request.get(None):
         visitor = visitor_of(request)
         with suppress(SarcdemoError):  # a full disk must not hide the verdict, and flagging will report it
@@ -107,7 +107,7 @@ def count_flag(visitor: Visitor) -> None:
 
 @public
 def flag_verdict(token: str, place: int, details: dict[str, Any], request: gr.Request) -> str:
-    """A person has one flag on a verdict: flagging again changes its details."""
+    """Flag a verdict. A person has one flag on it, so flagging again changes the details."""
     visitor, case, chosen = visitor_of(request), find(token, place), validated(Details, details, "The flag")
     count_flag(visitor)
     chosen.kind = chosen.kind or case.kind or ""

@@ -114,7 +114,7 @@ class JobPanel:
         return event
 
     def started(self, job_id: int, notes: Sequence[str] = ()) -> dict[Any, Any]:
-        """The changes that show a job, with what its owner should know, such as rows that were skipped."""
+        """Return the changes that show a job, with notes for its owner, such as rows that were skipped."""
         return {self.shown: job_id} | self._saying(markup.join(markup.notice(note, "warning") for note in notes))
 
     def _saying(self, message: str) -> dict[Any, Any]:
@@ -199,7 +199,7 @@ def duration(seconds: float) -> str:
 
 
 def keep_uploads(uploads: Sequence[str] | None) -> list[str]:
-    """Copies in the home. Gradio deletes its own within a day, and a job may be resumed or repeated later."""
+    """Copy uploads into the home. Gradio deletes its own within a day, and a job may be resumed later."""
     kept = []
     for upload in map(Path, uploads or ()):
         copy = home("uploads", sha256_of(upload)[:16]) / upload.name

@@ -1,4 +1,4 @@
-"""Files in and out: posts for the queue, annotations to merge, and exports."""
+"""Uploads of posts to queue and annotations to import, and downloads of exports."""
 
 import shutil
 import tempfile

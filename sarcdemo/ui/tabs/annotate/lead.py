@@ -1,4 +1,4 @@
-"""The lead's views of the study. None is public."""
+"""The handlers behind the study lead's views. None is public."""
 
 import json
 from dataclasses import fields
@@ -77,7 +77,7 @@ def _history(post_key: str) -> dict[str, Any]:
 
 
 def annotate_picture(post_key: str) -> str:
-    """Asked for one at a time, so that shrinking pictures never holds up a list."""
+    """Draw a post's picture. The page asks for each apart, so that shrinking them never holds up the list."""
     post = task(post_key)
     return markup.picture(pictures.load(post.picture), max_side=600) if post and post.picture else ""
 

@@ -6,7 +6,7 @@ from sarcdemo.ui.widgets.jobs import JobPanel
 
 
 def build() -> None:
-    lead = "Score detectors on labelled posts, with intervals, floors and significance tests."
+    lead = "Score detectors on labelled posts, with intervals, trivial baselines and significance tests."
     markup.panel(markup.heading("Benchmark", lead))
     choices = form.Form()
     panel = JobPanel("eval")

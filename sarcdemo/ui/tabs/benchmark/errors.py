@@ -40,7 +40,7 @@ class ErrorBrowser:
             self.show = gr.Radio(SHOW, value="wrong", label="Show", scale=2)
             self.system = gr.Dropdown([ANY_SYSTEM], value=ANY_SYSTEM, label="By", interactive=True)
             self.confidence = gr.Dropdown(list(CONFIDENCE), value="Any", label="Confidence")
-        self.start, self.drawn_for = gr.State(0), gr.State(None)
+        self.start, self.shown_for = gr.State(0), gr.State(None)
         with gr.Row(elem_classes="benchmark-bar"):
             self.count = markup.panel(scale=1)
             self.back = gr.Button("Previous", size="sm", scale=0, min_width=90, elem_classes="sd-repeats")
@@ -48,13 +48,13 @@ class ErrorBrowser:
             self.send = gr.Button("Send these to the annotation queue", size="sm", scale=0, min_width=260)
         self.sent = markup.panel()
         self.listing = markup.panel(elem_id="benchmark-errors")
-        self.parts = [self.show, self.system, self.confidence, self.start, self.drawn_for, self.count]
+        self.parts = [self.show, self.system, self.confidence, self.start, self.shown_for, self.count]
         self.parts += [self.back, self.forward, self.send, self.sent, self.listing]
 
         filters = [job_id, dataset, self.show, self.system, self.confidence]
         redraw: dict[str, Any] = {"outputs": self.parts, "show_progress": "hidden", **IN_TURN}
         for field in (self.show, self.system, self.confidence):
-            field.input(self._filter, [self.drawn_for, *filters], trigger_mode="always_last", **redraw)
+            field.input(self._filter, [self.shown_for, *filters], trigger_mode="always_last", **redraw)
         for button, pages in ((self.back, -1), (self.forward, 1)):
             button.click(partial(self._turn, pages), [self.start, *filters], trigger_mode="multiple", **redraw)
         self.send.click(_enqueue, filters, self.sent, **IN_TURN)
@@ -68,9 +68,9 @@ class ErrorBrowser:
             **self._turn(0, 0, job_id, dataset, "wrong", ANY_SYSTEM, "Any"),
         }
 
-    def _filter(self, drawn_for: tuple[Any, ...] | None, *filters: Any) -> Any:
-        """A dropdown reports an input again as it loses the focus, and a redraw would close the rows' evidence."""
-        return gr.skip() if filters == drawn_for else self._turn(0, 0, *filters)
+    def _filter(self, shown_for: tuple[Any, ...] | None, *filters: Any) -> Any:
+        """Redraw if a filter changed. A dropdown also fires on losing focus, and a redraw closes open evidence."""
+        return gr.skip() if filters == shown_for else self._turn(0, 0, *filters)
 
     def _turn(
         self, pages: int, start: int, job_id: int | None, dataset: str, show: Any, system: str, confidence: str
@@ -87,7 +87,7 @@ class ErrorBrowser:
         count = f"Rows {start + 1:,} to {start + len(page):,} of {len(rows):,}, the most confident first."
         return {
             self.start: start,
-            self.drawn_for: (job_id, dataset, show, system, confidence),
+            self.shown_for: (job_id, dataset, show, system, confidence),
             self.count: markup.html('<p role="status">{}</p>', count if rows else "No row matches."),
             self.back: gr.Button(interactive=start > 0),
             self.forward: gr.Button(interactive=start < last_start),
@@ -108,7 +108,7 @@ def _card(row: "ScoredRow", systems: list[str], dataset: str) -> str:
             "prediction": verdict.prediction,
             "evidence": evidence.show(verdict),
             "place": list(row.verdicts).index(system),
-            "weighs_words": verdict.detector in checkpoints and not row.post.image,
+            "has_attributions": verdict.detector in checkpoints and not row.post.image,
             "flag": flagging.control(row.post, verdict, verdicts, origin=origin, label=row.label),
         }
         for system in systems

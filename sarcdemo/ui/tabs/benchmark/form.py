@@ -1,4 +1,4 @@
-"""From the choices on the page to a running suite. A run that costs money is estimated and confirmed first."""
+"""The form that starts a benchmark run. A run that costs money is estimated and confirmed first."""
 
 from typing import Any
 

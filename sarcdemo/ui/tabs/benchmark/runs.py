@@ -1,4 +1,4 @@
-"""Finished runs, kept at hand while they are browsed."""
+"""Caches the results of finished runs while they are browsed."""
 
 from functools import lru_cache
 from pathlib import Path
@@ -19,5 +19,5 @@ def results_of(job_id: int | None) -> Results:
 
 @lru_cache(maxsize=4)
 def _results(folder: Path, job_id: int) -> Results:
-    """The folder is part of the key, since every home numbers its jobs from 1."""
+    """Read a job's results. The folder is part of the cache key, since every home numbers its jobs from 1."""
     return Results.read(jobs.get(job_id).result or {})

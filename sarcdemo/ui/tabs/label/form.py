@@ -1,4 +1,4 @@
-"""From an upload to a job: the preview, the settings, and the time and cost before anything starts."""
+"""The form that starts a labelling job: a preview, the settings, and an estimate of time and cost."""
 
 from collections.abc import Iterator
 from pathlib import Path

@@ -38,7 +38,7 @@ def _show(job: jobs.Job | None) -> tuple[Any, str]:
 
 
 def label_review(job_id: int, position: int, action: str) -> str:
-    """One step from the post at `position`: a label, "unsure", "back", or a number of posts to review."""
+    """Take one step from the post at `position`: a label, "unsure", "back", or a number of posts to review."""
     job = jobs.get(job_id)
     if job.kind != "label" or job.result is None:
         raise InputError(f"Job {job_id} is not a finished labelling. Choose one in the history.")
@@ -56,7 +56,7 @@ def label_review(job_id: int, position: int, action: str) -> str:
 
 
 def _review(job_id: int, summary: Summary) -> str:
-    """The figure waits for the chosen number of posts: stopping when it looks right would bias it."""
+    """Draw the blind review. The corrected share waits for the last post, since stopping early would bias it."""
     state = SavedReview(summary).read()
     done, share, problem = len(state.answers), None, None
     if done and done >= state.goal:

@@ -65,7 +65,7 @@ def _offer_recipes(chosen: str) -> tuple[Any, Any, str]:
 
 
 def describe(name: str) -> str:
-    """A shipped recipe's opening comment says what it is for."""
+    """Describe a shipped recipe by its opening comment, its settings and its full text."""
     text = shipped_recipes()[name].read_text(encoding="utf-8")
     opening = " ".join(line.lstrip("# ") for line in takewhile(lambda line: line.startswith("#"), text.splitlines()))
     return markup.render("train/recipe.html", recipe=load_recipe(name), opening=opening.replace("`", ""), text=text)
@@ -103,7 +103,8 @@ def corrections_form(inner_tab: gr.Tab) -> Starter:
 
 
 def _offer_parents(chosen: str | None) -> tuple[str, Any]:
-    from sarcdemo.storage.annotations import consensus, queue, views
+    from sarcdemo.storage.annotations import queue, views
+    from sarcdemo.storage.dataset import examples
     from sarcdemo.training.corrections import MIN_CORRECTIONS, parent_checkpoint
 
     parents = []
@@ -114,7 +115,7 @@ def _offer_parents(chosen: str | None) -> tuple[str, Any]:
     first = next((name for name in (settings().default_detector, *parents) if name in parents), None)
     about = markup.render(
         "train/corrections.html",
-        count=len(consensus.examples()),
+        count=len(examples()),
         least=MIN_CORRECTIONS,
         incomplete=views.incomplete_count(),
         votes=queue.study().votes_per_post,

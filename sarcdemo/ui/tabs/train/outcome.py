@@ -78,7 +78,7 @@ def curves(job: Job) -> str:
         history = (job.result or so_far).get("history", {})
     except InputError:  # the result's file is gone, which `describe` reports
         return ""
-    return web.style() + web.in_report(web.figures(learning_curves(history)))
+    return web.embedded(plots=learning_curves(history))
 
 
 def describe(job: Job | None) -> str:
@@ -93,7 +93,7 @@ def describe(job: Job | None) -> str:
     weak = caution(history)
     notice = markup.notice(markup.html("{} {}", ready, weak), "warning") if weak else markup.notice(ready, "success")
     top = markup.html('<div class="sd-stack">{}{}</div>', notice, facts)
-    return str(top) + (web.style() + web.in_report(web.table_html(comparison(result))) if "results" in result else "")
+    return str(top) + (web.embedded([comparison(result)]) if "results" in result else "")
 
 
 def comparison(result: dict[str, Any]) -> ReportTable:
@@ -103,7 +103,7 @@ def comparison(result: dict[str, Any]) -> ReportTable:
 
     rows = []
     for change in changes(result):
-        before, after = change.parent_f1_macro, change.child_f1_macro
+        before, after = change.parent_f1_macro, change.retrained_f1_macro
         numbers = [f"{change.n:,}", points(before), points(after), f"{100 * (after - before):+.1f}"]
         numbers += [f"{change.fixed:,}", f"{change.broken:,}", p_value(change.p)]
         name = "Held-out corrections" if change.dataset == CORRECTIONS else PurePath(change.dataset).name

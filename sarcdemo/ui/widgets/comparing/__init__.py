@@ -1,4 +1,4 @@
-"""One post before several detectors: what the Text and Text + image tabs share.
+"""The form that compares detectors on one post, shared by the Text and Text + image tabs.
 
 The form is plain HTML, driven by comparing.js. So it paints at once, and no post or key enters Gradio's session.
 """
@@ -6,6 +6,7 @@ The form is plain HTML, driven by comparing.js. So it paints at once, and no pos
 import secrets
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 import gradio as gr
@@ -23,7 +24,14 @@ from sarcdemo.ui.server.access import endpoint, public, visitor_of
 from sarcdemo.ui.widgets import evidence, flagging
 from sarcdemo.ui.widgets.comparing import board, choices
 from sarcdemo.ui.widgets.comparing.choices import Choices, Kind
-from sarcdemo.ui.widgets.comparing.drawings import DRAWINGS, drawn
+
+# By the name of its file in examples/: what the picture shows, and its caption.
+EXAMPLE_PICTURES = {
+    "storm": ("A beach in a storm", "Perfect weather for our one day at the beach."),
+    "sunshine": ("A sunny beach", "A quiet morning at the beach before the crowds came."),
+    "traffic": ("A meme about traffic", ""),
+    "chat": ("A screenshot of a chat", ""),
+}
 
 
 def form(kind: Kind, examples: Sequence[str] = ()) -> None:
@@ -34,7 +42,7 @@ def form(kind: Kind, examples: Sequence[str] = ()) -> None:
 
 @public
 def show_lineup(chosen: dict[str, Any], request: gr.Request) -> str:
-    """Who will be asked, before there is a post."""
+    """Draw the grid of the default detectors, before there is a post."""
     wanted, cells = _read(chosen), []
     for name in choices.default_names(wanted.kind, visitor_of(request)):
         with suppress(SarcdemoError):  # comparing says what is wrong with it
@@ -43,9 +51,9 @@ def show_lineup(chosen: dict[str, Any], request: gr.Request) -> str:
 
 
 @public
-def show_drawings() -> str:
-    shown = [(name, alt, caption, loading.data_url(drawn(name), 640)) for name, (alt, caption, _) in DRAWINGS.items()]
-    return markup.render("comparing/drawings.html", drawings=shown)
+def show_examples() -> str:
+    shown = [(name, *words, loading.data_url(_picture(name), 640)) for name, words in EXAMPLE_PICTURES.items()]
+    return markup.render("comparing/examples.html", examples=shown)
 
 
 @public
@@ -55,7 +63,7 @@ def show_choices(chosen: dict[str, Any], request: gr.Request) -> str:
 
 @public
 def compare_post(text: str, picture: str, chosen: dict[str, Any], request: gr.Request) -> Iterator[dict[str, str]]:
-    """The empty grid, then its parts as the verdicts arrive."""
+    """Yield the empty grid, then the parts of it that change as each verdict arrives."""
     visitor, wanted = visitor_of(request), _read(chosen)
     if wanted.kind == "image" and not picture:
         raise InputError("There is no picture yet. Choose one, or click an example.")
@@ -77,7 +85,7 @@ def compare_post(text: str, picture: str, chosen: dict[str, Any], request: gr.Re
 
 @public
 def word_attributions(token: str, place: int, request: gr.Request) -> str:
-    """On demand, since each word costs one more pass through the model."""
+    """Show the words that moved a verdict's score. It runs on demand, since each word costs a pass of the model."""
     case = flagging.find(token, place)
     verdict = case.verdicts.get(place)
     if not verdict or verdict.mode or verdict.prediction.status != "ok":
@@ -85,8 +93,8 @@ def word_attributions(token: str, place: int, request: gr.Request) -> str:
     allowance.count_model_run(visitor_of(request), "word highlights")
     detector = reading_pictures(registry.load(verdict.detector, Options()))
     with turns.turn(visitor_of(request), verdict.detector, comparison=secrets.token_hex(8)):
-        weighed = detector.word_attributions(case.post) if detector.fingerprint == verdict.fingerprint else None
-    return evidence.show_words(weighed) if weighed else ""
+        found = detector.word_attributions(case.post) if detector.fingerprint == verdict.fingerprint else None
+    return evidence.show_attributions(found) if found else ""
 
 
 def _read(chosen: dict[str, Any]) -> Choices:
@@ -94,10 +102,12 @@ def _read(chosen: dict[str, Any]) -> Choices:
 
 
 def _picture(token: str) -> Picture:
-    return drawn(token) if token in DRAWINGS else uploads.find(token)
+    if token in EXAMPLE_PICTURES:
+        return Picture((Path(__file__).parent / "examples" / f"{token}.png").read_bytes())
+    return uploads.find(token)
 
 
 def register() -> None:
-    for handler in (show_lineup, show_drawings, show_choices, word_attributions):
+    for handler in (show_lineup, show_examples, show_choices, word_attributions):
         endpoint(handler)
     endpoint(compare_post, **turns.MODEL_QUEUE)

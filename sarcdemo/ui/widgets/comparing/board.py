@@ -76,7 +76,7 @@ def rows_of(cells: Sequence[Cell]) -> list[BoardRow]:
 
 
 def frame(cells: Sequence[Cell], case: Case | None) -> Markup:
-    """The grid with its cells empty. Without a case, it shows who will be asked."""
+    """Draw the grid with its cells empty. Without a case, it shows which detectors will be asked."""
     rows = rows_of(cells)
     return render(
         "comparing/board.html",

@@ -53,7 +53,7 @@ class Offer:
     def group(self) -> str:
         if self.info.modes:
             return "LLMs behind an API" if self.info.remote else "LLMs on this machine"
-        return "Floors, for comparison" if self.name.startswith("baseline/") else "Trained classifiers"
+        return "Trivial baselines, for comparison" if self.name.startswith("baseline/") else "Trained classifiers"
 
 
 def default_names(kind: Kind, visitor: Visitor) -> list[str]:

@@ -23,8 +23,8 @@
     }
 
     async open() {
-      const [drawings] = await Promise.all([this.kind === "image" && sarcdemo.call("show_drawings"), this.lineUp()]);
-      if (drawings) this.find(".sd-examples").innerHTML = drawings;
+      const [examples] = await Promise.all([this.kind === "image" && sarcdemo.call("show_examples"), this.lineUp()]);
+      if (examples) this.find(".sd-examples").innerHTML = examples;
     }
 
     async lineUp() {
@@ -132,8 +132,8 @@
 
     tryExample(button) {
       this.form.elements.text.value = button.dataset.example;
-      const { drawing } = button.dataset;
-      if (drawing) this.setPicture(Promise.resolve(drawing), button.querySelector("img").src);
+      const { picture } = button.dataset;
+      if (picture) this.setPicture(Promise.resolve(picture), button.querySelector("img").src);
       this.compare();
     }
   }
@@ -165,21 +165,21 @@
     comparer?.refresh().catch((error) => comparer.complain(error.message));
   });
 
-  async function weigh(words, token, place) {
-    if (!words || words.dataset.weigh) return;
-    words.dataset.weigh = "asked";
-    words.textContent = "Weighing the words…";
+  async function showAttributions(words, token, place) {
+    if (!words || words.dataset.attributions) return;
+    words.dataset.attributions = "asked";
+    words.textContent = "Finding the words that moved the score…";
     try {
-      words.innerHTML = await sarcdemo.call("weigh_words", token, place);
+      words.innerHTML = await sarcdemo.call("word_attributions", token, place);
     } catch (error) {
       words.textContent = error.message;
-      words.dataset.weigh = "";
+      words.dataset.attributions = "";
     }
   }
 
   sarcdemo.on("click", ".benchmark-row summary[data-place]", (summary) => {
     const token = summary.closest(".benchmark-row").querySelector("[data-case]").dataset.case;
-    weigh(summary.parentElement.querySelector("[data-weigh]"), token, Number(summary.dataset.place));
+    showAttributions(summary.parentElement.querySelector("[data-attributions]"), token, Number(summary.dataset.place));
   });
   sarcdemo.on("click", ".sd-board [data-evidence]", (button) => {
     const board = button.closest(".sd-board");
@@ -187,7 +187,7 @@
     const row = board.querySelector(`[data-behind="${place}"]`);
     row.hidden = !row.hidden;
     button.ariaExpanded = String(!row.hidden);
-    if (!row.hidden) weigh(row.querySelector("[data-weigh]"), board.dataset.case, place);
+    if (!row.hidden) showAttributions(row.querySelector("[data-attributions]"), board.dataset.case, place);
   });
 
   sarcdemo.on("change", ".sd-drop input", (input) => {

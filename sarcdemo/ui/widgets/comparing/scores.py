@@ -30,7 +30,7 @@ def line(info: DetectorInfo) -> str | None:
 
 @cache
 def _measured(folder: Path) -> dict[tuple[str, str], dict[str, str]]:
-    """By detector and dataset: its plain or zero-shot run on the most rows."""
+    """Read each detector's largest plain or zero-shot run on each dataset."""
     rows: list[dict[str, str]] = []
     for path in sorted(folder.glob("*.csv")):
         with path.open(encoding="utf-8-sig", newline="") as file:
