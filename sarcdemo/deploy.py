@@ -18,7 +18,8 @@ from sarcdemo.storage.backup.targets import HubDataset
 ROOT = Path(__file__).parent.parent
 FOLDERS = ("sarcdemo", "checkpoints", "eval", "docs")
 # A Space's files are public, so only the kinds that the project is made of go up: no database, log or key.
-SUFFIXES = {".py", ".css", ".js", ".html", ".svg", ".png", ".md", ".toml", ".json", ".csv", ".tsv", ".safetensors"}
+CODE_SUFFIXES = {".py", ".css", ".js", ".html", ".jinja"}
+SUFFIXES = CODE_SUFFIXES | {".svg", ".png", ".md", ".toml", ".json", ".csv", ".tsv", ".safetensors"}
 REPOSITORY = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
 ENTRY_POINT = 'from sarcdemo.cli.main import main\n\nmain(["serve"])\n'
 
@@ -49,7 +50,7 @@ def plan(
     backup: bool = True,
     settings_file: Path | None = None,
 ) -> Plan:
-    """What `upload` would do. Uses no network."""
+    """Check the arguments and list what `upload` would send, without using the network."""
     for what, name in (("a Space", space), ("a dataset", backup_dataset)):
         if name is not None and not REPOSITORY.fullmatch(name):
             raise InputError(f"{name!r} is not the name of {what}. Write it as USER/NAME.")
@@ -135,7 +136,7 @@ def upload(planned: Plan, tell: Callable[[str], None]) -> str:
 
 
 def _backup_in_settings(hub: Any, planned: Plan, there: list[str]) -> Backup:
-    """What the Space's settings file will say once this upload is done."""
+    """Read the backup settings that the Space will have once this upload is done."""
     if isinstance(given := planned.files.get("sarcdemo.toml"), Path):
         return read_toml(given, Settings).backup
     if "sarcdemo.toml" not in there:

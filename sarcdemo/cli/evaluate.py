@@ -1,5 +1,6 @@
 """`sarcdemo eval`."""
 
+from collections.abc import Mapping
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -88,36 +89,31 @@ def evaluate(
 
 
 def _print_results(results: "Results") -> None:
-    from sarcdemo.evaluation.report.formatting import points, ranked, standing
+    from sarcdemo.evaluation.report.formatting import METRIC_NAMES, points, ranked, scored_datasets, standing
+
+    def figures(metrics: Mapping[str, float | None]) -> list[str]:
+        return [points(metrics[name]) for name in METRIC_NAMES]
 
     headings = ("", "macro F1 [95%]", "sarcastic F1 [95%]", "accuracy", "precision", "recall", "AUC", "coverage")
-    plain = ("accuracy", "precision", "recall", "auc", "coverage")
-    for dataset in results.datasets:
-        scores = [score for score in results.scores if score.dataset == dataset.name]
-        if not scores:
-            continue
+    for dataset in map(results.dataset, scored_datasets(results)):
+        scores = ranked(results, dataset.name)
         sampled = f"a sample of {dataset.n:,} of " if dataset.n < dataset.test_rows else ""
         print(f"{dataset.name}: {sampled}{dataset.test_rows:,} test rows, {dataset.sarcastic:,} sarcastic")
         rows = []
-        for score in sorted(scores, key=lambda score: -(score.metrics["f1_macro"] or 0)):
-            f1s = [
-                points(score.metrics[name])
-                + (f" ±{points(score.spread[name])}" if score.spread else "")
-                + f" [{', '.join(map(points, score.intervals[name]))}]"
-                for name in ("f1_macro", "f1_sarcastic")
-            ]
-            rows.append([score.system, *f1s, *(points(score.metrics[name]) for name in plain)])
-            if other := score.unparsed_as_news:
-                rows.append(
-                    ["  unparsed as News", *(points(other[name]) for name in ("f1_macro", "f1_sarcastic", *plain))]
-                )
-        for name, floor in dataset.floors.items():
-            rows.append([f"floor: {name}", *(points(floor[name]) for name in ("f1_macro", "f1_sarcastic", *plain))])
+        for score in scores:
+            cells = figures(score.metrics)
+            for column, name in enumerate(("f1_macro", "f1_sarcastic")):
+                cells[column] += f" ±{points(score.spread[name])}" if score.spread else ""
+                cells[column] += f" [{', '.join(map(points, score.intervals[name]))}]"
+            rows.append([score.system, *cells])
+            if score.unparsed_as_news:
+                rows.append(["  unparsed as News", *figures(score.unparsed_as_news)])
+        rows += [[f"trivial baseline: {name}", *figures(metrics)] for name, metrics in dataset.floors.items()]
         print_table(headings, rows)
         for score in scores:
             for warning in score.warnings:
                 print(f"! {score.system}: {warning.message}")
-        if finding := standing(results, ranked(results, dataset.name)[0]):
+        if finding := standing(results, scores[0]):
             print(finding)
         print()
     note("Figures are points. -o report.html adds plots, each pair's test and published scores.")

@@ -1,4 +1,4 @@
-"""What a reviewer would want said beside a score."""
+"""Finds the warnings that go beside a score."""
 
 from collections.abc import Iterator
 
@@ -7,12 +7,12 @@ from sarcdemo.evaluation.metrics import Answers
 from sarcdemo.evaluation.results import Caution, DatasetSummary, Score
 
 COLLAPSE_SHARE = 0.9
-FLOOR_NAMES = {"always": "calling every post sarcastic", "hashtag": "the hashtag rule"}
+BASELINE_NAMES = {"always": "calling every post sarcastic", "hashtag": "the hashtag rule"}
 F1_NAMES = {"f1_sarcastic": "sarcastic F1", "f1_macro": "macro F1"}
 
 
 def collapsed(answers: Answers) -> Iterator[Caution]:
-    """One label nearly always, and the other less than half as often as it is right: skewed data alone is no alarm."""
+    """Warn if one label is nearly always predicted, and the other less than half as often as it occurs."""
     said, truth = answers.said[answers.answered], answers.truth[answers.answered]
     if not len(said):
         return
@@ -27,17 +27,17 @@ def collapsed(answers: Answers) -> Iterator[Caution]:
 
 def below_baseline(score: Score, dataset: DatasetSummary) -> Iterator[Caution]:
     for metric, metric_name in F1_NAMES.items():
-        if dataset.is_at_floor(score.metrics, metric):
-            value, (floor, name) = score.metrics[metric] or 0, dataset.floor(metric)
-            message = f"Does not beat the floor: {metric_name} {100 * value:.1f}, against {100 * floor:.1f} for"
-            yield Caution(kind="floor", message=f"{message} {FLOOR_NAMES[name]}.")
+        if not dataset.beats_baselines(score.metrics, metric):
+            value, (best, name) = score.metrics[metric] or 0, dataset.best_baseline(metric)
+            message = f"Does not beat a trivial baseline: {metric_name} {100 * value:.1f}, against {100 * best:.1f} for"
+            yield Caution(kind="floor", message=f"{message} {BASELINE_NAMES[name]}.")
             return
 
 
 below_floor = below_baseline
 
 
-def about_rows(score: Score, cut: int) -> Iterator[Caution]:
+def about_rows(score: Score, truncated: int) -> Iterator[Caution]:
     def rows(count: int) -> str:
         return f"{count:,} of {score.n:,}"
 
@@ -51,5 +51,5 @@ def about_rows(score: Score, cut: int) -> Iterator[Caution]:
     elif (coverage := score.metrics["coverage"] or 0) < 1:
         message = f"Later seeds left rows unanswered (coverage {coverage:.1%}); they count as wrong."
         yield Caution(kind="unanswered", message=message)
-    if cut:
-        yield Caution(kind="cut", message=f"It read only the start of {rows(cut)} posts.")
+    if truncated:
+        yield Caution(kind="cut", message=f"It read only the start of {rows(truncated)} posts.")

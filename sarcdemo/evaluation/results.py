@@ -1,4 +1,4 @@
-"""What a benchmark run found: all that a table, a plot or a reviewer needs, as JSON. Metrics go from 0 to 1."""
+"""The results of a benchmark run, as they are stored in JSON. Metrics go from 0 to 1."""
 
 from typing import Any, Literal
 
@@ -16,7 +16,7 @@ Metrics = dict[str, float | None]  # by the names in METRICS; None where undefin
 
 
 class Confusion(BaseModel):
-    """Sarcastic is the positive class. An unanswered row is counted as the wrong label, so in `fn` or `fp`."""
+    """A confusion matrix, with sarcastic as the positive class. An unanswered row counts in `fn` or `fp`."""
 
     tn: int
     fp: int
@@ -99,17 +99,17 @@ class DatasetSummary(BaseModel):
     n: int  # rows scored
     test_rows: int  # more than `n` when a sample was scored
     sarcastic: int
-    floors: dict[str, Metrics]  # of `always` and `hashtag`, on the rows scored
+    floors: dict[str, Metrics]  # the scores of the trivial baselines `always` and `hashtag`, on the rows scored
     published: list[Published] = Field(default_factory=list)
     notes: list[str] = Field(default_factory=list)  # to show the user, such as the rows of their file that were skipped
 
-    def floor(self, metric: str) -> tuple[float, str]:
-        """The highest floor, with its name."""
+    def best_baseline(self, metric: str) -> tuple[float, str]:
+        """Return the best trivial baseline's score and name."""
         return max((scores[metric] or 0, name) for name, scores in self.floors.items())
 
-    def is_at_floor(self, metrics: Metrics, metric: str) -> bool:
+    def beats_baselines(self, metrics: Metrics, metric: str) -> bool:
         # A mean of equal scores may differ from them in the last bit.
-        return (metrics[metric] or 0) <= self.floor(metric)[0] + 1e-9
+        return (metrics[metric] or 0) > self.best_baseline(metric)[0] + 1e-9
 
 
 class Difference(BaseModel):
@@ -149,7 +149,7 @@ class Comparison(BaseModel):
 
 
 class Failure(BaseModel):
-    """Something asked for that has no score. `dataset` is None when it failed on several."""
+    """A detector that could not be scored. `dataset` is None when it failed on several."""
 
     detector: str
     dataset: str | None = None
@@ -179,7 +179,7 @@ class Results(BaseModel):
 
     @classmethod
     def read(cls, values: dict[str, Any]) -> "Results":
-        """From a job's result, or any other `model_dump(mode="json")`."""
+        """Read results from a job's result, or any other `model_dump(mode="json")`."""
         if values.get("format_version", FORMAT_VERSION) > FORMAT_VERSION:
             raise InputError("These results were made by a newer sarcdemo. Upgrade sarcdemo to read them.")
         return cls.model_validate(values)
@@ -201,7 +201,7 @@ class Results(BaseModel):
         return bool(tests) and all(test.is_clear and test.f1_macro > 0 for test in tests)
 
     def records(self) -> list[dict[str, Any]]:
-        """One flat record a score: what `eval --json` prints and `sarcdemo.evaluate` returns."""
+        """Make one flat record for each score, which `eval --json` prints and `sarcdemo.evaluate` returns."""
         return [self._record(score) for score in self.scores]
 
     def _record(self, score: Score) -> dict[str, Any]:

@@ -13,7 +13,7 @@ PAID = ("eval", "-d", "openai/stub", "--dataset", "starter", "--limit", 6)
 def test_it_prints_a_table_writes_each_file_and_keeps_a_record(cli, tmp_path):
     outcome = cli("eval", "-d", "baseline/always", "--dataset", "starter", "--limit", 10, "-o", "a.tex", "-o", "b.json")
     assert outcome.status == 0
-    for expected in ("a sample of 10", "floor: hashtag", "Collapsed to one class", "Does not beat the floor"):
+    for expected in ("a sample of 10", "trivial baseline: hashtag", "Collapsed to one class", "Does not beat a"):
         assert expected in outcome.out
     assert "tabular" in (tmp_path / "a.tex").read_text()
     assert json.loads((tmp_path / "b.json").read_text())

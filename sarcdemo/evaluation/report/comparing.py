@@ -1,4 +1,4 @@
-"""Plots that set scores against each other: over datasets, over training sets, and along a setting."""
+"""Plots that compare scores: over datasets, over training sets, and along a setting."""
 
 import math
 from collections import defaultdict
@@ -24,26 +24,26 @@ def across_datasets(results: Results) -> list[Plot]:
     plots = []
     whole = [(system, scores) for system, scores in systems.items() if len(scores) == len(datasets)]
     if len(datasets) >= 3 and whole:
-        cut = f" The best {MAX_RADAR_LINES} of {len(whole)} systems." if len(whole) > MAX_RADAR_LINES else ""
+        shown = f" The best {MAX_RADAR_LINES} of {len(whole)} systems." if len(whole) > MAX_RADAR_LINES else ""
         draw = partial(_radar, dict(whole[:MAX_RADAR_LINES]), datasets)
-        plots.append(Plot("radar", "Across datasets", f"Macro F1, from 0 at the centre to 100.{cut}", draw))
-    # A system that is fitted anew to each dataset has no row here: it is never tested away from home.
+        plots.append(Plot("radar", "Across datasets", f"Macro F1, from 0 at the centre to 100.{shown}", draw))
+    # A system that is fitted anew to each dataset has no row here: it is never tested out of domain.
     trained = {
         system: scores
         for system, scores in systems.items()
         if len(sources := {tuple(score.trained_on) for score in scores.values()}) == 1 and all(sources)
     }
-    lone_mix = len(trained) == 1 and any(
+    only_one_mix = len(trained) == 1 and any(
         len(score.trained_on) > 1 for each in trained.values() for score in each.values()
     )
-    if len(datasets) >= 2 and trained and not lone_mix:
+    if len(datasets) >= 2 and trained and not only_one_mix:
         caption = "Macro F1. In an outlined cell, the system was trained on that dataset's training rows."
         plots.append(Plot("transfer", "Trained on, by tested on", caption, partial(_grid, trained, datasets)))
     return plots
 
 
 def curves(scores: Sequence[Score], stem: str, dataset: str) -> list[Plot]:
-    """The k-shot curve, and one plot for each recipe key that the suite varied."""
+    """List the k-shot curve, and one plot for each recipe key that the suite varied."""
     by_setting: defaultdict[str, Lines] = defaultdict(dict)
     for score in scores:
         if score.varied:
@@ -63,13 +63,13 @@ def curves(scores: Sequence[Score], stem: str, dataset: str) -> list[Plot]:
     for setting, found in by_setting.items():
         if lines := {name: line for name, line in found.items() if len(line) > 1}:
             name = "k-shot" if setting == SHOTS else setting
-            title = f"Macro F1 by {_spoken(setting)} on {dataset}"
+            title = f"Macro F1 by {_axis_label(setting)} on {dataset}"
             caption = "Means over seeds; bars are 95% bootstrap intervals."
-            plots.append(Plot(f"{stem}-{name}", title, caption, partial(_curve, lines, _spoken(setting))))
+            plots.append(Plot(f"{stem}-{name}", title, caption, partial(_curve, lines, _axis_label(setting))))
     return plots
 
 
-def _spoken(setting: str) -> str:
+def _axis_label(setting: str) -> str:
     return setting.rpartition(".")[2].replace("_", " ")
 
 
@@ -77,7 +77,7 @@ def _sources(score: Score) -> str:
     return ", ".join(PurePath(name).name for name in score.trained_on)
 
 
-def _is_home(score: Score, dataset: str) -> bool:
+def _is_in_domain(score: Score, dataset: str) -> bool:
     return PurePath(dataset).name in {PurePath(name).name for name in score.trained_on}
 
 
@@ -119,12 +119,12 @@ def _radar(systems: Systems, datasets: Mapping[str, str], figure: Any) -> None:
 
 
 def _grid(systems: Systems, datasets: Mapping[str, str], figure: Any) -> None:
-    def home_column(system: str) -> int:
+    def in_domain_column(system: str) -> int:
         score = next(iter(systems[system].values()))
-        homes = [column for column, dataset in enumerate(datasets) if _is_home(score, dataset)]
-        return homes[0] if len(homes) == 1 else len(datasets)
+        columns = [column for column, dataset in enumerate(datasets) if _is_in_domain(score, dataset)]
+        return columns[0] if len(columns) == 1 else len(datasets)
 
-    order = sorted(systems, key=home_column)  # so that home scores fall on the diagonal
+    order = sorted(systems, key=in_domain_column)  # so that in-domain scores fall on the diagonal
     names = []
     values = [macro_f1(score) for scores in systems.values() for score in scores.values()]
     lowest, span = min(values), max(values) - min(values) or 1
@@ -134,7 +134,7 @@ def _grid(systems: Systems, datasets: Mapping[str, str], figure: Any) -> None:
         for column, dataset in enumerate(datasets):
             if score := systems[system].get(dataset):
                 value = macro_f1(score)
-                shade_cell(axes, row, column, (value - lowest) / span, points(value), _is_home(score, dataset))
+                shade_cell(axes, row, column, (value - lowest) / span, points(value), _is_in_domain(score, dataset))
         first = next(iter(systems[system].values()))
         sources = _sources(first) if len(first.trained_on) < 3 else f"{len(first.trained_on)} sets"
         names.append(wrapped(system if sources in system else f"{system}, on {sources}"))

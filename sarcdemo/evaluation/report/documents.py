@@ -1,7 +1,11 @@
-"""The tables as Markdown and as LaTeX. Every name is escaped: a file or a model may be called anything."""
+"""Renders the tables as Markdown and as LaTeX. Every name is escaped, since users choose them."""
 
 import re
 
+from jinja2 import Environment, FileSystemLoader
+from markupsafe import Markup
+
+from sarcdemo.evaluation.report.formatting import TEMPLATES
 from sarcdemo.evaluation.report.tables import Cell, ReportTable, all_tables, suite_text
 from sarcdemo.evaluation.results import Results
 
@@ -23,12 +27,12 @@ LATEX_ESCAPES = str.maketrans(
 
 
 def markdown(results: Results) -> str:
-    tables = map(markdown_table, all_tables(results))
+    tables = map(_markdown_table, all_tables(results))
     suite = "\n".join(f"    {line}" for line in suite_text(results).splitlines())
     return "\n\n".join([f"# {_md(results.suite.heading)}", *tables, "## Suite", suite]) + "\n"
 
 
-def markdown_table(table: ReportTable) -> str:
+def _markdown_table(table: ReportTable) -> str:
     rules = ["---:" if number else "---" for number in table.numeric]
     lines = [list(map(_md, table.columns)), rules, *([_md_cell(cell) for cell in row] for row in table.rows)]
     grid = "\n".join(f"| {' | '.join(line)} |" for line in lines)
@@ -46,11 +50,11 @@ def _md_cell(cell: Cell) -> str:
 
 
 def latex(results: Results) -> str:
-    """Tables to \\input into a paper. What is needed to repeat the run follows as comments."""
+    """Render tables to \\input into a paper. What is needed to repeat the run follows as comments."""
     tables = all_tables(results)
     head = [results.suite.heading, r"Needs \usepackage{booktabs} and \usepackage{adjustbox}."]
-    facts = [", ".join(cell.text for cell in row) for table in tables if table.for_repeating for row in table.rows]
-    floats = [_latex_table(table) for table in tables if not table.for_repeating]
+    facts = [", ".join(cell.text for cell in row) for table in tables if table.is_provenance for row in table.rows]
+    floats = [_latex_table(table) for table in tables if not table.is_provenance]
     return "\n\n".join([_comments(head), *floats, _comments([*facts, suite_text(results)])]) + "\n"
 
 
@@ -59,38 +63,23 @@ def _comments(texts: list[str]) -> str:
 
 
 def _tex(text: str) -> str:
-    return " ".join(text.split()).translate(LATEX_ESCAPES)
+    """Escape every value that the template prints, unless the template marks it `safe`."""
+    return text if isinstance(text, Markup) else " ".join(text.split()).translate(LATEX_ESCAPES)
 
 
-def _latex_cell(cell: Cell) -> str:
-    text = rf"\textbf{{{_tex(cell.text)}}}" if cell.best else _tex(cell.text)
-    detail = rf" {{\scriptsize ({_tex(cell.detail)})}}" if cell.detail else ""
-    return text + (r"$^\dagger$" if cell.caution else "") + detail
+# Jinja's usual braces are LaTeX's too.
+_latex = Environment(
+    "<%", "%>", "<<", ">>", loader=FileSystemLoader(TEMPLATES), finalize=_tex, trim_blocks=True, lstrip_blocks=True
+)
 
 
 def _latex_table(table: ReportTable) -> str:
     # A column of sentences wraps, or it would shrink the whole table.
     longest = [max(len(cell.text + cell.detail) for cell in column) for column in zip(*table.rows, strict=True)]
-    kinds = [
+    alignment = "".join(
         "r" if number else "l" if size < 70 else "p{7cm}" for number, size in zip(table.numeric, longest, strict=True)
-    ]
+    )
     cautions = dict.fromkeys(each for row in table.rows for cell in row for each in cell.caution.split(", ") if each)
     notes = " ".join(table.warnings) or (f"With a warning: {', '.join(cautions)}." if cautions else "")
-    lines = [
-        r"\begin{table*}[htbp]",
-        r"\centering",
-        rf"\caption{{{_tex(f'{table.title}. {table.caption}')}}}",
-        rf"\label{{tab:{re.sub('[^a-z0-9]+', '-', table.title.lower()).strip('-')}}}",
-        r"\begin{adjustbox}{max width=\linewidth}",
-        rf"\begin{{tabular}}{{{''.join(kinds)}}}",
-        r"\toprule",
-        " & ".join(map(_tex, table.columns)) + r" \\",
-        r"\midrule",
-        *(" & ".join(map(_latex_cell, row)) + r" \\" for row in table.rows),
-        r"\bottomrule",
-        r"\end{tabular}",
-        r"\end{adjustbox}",
-        rf"\par\smallskip{{\footnotesize $^\dagger$ {_tex(notes)}\par}}" if notes else "",
-        r"\end{table*}",
-    ]
-    return "\n".join(filter(None, lines))
+    label = re.sub("[^a-z0-9]+", "-", table.title.lower()).strip("-")
+    return _latex.get_template("table.tex.jinja").render(table=table, label=label, alignment=alignment, notes=notes)

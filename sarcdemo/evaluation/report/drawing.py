@@ -1,4 +1,4 @@
-"""The look that all plots share, and turning one into a file or into markup."""
+"""Holds the style that all plots share, and renders a plot as a file or as inline SVG."""
 
 import io
 import re
@@ -40,7 +40,7 @@ _drawing = threading.Lock()  # matplotlib's settings belong to the whole process
 
 @dataclass(frozen=True)
 class Plot:
-    """Nothing is drawn until it is rendered."""
+    """A figure with its title and caption. It is drawn only when it is rendered."""
 
     name: str  # for a file
     title: str
@@ -48,7 +48,7 @@ class Plot:
     draw: Callable[[Any], None]  # on a matplotlib Figure
 
     def render(self, extension: str) -> bytes:
-        """As "svg" or "pdf", in black on a clear ground."""
+        """Draw the plot as "svg" or "pdf", in black on a transparent background."""
         from matplotlib import rc_context
         from matplotlib.figure import Figure
 
@@ -64,7 +64,7 @@ class Plot:
         return file.getvalue()
 
     def inline(self) -> str:
-        """SVG for a web page. Its ink is the page's text colour, so it follows dark mode."""
+        """Draw the plot as SVG for a web page, in the page's text colour so that it follows dark mode."""
         svg = self.render("svg").decode()
         svg = re.sub(r'<style.*?</style>|(?<=<g) id="[^"]*"', "", svg[svg.index("<svg") + 4 :], flags=re.DOTALL)
         svg = re.sub(rf"(fill|stroke): {INK}", r"\1: currentColor", svg)
@@ -74,7 +74,7 @@ class Plot:
 
 
 def line_style(position: int) -> dict[str, str]:
-    """Colour is never the only difference between two lines."""
+    """Choose a line's colour, marker and dashes, so that colour is never the only difference between two lines."""
     return {
         "color": COLOURS[position % len(COLOURS)],
         "marker": MARKERS[position % len(MARKERS)],
@@ -88,13 +88,13 @@ def wrapped(name: str, width: int = 36) -> str:
 
 
 def add_legend(axes: Any, lines: Sequence[Any], names: Sequence[str], below: float = 0.18) -> None:
-    """Under the axes, where long names hide no data."""
+    """Add a legend under the axes, where long names hide no data."""
     labels = [wrapped(name, 64) for name in names]
     axes.legend(lines, labels, loc="upper left", bbox_to_anchor=(0, -below), borderaxespad=0, handlelength=3)
 
 
 def shade_cell(axes: Any, row: int, column: int, strength: float, text: str, outlined: bool = False) -> None:
-    """A cell of a heat map. The shade is translucent, so its text reads on a light page and on a dark one."""
+    """Draw a cell of a heat map. The shade is translucent, so its text reads on a light page and on a dark one."""
     from matplotlib.patches import Rectangle
 
     corner = column - 0.47, row - 0.47

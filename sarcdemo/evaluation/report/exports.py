@@ -7,8 +7,9 @@ from typing import Any
 
 from sarcdemo.data import tables
 from sarcdemo.errors import InputError
-from sarcdemo.evaluation.report import documents, web
+from sarcdemo.evaluation.report.documents import latex, markdown
 from sarcdemo.evaluation.report.plots import all_plots
+from sarcdemo.evaluation.report.web import document
 from sarcdemo.evaluation.results import METRICS, Results, Score
 from sarcdemo.files import replacing
 
@@ -23,7 +24,7 @@ FORMATS = {
 
 
 def check_format(path: Path) -> None:
-    """To call before a long run, so that a wrong name does not show only at its end."""
+    """Refuse a path that results cannot be written to. Call it before a long run, so that a mistake shows early."""
     if path.suffix.lower() not in FORMATS:
         raise InputError(f"Cannot tell how to write {path.name}. End its name with one of: {', '.join(FORMATS)}.")
     if path.is_dir():
@@ -42,7 +43,7 @@ def export(results: Results, path: Path | str) -> None:
         if extension == ".zip":
             _write_plots(results, draft)
         else:
-            write = {".html": web.document, ".md": documents.markdown, ".tex": documents.latex, ".json": _json}
+            write = {".html": document, ".md": markdown, ".tex": latex, ".json": _json}
             draft.write_text(write[extension](results), encoding="utf-8")
 
 
@@ -51,7 +52,7 @@ def _json(results: Results) -> str:
 
 
 def _flat(results: Results, score: Score) -> dict[str, Any]:
-    """Metrics go from 0 to 1 here, as in JSON."""
+    """Flatten a score into a CSV row. Metrics go from 0 to 1 here, as in JSON."""
     dataset = results.dataset(score.dataset)
     record = {name: getattr(score, name) for name in ("system", "detector", "mode", "shots", "dataset", "n")}
     for metric in METRICS:
@@ -63,8 +64,8 @@ def _flat(results: Results, score: Score) -> dict[str, Any]:
         **score.confusion.model_dump(),
         **{name: getattr(score.calibration, name, None) for name in ("ece", "brier")},
         **{
-            f"floor_{name}_{metric}": floor[metric]
-            for name, floor in dataset.floors.items()
+            f"floor_{name}_{metric}": scores[metric]
+            for name, scores in dataset.floors.items()
             for metric in ("f1_macro", "f1_sarcastic")
         },
         "unanswered": sum(score.unanswered.values()),

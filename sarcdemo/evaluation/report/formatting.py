@@ -2,10 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from pathlib import PurePath
+from pathlib import Path, PurePath
 
 from sarcdemo.evaluation.results import Results, Score
 
+TEMPLATES = Path(__file__).with_name("templates")
 METRIC_NAMES = {
     "f1_macro": "Macro F1",
     "f1_sarcastic": "Sarcastic F1",
@@ -15,11 +16,12 @@ METRIC_NAMES = {
     "auc": "AUC",
     "coverage": "Coverage",
 }
-FLOOR_NAMES = {"always": "always sarcastic", "hashtag": "hashtag rule"}
+BASELINE_NAMES = {"always": "Trivial baseline: always sarcastic", "hashtag": "Trivial baseline: hashtag rule"}
 MISSING = "–"
 
 
 def points(value: float | None) -> str:
+    """Format a metric from 0 to 1 as a figure from 0 to 100."""
     return MISSING if value is None else f"{100 * value:.1f}"
 
 
@@ -28,13 +30,13 @@ def p_value(p: float | None) -> str:
 
 
 def dataset_name(results: Results, dataset: str) -> str:
-    """A file goes by its own name, without the folders, unless another of the run has the same."""
+    """Drop the folders from a file's name, unless another dataset of the run has the same name."""
     name = PurePath(dataset).name
     return name if sum(PurePath(each.name).name == name for each in results.datasets) == 1 else dataset
 
 
 def sampling_note(results: Results) -> str:
-    """A sentence to append, or nothing when every test set was scored whole."""
+    """Say in a sentence to append that samples were scored, or nothing if every test set was scored whole."""
     sizes = [summary.n for summary in results.datasets if summary.n < summary.test_rows]
     return f" Scored on a sample: at most {max(sizes):,} rows of each test set." if sizes else ""
 
@@ -65,7 +67,7 @@ def scored_datasets(results: Results) -> list[str]:
 
 
 def by_system(results: Results) -> dict[str, dict[str, Score]]:
-    """Each system's scores by dataset. Those with a score on every dataset come first, the best mean leading."""
+    """Group the scores by system, then dataset. Systems with the most datasets, then the best mean, come first."""
     systems: defaultdict[str, dict[str, Score]] = defaultdict(dict)
     for score in results.scores:
         systems[score.system][score.dataset] = score

@@ -8,7 +8,7 @@ from sarcdemo.evaluation.report.drawing import COLOURS, Plot, add_legend, line_s
 
 
 def learning_curves(history: Mapping[str, Any]) -> list[Plot]:
-    """From a checkpoint's history, or from that of a run so far."""
+    """Plot the loss and the validation macro F1, from the history of a checkpoint or of a run in progress."""
     plots = []
     if history.get("training_loss"):
         caption = "Validation loss that rises while training loss falls is overfitting."

@@ -1,4 +1,4 @@
-"""Which plots a run has, and the four that look at one dataset."""
+"""Lists a run's plots, and draws a dataset's leaderboard, ROC, reliability and confusion matrices."""
 
 import math
 from collections.abc import Sequence
@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import PurePath
 from typing import Any
 
-from sarcdemo.evaluation.report import comparing
+from sarcdemo.evaluation.report.comparing import across_datasets, curves
 from sarcdemo.evaluation.report.drawing import (
     COLOURS,
     INK,
@@ -18,7 +18,7 @@ from sarcdemo.evaluation.report.drawing import (
     wrapped,
 )
 from sarcdemo.evaluation.report.formatting import (
-    FLOOR_NAMES,
+    BASELINE_NAMES,
     METRIC_NAMES,
     dataset_name,
     points,
@@ -33,11 +33,11 @@ MAX_MATRICES = 24
 
 def all_plots(results: Results) -> list[Plot]:
     each = [plot for dataset in scored_datasets(results) for plot in dataset_plots(results, dataset)]
-    return [*comparing.across_datasets(results), *each]
+    return [*across_datasets(results), *each]
 
 
 def dataset_plots(results: Results, dataset: str) -> list[Plot]:
-    """A plot with nothing to show, such as ROC when no system gives a probability, is left out."""
+    """List one dataset's plots, leaving out the empty ones, such as ROC when no system gives a probability."""
     scores = ranked(results, dataset)
     name = dataset_name(results, dataset)
     stem = f"{scored_datasets(results).index(dataset) + 1}-{PurePath(dataset).stem}"
@@ -45,10 +45,10 @@ def dataset_plots(results: Results, dataset: str) -> list[Plot]:
         Plot(
             f"{stem}-leaderboard",
             f"Leaderboard on {name}",
-            "Bars are 95% bootstrap intervals; the upright lines are the floors.",
+            "Bars are 95% bootstrap intervals; the upright lines are the trivial baselines.",
             partial(_leaderboard, scores, results.dataset(dataset)),
         ),
-        *comparing.curves(scores, stem, name),
+        *curves(scores, stem, name),
     ]
     if with_roc := [score for score in scores if score.roc]:
         caption = f"The diagonal is chance. {_chosen(with_roc, MAX_LINES)}"
@@ -63,8 +63,8 @@ def dataset_plots(results: Results, dataset: str) -> list[Plot]:
 
 
 def _chosen(scores: Sequence[Score], most: int) -> str:
-    cut = f"The best {most} of {len(scores)} systems. " if len(scores) > most else ""
-    return cut + ("Each system's first seed." if any(len(score.runs) > 1 for score in scores) else "")
+    shown = f"The best {most} of {len(scores)} systems. " if len(scores) > most else ""
+    return shown + ("Each system's first seed." if any(len(score.runs) > 1 for score in scores) else "")
 
 
 def _leaderboard(scores: Sequence[Score], summary: DatasetSummary, figure: Any) -> None:
@@ -79,16 +79,16 @@ def _leaderboard(scores: Sequence[Score], summary: DatasetSummary, figure: Any) 
                 axes.plot([100 * low, 100 * high], [row, row], color=COLOURS[0], marker="|", linewidth=2)
                 axes.plot(100 * value, row, color=COLOURS[0], marker="o")
                 axes.text(1.03, row, points(value), va="center", transform=axes.get_yaxis_transform())
-        floors = [
-            axes.axvline(100 * (floor[metric] or 0), color=INK, alpha=0.6, linewidth=1, linestyle=dashes)
-            for floor, dashes in zip(summary.floors.values(), ("--", ":"), strict=False)
+        baselines = [
+            axes.axvline(100 * (baseline[metric] or 0), color=INK, alpha=0.6, linewidth=1, linestyle=dashes)
+            for baseline, dashes in zip(summary.floors.values(), ("--", ":"), strict=False)
         ]
-        axes.autoscale(axis="x")  # a floor just past the scores would hide in the frame
+        axes.autoscale(axis="x")  # a baseline just past the scores would hide in the frame
         axes.set_title(METRIC_NAMES[metric])
         axes.grid(axis="x")
     panels[0].set_yticks(range(len(scores)), names)
     panels[0].set_ylim(len(scores) - 0.5, -0.5)
-    add_legend(panels[0], floors, [f"Floor: {FLOOR_NAMES.get(name, name)}" for name in summary.floors], 0.3 / height)
+    add_legend(panels[0], baselines, [BASELINE_NAMES.get(name, name) for name in summary.floors], 0.3 / height)
 
 
 def _square(figure: Any, across: str, up: str) -> Any:

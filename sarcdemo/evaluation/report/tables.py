@@ -1,4 +1,4 @@
-"""What the tables say, whatever format they are written in. Scores are in points, from 0 to 100."""
+"""Builds the tables of a report, for every file format. Scores are in points, from 0 to 100."""
 
 import json
 from collections.abc import Sequence
@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from sarcdemo.evaluation.report.formatting import (
-    FLOOR_NAMES,
+    BASELINE_NAMES,
     METRIC_NAMES,
     MISSING,
     by_system,
@@ -25,7 +25,7 @@ CAUTIONS = {
     "collapsed": "collapsed",
     "seen": "saw test rows",
     "unanswered": "unanswered rows",
-    "cut": "texts cut",
+    "cut": "texts truncated",
 }
 F1_KINDS = {"f1_macro": "macro", "f1_sarcastic": "sarcastic class", "unclear": "unclear"}
 
@@ -49,7 +49,7 @@ class ReportTable:
     rows: Sequence[Sequence[Cell]]
     warnings: Sequence[str] = ()
     folded: bool = False  # on a web page, until it is asked for
-    for_repeating: bool = False  # hashes and versions, which a paper does not typeset
+    is_provenance: bool = False  # hashes and versions, which a paper does not typeset
 
     @property
     def numeric(self) -> list[bool]:
@@ -63,11 +63,7 @@ def all_tables(results: Results) -> list[ReportTable]:
 
 def summary_tables(results: Results) -> list[ReportTable]:
     failures = [
-        [
-            Cell(each.detector),
-            Cell(dataset_name(results, each.dataset) if each.dataset else "several"),
-            Cell(each.message),
-        ]
+        [Cell(each.detector), Cell(dataset_name(results, each.dataset or "several")), Cell(each.message)]
         for each in results.failures
     ]
     tables = [ReportTable("Not scored", "", ["Detector", "Dataset", "Why"], failures)] if failures else []
@@ -86,14 +82,14 @@ def _number(text: str) -> Cell:
 
 
 def _cautions(results: Results, score: Score, shown: Sequence[str]) -> str:
-    """A floor is mentioned only for the metrics `shown`, or a good score would seem to be at it."""
+    """Summarise a score's warnings for a cell. Only the metrics `shown` are compared with the trivial baselines."""
     words = dict.fromkeys(CAUTIONS[warning.kind] for warning in score.warnings if warning.kind != "floor")
-    low = [metric for metric in shown if results.dataset(score.dataset).is_at_floor(score.metrics, metric)]
+    low = [metric for metric in shown if not results.dataset(score.dataset).beats_baselines(score.metrics, metric)]
     which = f"{METRIC_NAMES[low[0]]} " if 0 < len(low) < len(shown) else ""
-    return ", ".join([*words, f"{which}at the floor"] if low else words)
+    return ", ".join([*words, f"{which}no better than a trivial baseline"] if low else words)
 
 
-def _measured(results: Results, score: Score, metric: str, caution: str = "") -> Cell:
+def _metric_cell(results: Results, score: Score, metric: str, caution: str = "") -> Cell:
     value = score.metrics[metric]
     spread = f" ± {points(score.spread[metric])}" if metric in score.spread else ""
     low, high = score.intervals.get(metric, (0, 0))
@@ -112,15 +108,15 @@ def _overview(results: Results, metric: str) -> ReportTable:
     rows = []
     for system, scores in by_system(results).items():
         cells = [
-            _measured(results, score, metric, _cautions(results, score, [metric]))
+            _metric_cell(results, score, metric, _cautions(results, score, [metric]))
             if (score := scores.get(name))
             else _number(MISSING)
             for name in datasets
         ]
         rows.append([Cell(system), *cells, mean([score.metrics[metric] for score in scores.values()])])
-    for floor, name in FLOOR_NAMES.items():
-        values = [results.dataset(dataset).floors[floor][metric] for dataset in datasets]
-        rows.append([Cell(f"Floor: {name}"), *(_number(points(value)) for value in values), mean(values)])
+    for baseline, name in BASELINE_NAMES.items():
+        values = [results.dataset(dataset).floors[baseline][metric] for dataset in datasets]
+        rows.append([Cell(name), *(_number(points(value)) for value in values), mean(values)])
     columns = ["System", *(dataset_name(results, dataset) for dataset in datasets), "Mean"]
     caption = _how_to_read(results.scores) + sampling_note(results)
     return ReportTable(f"{METRIC_NAMES[metric]} by dataset", caption, columns, rows, folded=metric != "f1_macro")
@@ -143,10 +139,10 @@ def _scores(results: Results, dataset: str) -> ReportTable:
     rows = []
     for score in scores:
         name = Cell(score.system, caution=_cautions(results, score, ["f1_macro", "f1_sarcastic"]))
-        rows.append([name, *(_measured(results, score, metric) for metric in METRIC_NAMES)])
+        rows.append([name, *(_metric_cell(results, score, metric) for metric in METRIC_NAMES)])
         if score.unparsed_as_news:
             rows.append(plain(f"{score.system}, unparsed replies counted as News", score.unparsed_as_news))
-    rows += [plain(f"Floor: {name}", summary.floors[floor]) for floor, name in FLOOR_NAMES.items()]
+    rows += [plain(name, summary.floors[baseline]) for baseline, name in BASELINE_NAMES.items()]
     size = f"A sample of {summary.n:,} of the" if summary.n < summary.test_rows else "All"
     return ReportTable(
         f"Scores on {dataset_name(results, dataset)}",
@@ -269,11 +265,11 @@ def provenance_tables(results: Results) -> list[ReportTable]:
         ("Data", ["Dataset", "Rows scored", "SHA-256"], data),
         ("Fingerprints", ["System", "Datasets", "Seed", "Fingerprint"], models),
     ]
-    return [ReportTable(title, "", columns, rows, for_repeating=True) for title, columns, rows in parts if rows]
+    return [ReportTable(title, "", columns, rows, is_provenance=True) for title, columns, rows in parts if rows]
 
 
 def suite_text(results: Results) -> str:
-    """The run's suite as TOML, which `sarcdemo eval FILE` repeats."""
+    """Write the run's suite as TOML, which `sarcdemo eval FILE` repeats."""
     values = results.suite.model_dump(mode="json", exclude_defaults=True, exclude={"rescore"})
     lines = [f"{key} = {_toml(value)}" for key, value in values.items()]
     return "\n".join(["# To repeat this run, save these lines as suite.toml and run: sarcdemo eval suite.toml", *lines])

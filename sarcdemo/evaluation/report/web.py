@@ -1,12 +1,14 @@
-"""Results as HTML: the parts that the Benchmark tab shows, and the report that holds them all in one file."""
+"""Renders results as HTML: the parts that the Benchmark tab shows, and the report that holds them all."""
 
-from collections.abc import Iterable
-from html import escape
-from pathlib import Path
+from collections.abc import Sequence
+from typing import Any
 
-from sarcdemo.evaluation.report import comparing, tables
+from jinja2 import Environment, FileSystemLoader
+
+from sarcdemo.evaluation.report.comparing import across_datasets
 from sarcdemo.evaluation.report.drawing import Plot
 from sarcdemo.evaluation.report.formatting import (
+    TEMPLATES,
     by_system,
     dataset_name,
     mean_macro_f1,
@@ -16,54 +18,46 @@ from sarcdemo.evaluation.report.formatting import (
     standing,
 )
 from sarcdemo.evaluation.report.plots import dataset_plots
-from sarcdemo.evaluation.report.tables import Cell, ReportTable
+from sarcdemo.evaluation.report.tables import ReportTable, dataset_tables, provenance_tables, suite_text, summary_tables
 from sarcdemo.evaluation.results import Results
 
-STYLESHEET = Path(__file__).with_name("report.css")
-PAGE_STYLE = "body { font: 15px/1.5 system-ui, sans-serif; max-width: 70rem; margin: auto; padding: 1rem }"
+_templates = Environment(loader=FileSystemLoader(TEMPLATES), autoescape=True, trim_blocks=True, lstrip_blocks=True)
+
+
+def _part(macro: str, *values: Any, **named: Any) -> str:
+    return str(getattr(_templates.get_template("parts.html.jinja").module, macro)(*values, **named))
 
 
 def document(results: Results) -> str:
-    title = escape(results.suite.heading)
-    parts = [in_report(f"<h1>{title}</h1>"), summary(results)]
-    for dataset in scored_datasets(results):
-        parts += [in_report(f"<h2>{escape(dataset_name(results, dataset))}</h2>"), on_dataset(results, dataset)]
-    return (
-        '<!doctype html>\n<html lang="en"><head><meta charset="utf-8">'
-        '<meta name="viewport" content="width=device-width, initial-scale=1">'
-        '<meta name="color-scheme" content="light dark">'
-        """<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">"""
-        f"<title>{title}</title><style>{PAGE_STYLE}</style>{style()}</head>"
-        f"<body>{''.join(parts)}{provenance(results)}</body></html>\n"
+    """Render the whole report as one page that needs no other file."""
+    datasets = [(dataset_name(results, name), on_dataset(results, name)) for name in scored_datasets(results)]
+    return _templates.get_template("report.html.jinja").render(
+        title=results.suite.heading, summary=summary(results), datasets=datasets, provenance=provenance(results)
     )
 
 
 def style() -> str:
-    return f"<style>{STYLESHEET.read_text(encoding='utf-8')}</style>"
+    return _part("style")
 
 
-def embedded(tables: Iterable[ReportTable] = (), plots: Iterable[Plot] = ()) -> str:
+def embedded(tables: Sequence[ReportTable] = (), plots: Sequence[Plot] = ()) -> str:
     """Render tables and plots, with their styles, for use inside another page."""
-    return style() + in_report(*map(table_html, tables), figures(plots))
+    return style() + _part("report", tables, plots)
 
 
 def summary(results: Results) -> str:
-    lead = f'<p class="report-lead">{escape(headline(results))}</p>'
-    about = f"<p>{escape(results.suite.summary)}</p>" if results.suite.summary else ""
-    overview = map(table_html, tables.summary_tables(results))
-    return in_report(lead, about, *overview, figures(comparing.across_datasets(results)))
+    tables, plots = summary_tables(results), across_datasets(results)
+    return _part("report", tables, plots, lead=headline(results), about=results.suite.summary)
 
 
 def on_dataset(results: Results, dataset: str) -> str:
-    scores, *others = map(table_html, tables.dataset_tables(results, dataset))
-    leaderboard, *plots = dataset_plots(results, dataset)
-    return in_report(scores, figures([leaderboard]), *others, figures(plots))
+    """Render one dataset's scores and leaderboard, then its other tables and plots."""
+    tables, plots = dataset_tables(results, dataset), dataset_plots(results, dataset)
+    return _part("report", tables[:1], plots[:1], tables[1:], plots[1:])
 
 
 def provenance(results: Results) -> str:
-    facts = "".join(map(table_html, tables.provenance_tables(results)))
-    suite = f"<h3>Suite</h3><pre>{escape(tables.suite_text(results))}</pre>"
-    return in_report(f"<details><summary>What is needed to repeat this run</summary>{facts}{suite}</details>")
+    return _part("provenance", provenance_tables(results), suite_text(results))
 
 
 def headline(results: Results) -> str:
@@ -86,37 +80,9 @@ def in_report(*parts: str) -> str:
     return f'<div class="report">{"".join(parts)}</div>'
 
 
-def figures(plots: Iterable[Plot]) -> str:
-    drawn = "".join(
-        f"<figure><figcaption><h3>{escape(plot.title)}</h3><p>{escape(plot.caption)}</p></figcaption>"
-        f'<div class="report-scroll" tabindex="0">{plot.inline()}</div></figure>'
-        for plot in plots
-    )
-    return f'<div class="report-figures">{drawn}</div>' if drawn else ""
+def figures(plots: Sequence[Plot]) -> str:
+    return _part("figures", plots)
 
 
 def table_html(table: ReportTable) -> str:
-    title = escape(table.title)
-    head = "".join(
-        f'<th scope="col" class="{"report-number" if number else ""}">{escape(name)}</th>'
-        for name, number in zip(table.columns, table.numeric, strict=True)
-    )
-    rows = "".join(f"<tr>{''.join(map(_cell, row))}</tr>" for row in table.rows)
-    warnings = "".join(f"<li>{escape(warning)}</li>" for warning in table.warnings)
-    body = (
-        (f"<p>{escape(table.caption)}</p>" if table.caption else "")
-        + f'<div class="report-scroll" tabindex="0"><table aria-label="{title}">'
-        + f"<thead><tr>{head}</tr></thead><tbody>{rows}</tbody></table></div>"
-        + (f'<ul class="report-warnings" aria-label="Warnings">{warnings}</ul>' if warnings else "")
-    )
-    if table.folded:
-        return f"<details><summary>{title}</summary>{body}</details>"
-    return f"<section><h3>{title}</h3>{body}</section>"
-
-
-def _cell(cell: Cell) -> str:
-    text = f"<strong>{escape(cell.text)}</strong>" if cell.best else escape(cell.text)
-    detail = f" <small>{escape(cell.detail)}</small>" if cell.detail else ""
-    caution = f' <small class="report-caution">⚠ {escape(cell.caution)}</small>' if cell.caution else ""
-    kind = "report-number" if cell.number else "report-prose" if len(cell.text + cell.detail) > 50 else ""
-    return f'<td class="{kind}">{text}{detail}{caution}</td>'
+    return _part("sections", [table])

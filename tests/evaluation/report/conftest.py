@@ -2,7 +2,7 @@ import pytest
 
 from sarcdemo.evaluation.results import METRICS, Results
 
-FLOOR = dict.fromkeys(METRICS, 0.333) | {"auc": None}
+BASELINE = dict.fromkeys(METRICS, 0.333) | {"auc": None}
 
 
 def score(system, dataset, value, /, **extra):
@@ -48,7 +48,10 @@ def make_results():
         ]
         published = {"system": "Winner", "dataset": "semeval", "value": 0.705, "kind": "f1_sarcastic", "source": "Task"}
         summary = {"sha256": "d5" * 32, "n": 100, "test_rows": 784, "sarcastic": 50}
-        summary |= {"floors": {"always": FLOOR, "hashtag": FLOOR}, "published": [published | {"same_split": False}]}
+        summary |= {
+            "floors": {"always": BASELINE, "hashtag": BASELINE},
+            "published": [published | {"same_split": False}],
+        }
         pair = {"only_first_right": 4, "only_second_right": 39, "p": 1e-7, "p_holm": 2e-6}
         return Results(
             suite={

@@ -44,7 +44,7 @@ def test_markdown_puts_what_a_reviewer_asks_beside_the_scores(make_results, tmp_
     for expected in (
         "| mine | **75.0 ± 1.2** (70.0–80.0) |",
         "| weak ⚠ collapsed | 40.0 (35.0–45.0) |",
-        "| Floor: always sarcastic | 33.3 |",
+        "| Trivial baseline: always sarcastic | 33.3 |",
         "A sample of 100 of the 784 test rows",
         "| weak | unknown | 3 (3 refused) |",
         "| mine | weak | 39 | 4 | \\< 0.001 | \\< 0.001 |",
@@ -118,11 +118,11 @@ def test_an_unknown_format_is_refused(make_results, tmp_path):
         export(make_results(), tmp_path / "out.docx")
 
 
-def test_a_summary_table_tells_of_a_sample_and_of_a_floor_in_its_own_metric_only(make_results, tmp_path):
+def test_a_summary_table_tells_of_a_sample_and_of_a_trivial_baseline_in_its_own_metric_only(make_results, tmp_path):
     results = make_results()
     results.scores[0].metrics["f1_sarcastic"] = 0.3
     _, macro, sarcastic = tables.summary_tables(results)
-    assert (macro.rows[0][1].caution, sarcastic.rows[0][1].caution) == ("", "at the floor")
+    assert (macro.rows[0][1].caution, sarcastic.rows[0][1].caution) == ("", "no better than a trivial baseline")
     assert "a sample: at most 100 rows" in macro.caption
     latex = exported(results, tmp_path / "out.tex")
     assert r"\label{tab:macro-f1-by-dataset}" in latex
