@@ -26,7 +26,7 @@ class Cancelled(BaseException):
 
 
 def unknown(kind: str, name: str, known: Iterable[str]) -> InputError:
-    """The error for a name that does not exist, with the nearest one that does."""
+    """Make the error for a name that does not exist, suggesting the nearest one that does."""
     choices = list(known)
     nearest = get_close_matches(name, choices, n=1)
     cure = f"Did you mean {nearest[0]!r}?" if nearest else f"Choose from: {', '.join(choices)}."
@@ -38,12 +38,12 @@ def no_room(place: object, reason: object) -> NoRoomError:
 
 
 def is_out_of_room(error: OSError) -> bool:
-    """A full disk, a used-up quota, or a limit on a file's size."""
+    """Say whether the error is a full disk, a used-up quota, or a limit on a file's size."""
     return error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 def one_line(error: BaseException) -> str:
-    """Any error as a line fit to show."""
+    """Describe any error in one line that is fit to show."""
     if isinstance(error, OSError) and is_out_of_room(error):
         error = no_room(error.filename or "to the disk", error.strerror)
     text = " ".join(str(error).split())

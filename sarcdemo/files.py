@@ -1,4 +1,4 @@
-"""Where shipped files are, and how to write a file so that nobody sees half of it."""
+"""Finds shipped files, writes files atomically, and reads TOML into checked models."""
 
 import atexit
 import hashlib
@@ -23,7 +23,7 @@ _drafts: set[Path] = set()  # that this process is writing
 
 
 def shipped(*parts: str) -> Path:
-    """A path below `checkpoints` or `eval`: inside the package in a wheel, beside it in a checkout."""
+    """Return a path below `checkpoints` or `eval`: inside the package in a wheel, beside it in a checkout."""
     package = Path(__file__).parent
     root = package / "shipped" if (package / "shipped").is_dir() else package.parent
     return root.joinpath(*parts)
@@ -65,7 +65,7 @@ def abandon_drafts() -> None:
 
 
 def remove_drafts(folder: Path) -> None:
-    """Free what killed writers left. The caller holds a lock that keeps live ones out of the folder."""
+    """Remove the drafts that killed writers left. The caller holds a lock that keeps live ones out of the folder."""
     for draft in folder.glob(DRAFT_PATTERN):
         _remove(draft)
 

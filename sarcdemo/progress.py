@@ -1,4 +1,4 @@
-"""How long work reports progress and hears of a cancel, without knowing who is watching."""
+"""Lets long work report its progress and be cancelled, without knowing who is watching."""
 
 import time
 from collections.abc import Callable, Iterator, Mapping
@@ -17,7 +17,7 @@ class Progress:
 
 
 Watcher = Callable[[Progress | None], None]
-"""Hears each report, or None when the work only asks whether to go on. Raises Cancelled to stop the work."""
+"""Receives each report, or None when the work only asks whether to go on. Raises Cancelled to stop the work."""
 
 _watcher: ContextVar[Watcher] = ContextVar("watcher", default=lambda _: None)
 
@@ -32,7 +32,7 @@ def watched_by(watcher: Watcher) -> Iterator[None]:
 
 
 def relay() -> Watcher:
-    """Whoever is watching now, for a watcher that passes on what it hears. It may be called from any thread."""
+    """Return the current watcher, for a new one to pass its reports on to. It may be called from any thread."""
     outside, watcher = copy_context(), _watcher.get()
     return lambda now: outside.copy().run(watcher, now)
 

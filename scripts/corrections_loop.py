@@ -1,4 +1,4 @@
-"""Gives `headlines` 300 of its own errors on iSarcasmEval's train split as annotations, and scores the child.
+"""Gives `headlines` 300 of its own errors on iSarcasmEval's train split as annotations, and scores the retrained model.
 
 A control is trained by the same recipe less the corrections, since the everyday posts that are mixed in teach too.
 """
@@ -35,12 +35,12 @@ def flag_errors() -> None:
 
 def main() -> None:
     flag_errors()
-    recipe = corrections_recipe(PARENT, "child")
+    recipe = corrections_recipe(PARENT, "retrained")
     uncorrected = [source.model_dump() for source in recipe.data if source.dataset != CORRECTIONS]
     train(recipe)
     train(recipe.varied({"name": "control", "data": uncorrected}))
     for dataset in ("isarcasm", "headlines", CORRECTIONS):
-        for record in sarcdemo.evaluate(detectors=[PARENT, "child", "control"], datasets=dataset):
+        for record in sarcdemo.evaluate(detectors=[PARENT, "retrained", "control"], datasets=dataset):
             scores = ", ".join(f"{metric} {100 * record[metric]:.1f}" for metric in ("f1_macro", "f1_sarcastic", "auc"))
             print(f"{dataset} ({record['n']} rows), {record['detector']}: {scores}")
             print(f"  {record['confusion']}; McNemar: {record['mcnemar']}")

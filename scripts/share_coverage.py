@@ -1,4 +1,4 @@
-"""How often the corrected share's 95% interval holds a benchmark's true share, over many simulated reviews.
+"""Measures how often the corrected share's 95% interval holds a benchmark's true share, over many simulated reviews.
 
 python scripts/share_coverage.py [--detector general] [--dataset isarcasm] [--size 200] [--samples 1000]
 """

@@ -32,20 +32,7 @@ def show(context: typer.Context, as_json: AsJson = False) -> None:
     if as_json:
         print_json([asdict(job) for job in history])
     elif history:
-        print_table(
-            ("id", "kind", "state", "created", "title", "progress"),
-            (
-                (
-                    job.id,
-                    job.kind,
-                    job.state,
-                    f"{datetime.fromtimestamp(job.created):%Y-%m-%d %H:%M}",
-                    job.title,
-                    _news(job),
-                )
-                for job in history
-            ),
-        )
+        print_table(("id", "kind", "state", "created", "title", "progress"), map(_row, history))
     else:
         print("No jobs yet. `sarcdemo eval`, `train` and `label` start them, and so does the page.")
 
@@ -70,7 +57,11 @@ def resume(job_id: JobId) -> None:
     note(f"Job {job_id} is queued. `sarcdemo jobs` shows its progress.")
 
 
-def _news(job: "Job") -> str:
+def _row(job: "Job") -> tuple[object, ...]:
+    return job.id, job.kind, job.state, f"{datetime.fromtimestamp(job.created):%Y-%m-%d %H:%M}", job.title, _status(job)
+
+
+def _status(job: "Job") -> str:
     if job.error or not job.active or not job.progress:
         return job.error or ""
     count = f": {job.progress.done:,.0f} of {job.progress.total:,.0f}" if job.progress.total else ""

@@ -32,19 +32,11 @@ def datasets(as_json: AsJson = False) -> None:
     if as_json:
         print_json(described)
         return
-    print_table(
-        ("name", "what it is", "credit", "licence", "here"),
-        [
-            (
-                info["name"],
-                info["summary"],
-                info["credit"],
-                info["licence"],
-                "yes" if info["cached"] else "at first use",
-            )
-            for info in described
-        ],
-    )
+    rows = [
+        (info["name"], info["summary"], info["credit"], info["licence"], "yes" if info["cached"] else "at first use")
+        for info in described
+    ]
+    print_table(("name", "what it is", "credit", "licence", "here"), rows)
 
 
 def register(app: typer.Typer) -> None:

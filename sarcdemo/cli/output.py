@@ -1,4 +1,4 @@
-"""What commands print. Results go to standard output; progress and notes to standard error."""
+"""Prints tables, JSON and progress. Results go to standard output; progress and notes to standard error."""
 
 import json
 import sys

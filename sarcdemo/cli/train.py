@@ -52,35 +52,25 @@ def learn(
     name: Name = None,
     limit: Annotated[int | None, typer.Option(min=2, help="Compare on a sample of each benchmark.")] = None,
 ) -> None:
-    """Continue a checkpoint on the collected corrections, and compare the child with its parent."""
+    """Continue a checkpoint on the collected corrections, and compare the retrained model with its parent."""
     from sarcdemo import jobs
     from sarcdemo.evaluation import retraining
-    from sarcdemo.evaluation.report.formatting import p_value
+    from sarcdemo.evaluation.report.formatting import p_value, points
 
     parent = parent or settings().default_detector
     with showing_progress():
         request = retraining.request_for(parent, name, limit)
         result = jobs.run_here("corrections", request, f"Teach {parent} the corrections")
-    print_table(
-        ("test set", "rows", "parent's macro F1", "child's", "fixed", "broken", "p (Holm)", "finding"),
-        [
-            (
-                *(
-                    change.dataset,
-                    change.n,
-                    f"{100 * change.parent_f1_macro:.1f}",
-                    f"{100 * change.child_f1_macro:.1f}",
-                ),
-                *(change.fixed, change.broken, p_value(change.p), change.finding),
-            )
-            for change in retraining.changes(result)
-        ],
-    )
+    rows = []
+    for change in retraining.changes(result):
+        scores = points(change.parent_f1_macro), points(change.retrained_f1_macro)
+        rows.append((change.dataset, change.n, *scores, change.fixed, change.broken, p_value(change.p), change.finding))
+    print_table(("test set", "rows", "parent's macro F1", "retrained", "fixed", "broken", "p (Holm)", "finding"), rows)
     for warning in retraining.cautions(result):
         note(warning)
     for failure in result["results"]["failures"]:
         note(f"Not scored: {failure['message']}")
-    note(f"{retraining.HELD_OUT_NOTE} To make the child the default: sarcdemo default {result['detector']}")
+    note(f"{retraining.HELD_OUT_NOTE} To make the new model the default: sarcdemo default {result['detector']}")
 
 
 def default(

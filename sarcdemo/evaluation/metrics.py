@@ -1,4 +1,4 @@
-"""The metrics, written over row weights so that one pass scores a whole block of bootstrap samples."""
+"""Computes the metrics, over row weights so that one pass scores a whole block of bootstrap samples."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -38,7 +38,7 @@ class Answers:
 
     @property
     def cells(self) -> np.ndarray:
-        """A column for each of tn, fp, fn and tp."""
+        """One-hot rows, with a column for each of tn, fp, fn and tp."""
         return np.eye(4)[2 * self.truth + self.said]
 
 
@@ -59,7 +59,7 @@ def confusion(answers: Answers) -> Confusion:
 
 
 def intervals(runs: Sequence[Answers]) -> dict[str, tuple[float, float]]:
-    """95% percentile intervals for the mean over runs. Every system on a dataset meets the same resamples."""
+    """Compute 95% percentile intervals for the mean over runs. Every system on a dataset gets the same resamples."""
     blocks = [np.mean([_weighted(run, weights) for run in runs], axis=0) for weights in _resamples(len(runs[0].truth))]
     found = {}
     for name, values in zip(METRICS, np.hstack(blocks), strict=True):
@@ -79,7 +79,7 @@ def roc(answers: Answers) -> list[tuple[float, float]]:
 
 
 def calibration(answers: Answers) -> Calibration | None:
-    """Over the answered rows."""
+    """Compute the expected calibration error and the Brier score over the answered rows."""
     if answers.scores is None:
         return None
     scores, truth = answers.scores[answers.answered], answers.truth[answers.answered]
@@ -93,7 +93,7 @@ def calibration(answers: Answers) -> Calibration | None:
 
 
 def _resamples(rows: int) -> Iterator[np.ndarray]:
-    """Blocks of resamples, each resample as how often it drew each row."""
+    """Yield blocks of bootstrap resamples, each resample as how often it drew each row."""
     random = np.random.default_rng(0)
     block = max(1, BLOCK_CELLS // rows)
     for start in range(0, RESAMPLES, block):
@@ -103,7 +103,7 @@ def _resamples(rows: int) -> Iterator[np.ndarray]:
 
 
 def _weighted(answers: Answers, weights: np.ndarray) -> np.ndarray:
-    """A row for each of METRICS and a column for each row of `weights`; NaN where undefined."""
+    """Compute the metrics: a row for each of METRICS and a column for each row of `weights`; NaN where undefined."""
     cells = weights @ answers.cells
     tn, fp, fn, tp = cells.T
     rows = tn + fp + fn + tp
@@ -124,7 +124,7 @@ def _weighted(answers: Answers, weights: np.ndarray) -> np.ndarray:
 
 
 def _by_score(answers: Answers, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The weight of the sarcastic rows, and of the others, at each distinct score from the lowest."""
+    """Sum the weight of the sarcastic rows, and of the others, at each distinct score from the lowest."""
     assert answers.scores is not None
     order = np.argsort(answers.scores)
     _, starts = np.unique(answers.scores[order], return_index=True)

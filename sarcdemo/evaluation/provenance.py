@@ -1,4 +1,4 @@
-"""The software that a run's numbers came from."""
+"""Records the software that a run's numbers came from."""
 
 import platform
 import sys

@@ -21,18 +21,18 @@ class PublishedTable(Section):
     points: dict[str, list[float]]  # by system, a figure for each of `datasets`
 
 
-class Tables(Section):
+class PublishedFile(Section):
     table: list[PublishedTable]
 
 
 @cache
 def tables() -> list[PublishedTable]:
-    return read_toml(shipped("eval", "published.toml"), Tables).table
+    return read_toml(shipped("eval", "published.toml"), PublishedFile).table
 
 
 def published_for(dataset: str, modes: Set[Mode | None], whole_test_set: bool) -> list[Published]:
-    """Those of prompted models only in the given modes. A sample, or a tagged version, is never the same split."""
-    corpus = dataset.removesuffix("-tagged")
+    """List a dataset's published scores, those of prompted models only in the given modes."""
+    corpus = dataset.removesuffix("-tagged")  # a tagged version, like a sample, is never the same split
     return [
         Published(
             system=system,

@@ -1,4 +1,4 @@
-"""Paired tests of whether two systems really differ. The pairs on one dataset are Holm's family."""
+"""Paired tests of whether two systems really differ. Holm's correction covers the pairs on one dataset."""
 
 import math
 from collections.abc import Mapping, Sequence

@@ -13,7 +13,7 @@ from sarcdemo.progress import Progress
 
 @dataclass(frozen=True)
 class Pace:
-    """Tasks of one pace take the same time for a unit: a post, or a whole training."""
+    """A group of tasks that take the same time for each unit, which is a post or a whole training."""
 
     name: str
     effort: float  # a guess at a unit's time beside other paces, used until this one has been timed
@@ -36,7 +36,7 @@ class Tracker:
         self._outside = progress.relay()
 
     def drop(self, tasks: Iterable[Task]) -> None:
-        """These will not be done."""
+        """Take tasks that will not run out of the total."""
         for task in self._waiting.intersection(tasks):
             self._waiting.remove(task)
             self._total_posts -= 0 if task.training else task.units
@@ -49,12 +49,12 @@ class Tracker:
             waiting[each.pace] += each.units
         seconds_before, units_before = self._timed[task.pace]
         started = time.monotonic()
-        heard = Progress("")
-        done = earlier = 0.0  # `earlier`: by a vote's other voters, or by the training that this one resumes
+        latest = Progress("")
+        done = earlier = 0.0  # `earlier`: by a vote's other parts, or by the training that this one resumes
 
-        def hear(now: Progress | None) -> None:
-            nonlocal heard, done, earlier
-            heard = now or heard
+        def on_progress(now: Progress | None) -> None:
+            nonlocal latest, done, earlier
+            latest = now or latest
             if now and task.training and now.total and "history" in now.details:
                 earlier = earlier if done else now.done / now.total
                 done = now.done / now.total
@@ -65,14 +65,14 @@ class Tracker:
                 if now.done:
                     self._note(task.pace, seconds_before + time.monotonic() - started, units_before + done)
             left = self._seconds_left({**waiting, task.pace: waiting[task.pace] + max(0, task.units - done)})
-            own = heard.step not in ("", prediction_cache.STEP)  # a download or an epoch has a count of its own
-            step = f"{task.step}: {heard.step}" if own else task.step
-            count, total = (heard.done, heard.total) if own else (self._done_posts + done, self._total_posts or None)
-            self._outside(Progress(step, count, total, {**heard.details, "seconds_left": left}))
+            own = latest.step not in ("", prediction_cache.STEP)  # a download or an epoch has a count of its own
+            step = f"{task.step}: {latest.step}" if own else task.step
+            count, total = (latest.done, latest.total) if own else (self._done_posts + done, self._total_posts or None)
+            self._outside(Progress(step, count, total, {**latest.details, "seconds_left": left}))
 
         try:
-            with progress.watched_by(hear):
-                hear(None)
+            with progress.watched_by(on_progress):
+                on_progress(None)
                 yield
         finally:
             self._done_posts += 0 if task.training else task.units
@@ -85,9 +85,9 @@ class Tracker:
         rates = {pace: seconds / units for pace, (seconds, units) in self._timed.items() if units}
         if not rates:
             return None
-        yardstick = max(rates, key=lambda pace: pace.effort)
+        reference = max(rates, key=lambda pace: pace.effort)
         untimed = [pace for pace, units in units_left.items() if units and pace not in rates]
-        if yardstick.effort < 1 and any(pace.effort >= 1 for pace in untimed):
+        if reference.effort < 1 and any(pace.effort >= 1 for pace in untimed):
             return None  # a rule's speed says nothing of a model's
-        per_effort = rates[yardstick] / yardstick.effort
+        per_effort = rates[reference] / reference.effort
         return sum(units * rates.get(pace, per_effort * pace.effort) for pace, units in units_left.items())

@@ -1,4 +1,4 @@
-"""What visitors have spent of the owner's API keys, by UTC day."""
+"""Counts what visitors spend on the owner's API keys, by UTC day."""
 
 from datetime import UTC, datetime
 
@@ -30,5 +30,6 @@ def reserve(day: str, dollars: float, budget: float) -> bool:
 
 
 def settle(day: str, reserved: float, cost: float) -> None:
+    """Replace a reservation by what the call really cost."""
     with STORE.writing() as db:
         db.execute("UPDATE spent SET dollars = dollars + ? WHERE day = ?", [cost - reserved, day])

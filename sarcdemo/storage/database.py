@@ -28,7 +28,7 @@ class Store:
 
     @contextmanager
     def reading(self) -> Iterator[Database]:
-        """A connection for this call alone: one shared between threads reports writes that it then drops."""
+        """Open a connection for this call alone. One shared between threads reports writes that it then drops."""
         path = self.path
         try:
             with closing(sqlite3.connect(path, timeout=BUSY_SECONDS, isolation_level=None)) as connection:
@@ -43,11 +43,20 @@ class Store:
 
     @contextmanager
     def writing(self) -> Iterator[Database]:
-        """One transaction, committed when the block ends. It takes the write lock first, so it may read, then write."""
+        """Open a transaction that commits when the block ends. It locks first, so it may read and then write."""
         with self.reading() as db:
             db.execute("BEGIN IMMEDIATE")
             yield db  # on an error the connection closes, which rolls back
             db.conn.execute("COMMIT")
+
+    def compact(self) -> None:
+        """Remove deleted rows from the free pages and the write-ahead log, where they would linger."""
+        with self.reading() as db:
+            db.execute("VACUUM")
+            if db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
+                raise SarcdemoError(
+                    f"Another program is reading {self.path}, so deleted text may linger. Close it, then try again."
+                )
 
     def _migrate(self, db: Database, path: Path) -> None:
         known = len(self.migrations._migrations)
@@ -69,7 +78,7 @@ class Store:
 
 
 def _explained(error: sqlite3.DatabaseError, path: Path) -> SarcdemoError:
-    """Only a damaged file is to be restored: putting an older copy over a sound one would lose what is newer."""
+    """Turn SQLite's error into one that names a cure. Only a damaged file is to be restored from an older copy."""
     code = getattr(error, "sqlite_errorname", "")
     if code == "SQLITE_FULL":
         return no_room(path, "the disk is full")

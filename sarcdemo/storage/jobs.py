@@ -10,7 +10,6 @@ from filelock import FileLock, Timeout
 from sqlite_utils import Database, Migrations
 
 from sarcdemo.settings import home
-from sarcdemo.storage.compacting import compact
 from sarcdemo.storage.database import Store
 
 migrations = Migrations("jobs")
@@ -46,12 +45,12 @@ JobRow = dict[str, Any]
 
 
 def folder(job_id: int) -> Path:
-    """Where a job keeps its files."""
+    """Return the folder in which a job keeps its files."""
     return home("jobs", str(int(job_id)))
 
 
 def life_lock(job_id: int) -> FileLock:
-    """Held by the job's process. The system frees it however that ends, which a stored process id cannot promise."""
+    """Return the lock that the job's process holds. The system frees it however that process ends."""
     return FileLock(folder(job_id) / "alive.lock")
 
 
@@ -75,7 +74,7 @@ def active() -> list[JobRow]:
 
 
 def running() -> list[JobRow]:
-    """The jobs that have started, and whose process is alive."""
+    """List the jobs that have started, and whose process is alive."""
     return [row for row in _rows("state = 'running'") if _is_alive(row["id"])]
 
 
@@ -92,12 +91,12 @@ def newest(kind: str | None, limit: int) -> list[JobRow]:
 
 
 def check_in(job_id: int, pid: int) -> bool:
-    """A process takes the job. False if it was cancelled first, or another has it."""
+    """Claim the job for a process. Returns False if it was cancelled first, or another process has it."""
     return _change(job_id, "pid = ?", "state = 'queued' AND pid IS NULL", pid)
 
 
 def start(job_id: int, *, in_turn: bool) -> bool:
-    """With `in_turn`, only once no job is running and none has waited longer."""
+    """Mark a job as running. With `in_turn`, do so only once no job is running and none has waited longer."""
     ahead = """SELECT 1 FROM jobs AS other WHERE other.state = 'running'
         OR other.state = 'queued' AND (other.queued, other.id) < (jobs.queued, jobs.id)"""
     turn = f" AND NOT EXISTS ({ahead})" if in_turn else ""
@@ -113,7 +112,7 @@ def ask_to_stop(job_id: int) -> None:
 
 
 def finish(job_id: int, state: str, error: str | None = None, *, queued: float | None = None) -> None:
-    """With `queued`, only if the job has not been queued again since that time."""
+    """Record how a job ended. With `queued`, do so only if it has not been queued again since that time."""
     changes = "state = ?, error = ?, finished = ?, stopping = 0, seconds_left = NULL"
     _change(job_id, changes, f"{ACTIVE} AND queued = coalesce(?, queued)", state, error, time.time(), queued)
 
@@ -124,10 +123,10 @@ def queue_again(job_id: int) -> bool:
 
 
 def delete(job_ids: Iterable[int]) -> None:
-    """Delete the records of those that have ended. Their ids are never used again."""
+    """Delete the records of those of these jobs that have ended. Their ids are never used again."""
     with STORE.writing() as db:
         db.conn.executemany(f"DELETE FROM jobs WHERE id = ? AND NOT {ACTIVE}", [(each,) for each in job_ids])
-    compact(STORE)
+    STORE.compact()
 
 
 def redact_errors(redacted: Callable[[str], str]) -> None:
@@ -135,7 +134,7 @@ def redact_errors(redacted: Callable[[str], str]) -> None:
     with STORE.writing() as db:
         errors = db.execute("SELECT error, id FROM jobs WHERE error IS NOT NULL").fetchall()
         db.conn.executemany("UPDATE jobs SET error = ? WHERE id = ?", [(redacted(text), at) for text, at in errors])
-    compact(STORE)
+    STORE.compact()
 
 
 def _change(job_id: int, changes: str, condition: str, *values: Any) -> bool:

@@ -1,4 +1,4 @@
-"""Annotations' pictures: one file each, named by the hash of its bytes."""
+"""Stores the annotations' pictures: one file each, named by the hash of its bytes."""
 
 from collections.abc import Collection
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""Predictions by detector fingerprint and post, so that no answer is paid or waited for twice."""
+"""Stores predictions by detector fingerprint and post, so that no answer is paid or waited for twice."""
 
 import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -9,10 +9,9 @@ from typing import Any
 from sqlite_utils import Database, Migrations
 
 from sarcdemo.core import Prediction
-from sarcdemo.storage.compacting import compact
 from sarcdemo.storage.database import Store
 
-KEYS_A_QUERY = 900  # below the oldest SQLite's limit on parameters
+KEYS_PER_QUERY = 900  # below the oldest SQLite's limit on parameters
 
 migrations = Migrations("predictions")
 
@@ -43,19 +42,19 @@ Save = Callable[[Iterable[tuple[str, Prediction]]], None]
 
 
 def read(fingerprint: str, post_keys: Sequence[str], *, only_answered: bool = False) -> dict[str, Prediction]:
-    """What is stored for these posts. `only_answered` leaves out what is to be asked again."""
+    """Read the stored predictions for these posts. `only_answered` leaves out what is to be asked again."""
     rows = _select("record", fingerprint, post_keys, only_answered)
     return {key: Prediction(**json.loads(record)) for key, record in rows}
 
 
 def answered(fingerprint: str, post_keys: Sequence[str]) -> set[str]:
-    """Those of these posts that need not be asked again."""
+    """Return the keys of those posts that need not be asked again."""
     return {key for key, _ in _select("status", fingerprint, post_keys, only_answered=True)}
 
 
 @contextmanager
 def saving(fingerprint: str, *, replace: bool = False) -> Iterator[Save]:
-    """A function that commits (post key, prediction) pairs. Without `replace`, an answer is never overwritten."""
+    """Yield a function that commits (post key, prediction) pairs. Without `replace`, an answer is never overwritten."""
     overwritten = "record != excluded.record" if replace else _UNANSWERED
     with STORE.reading() as db:  # one connection for the whole run: closing one costs a flush to disk
         db.execute("INSERT OR IGNORE INTO detectors (fingerprint) VALUES (?)", [fingerprint])
@@ -82,7 +81,7 @@ def count() -> int:
 def clear() -> None:
     with STORE.writing() as db:
         db.execute("DELETE FROM predictions")
-    compact(STORE)
+    STORE.compact()
 
 
 def erase(post_keys: Iterable[str], redacted: Callable[[Any], Any]) -> None:
@@ -93,14 +92,14 @@ def erase(post_keys: Iterable[str], redacted: Callable[[Any], Any]) -> None:
         records = ((rowid, json.loads(text)) for rowid, text in db.execute("SELECT rowid, record FROM predictions"))
         changed = [(json.dumps(new), rowid) for rowid, old in records if (new := redacted(old)) != old]
         db.conn.executemany("UPDATE predictions SET record = ? WHERE rowid = ?", changed)
-    compact(STORE)
+    STORE.compact()
 
 
 def _select(column: str, fingerprint: str, post_keys: Sequence[str], only_answered: bool) -> Iterator[tuple[str, str]]:
     condition = f"AND NOT {_UNANSWERED}" if only_answered else ""
     with STORE.reading() as db:
-        for start in range(0, len(post_keys), KEYS_A_QUERY):
-            keys = {_short(key): key for key in post_keys[start : start + KEYS_A_QUERY]}
+        for start in range(0, len(post_keys), KEYS_PER_QUERY):
+            keys = {_short(key): key for key in post_keys[start : start + KEYS_PER_QUERY]}
             rows = db.conn.execute(
                 f"""SELECT post, {column} FROM predictions
                 WHERE detector = (SELECT id FROM detectors WHERE fingerprint = ?)
@@ -111,7 +110,7 @@ def _select(column: str, fingerprint: str, post_keys: Sequence[str], only_answer
 
 
 def _short(post_key: str) -> bytes:
-    """128 bits of the hash. Each commit rewrites much of the index, so its size sets the speed."""
+    """Shorten a key to 128 bits. Each commit rewrites much of the index, so its size sets the speed."""
     return bytes.fromhex(post_key[:32])
 
 

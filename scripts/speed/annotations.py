@@ -23,7 +23,7 @@ WORDS = ["great", "another", "train", "delay", "love", "monday", "meeting", "rai
 
 
 def study(count: int) -> Iterator[Event]:
-    """Each post has a flag with three verdicts, then one to five blind reviews."""
+    """Yield a study's events. Each post has a flag with three verdicts, then one to five blind reviews."""
     chance, made = random.Random(0), 0
     while made < count:
         post = Post(f"{' '.join(chance.choices(WORDS, k=18))} {made}")

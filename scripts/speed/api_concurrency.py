@@ -1,6 +1,6 @@
 """Times API calls to a loopback stub that takes 200 ms, together and one at a time.
 
-From a checkout: python -m eval.speed.api_concurrency [ROWS]
+From a checkout: python -m scripts.speed.api_concurrency [ROWS]
 """
 
 import json
@@ -21,7 +21,7 @@ ROWS_ONE_AT_A_TIME = 25
 
 
 def rows_a_second(name: str, rows: int, concurrency: int) -> float:
-    """As a job runs them: each answer is stored as it arrives."""
+    """Time predictions as a job makes them, storing each answer as it arrives."""
     Path("sarcdemo.toml").write_text(f"[api]\nconcurrency = {concurrency}")
     posts = [Post(f"Great, delay {number} of {rows} at {concurrency}.") for number in range(rows)]
     start = time.perf_counter()

@@ -1,4 +1,4 @@
-"""Rows a second of the shipped classifiers on tweets, beside the transformers pipeline."""
+"""Measures the rows a second of the shipped classifiers on tweets, beside the transformers pipeline."""
 
 import statistics
 import time

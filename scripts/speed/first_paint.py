@@ -1,4 +1,4 @@
-"""The page's first paint beside an empty Gradio app's: `python scripts/speed/first_paint.py [--runs N]`.
+"""Times the page's first paint beside an empty Gradio app's: `python scripts/speed/first_paint.py [--runs N]`.
 
 Each run starts a new process and a browser with an empty cache, and waits until the app's text box is on screen.
 """
@@ -26,7 +26,7 @@ STAMP = """(function look() {
 
 
 def measure(browser: Browser, arguments: list[str]) -> tuple[float, float]:
-    """Seconds until the server listens, and from then until the paint."""
+    """Return the seconds until the server listens, and from then until the paint."""
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     with tempfile.TemporaryDirectory() as home, browser.new_context() as context:

@@ -23,7 +23,7 @@ CHECKED_ALONE = 8
 
 
 def peer(prompts: Sequence[str]) -> dict[str, float]:
-    """Rows a second when it may stop at the end of its reply, and when it must write all ten tokens."""
+    """Measure `generate`'s rows a second when it may stop early, and when it must write all ten tokens."""
     snapshot = hub.fetch(SMALL_LLM.removeprefix("hf/"))
     model, tokenizer = hub.load_pretrained(AutoModelForCausalLM, snapshot), hub.load_tokenizer(snapshot)
     model.to(pick_device())

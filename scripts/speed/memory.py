@@ -1,4 +1,4 @@
-"""The memory of a process that has built the page and answered with the three default detectors."""
+"""Measures the memory of a process that has built the page and answered with the three default detectors."""
 
 import psutil
 

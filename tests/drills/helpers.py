@@ -14,7 +14,7 @@ CURE = "Free some space on that disk, then try again."
 
 @contextmanager
 def disk_full(room=0):
-    """The kernel refuses this process any write past `room` bytes into a file. It needs no privileges."""
+    """Make the kernel refuse this process any write past `room` bytes into a file. It needs no privileges."""
     resource = pytest.importorskip("resource")
     limits, no_bytecode = resource.getrlimit(resource.RLIMIT_FSIZE), sys.dont_write_bytecode
     sys.dont_write_bytecode = True  # an import would leave half a .pyc behind
@@ -31,7 +31,7 @@ def files_in(folder):
 
 
 def run(http, name, *data):
-    """What a handler outside the queue returns, or its error."""
+    """Call a handler outside the queue, and return its value or its error."""
     reply = http.post(f"gradio_api/run/{name}", json={"data": data}, headers=FRESH).json()
     return reply.get("error") or reply["data"][0]
 
@@ -43,7 +43,7 @@ def ask(http, name, *data):
 
 
 def answer(http, address):
-    """A queued handler's last value, or its error."""
+    """Return a queued handler's last value, or its error."""
     last = json.loads(http.get(address, headers=FRESH, timeout=180).text.strip().rpartition("\ndata: ")[2])
     return last["error"] if isinstance(last, dict) else last[0]
 

@@ -24,7 +24,7 @@ from tests.support.tiny_models import write_labelled
 
 @pytest.fixture
 def growing_log(home):
-    """While a connection is open the write-ahead log only grows, so all writes share one allowance, as on a disk."""
+    """Hold a connection open, so that the write-ahead log only grows and all writes share one allowance."""
     with STORE.reading():
         pass
     with closing(sqlite3.connect(STORE.path)) as connection:

@@ -16,7 +16,7 @@ BENCHMARK = ("eval", "-d", "baseline/always", "--dataset", "starter")
 
 
 def upgrade(path):
-    """As a later version's migration would."""
+    """Raise the schema's version, as a later version's migration would."""
     with closing(sqlite3.connect(path, isolation_level=None)) as connection:
         connection.execute("CREATE TABLE from_the_future AS SELECT 'kept' AS word")
         connection.execute("PRAGMA user_version = 1000")

@@ -19,7 +19,7 @@ def offline(monkeypatch):
     monkeypatch.setattr(retraining, "BENCHMARKS", ("starter",))
 
 
-def test_a_child_learns_the_corrections_and_leaves_its_parent_alone(cli, tiny_checkpoint, offline):
+def test_a_retrained_model_learns_the_corrections_and_leaves_its_parent_alone(cli, tiny_checkpoint, offline):
     label_alone()
     for subject in SUBJECTS:
         for event in EVENTS:
@@ -35,9 +35,9 @@ def test_a_child_learns_the_corrections_and_leaves_its_parent_alone(cli, tiny_ch
     rows = {line.split()[0]: line.split()[1:] for line in outcome.out.splitlines()[1:]}
     assert list(rows) == ["corrections", "starter"]
     assert float(rows["corrections"][2]) > float(rows["corrections"][1])
-    child = checkpoint.read(checkpoint.folders()["toy-corrected"])
-    assert child.count_seen([row.post for row in (*tested, *catalog.load("corrections").test)]) == 0
-    assert {data.dataset for data in child.manifest.data} == {"corrections", "pairs", "replies", "toy.csv"}
+    retrained = checkpoint.read(checkpoint.folders()["toy-corrected"])
+    assert retrained.count_seen([row.post for row in (*tested, *catalog.load("corrections").test)]) == 0
+    assert {data.dataset for data in retrained.manifest.data} == {"corrections", "pairs", "replies", "toy.csv"}
     assert checkpoint.read(tiny_checkpoint).fingerprint == before
     assert settings().default_detector == "general"
 
@@ -52,7 +52,7 @@ def test_held_out_corrections_that_the_parent_trained_on_are_owned_up_to(cli, ti
     assert "toy-corrected on corrections: It saw" in outcome.err
 
 
-def test_a_child_is_calibrated_on_its_parents_own_sources():
+def test_a_retrained_model_is_calibrated_on_its_parents_own_sources():
     label_alone()
     for number, event in enumerate(EVENTS):
         for subject in SUBJECTS:

@@ -1,4 +1,4 @@
-"""Reading the annotations out: every event, or one label a post."""
+"""Reads the annotations for export: every event, or one label for each post."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -36,7 +36,7 @@ GROUP BY since, posts.id ORDER BY since, posts.id
 
 
 def event_rows(post_key: str | None = None) -> Iterator[dict[str, Any]]:
-    """Flags, reviews, rulings and the undoing of them, the oldest first. `predictions` is JSON text."""
+    """Yield the flags, reviews and rulings, and their undos, the oldest first. `predictions` is JSON text."""
     where, values = ("AND post_key = ?", [post_key]) if post_key else ("", [])
     with STORE.reading() as db:
         for row in db.query(f"{_EVENTS} {where} ORDER BY {IN_ORDER}", values):
@@ -46,13 +46,13 @@ def event_rows(post_key: str | None = None) -> Iterator[dict[str, Any]]:
 
 
 def consensus_rows() -> Iterator[dict[str, Any]]:
-    """The posts that have a ruling, or enough votes. Ties, and posts that most found unsure, are left out."""
+    """Yield the posts that have a ruling, or enough votes. Ties, and posts that most found unsure, are left out."""
     with STORE.reading() as db:
         yield from db.query(_CONSENSUS, queue.wanted(db))
 
 
 def left_out() -> str:
-    """What to tell someone who expected more posts, or nothing if no post is short of votes."""
+    """Explain how many posts have too few votes for a consensus. The text is empty if there are none."""
     if not (count := views.incomplete_count()):
         return ""
     return (

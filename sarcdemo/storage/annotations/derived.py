@@ -1,4 +1,4 @@
-"""Works out from a post's events all that the queue and the lead's views read, so that those stay quick."""
+"""Derives a post's consensus, votes and priority from its events, so that the queue and the views stay quick."""
 
 import json
 from collections import Counter
@@ -27,7 +27,7 @@ STATE = f"CASE WHEN {_TOO_FEW} THEN 'incomplete' ELSE state END"
 LABEL = f"CASE WHEN {_TOO_FEW} THEN '' ELSE posts.label END"
 
 
-class _Row(NamedTuple):
+class _EventRow(NamedTuple):
     person: str
     id: str
     created_at: str
@@ -43,18 +43,19 @@ class _Row(NamedTuple):
 
 @dataclass
 class _Votes:
-    """Each person's standing on one post."""
+    """The votes that count on one post, by person."""
 
     labels: dict[str, str] = field(default_factory=dict)  # their latest flag or review
     blind: dict[str, str] = field(default_factory=dict)
-    met: set[str] = field(default_factory=set)  # who must not be given the post
+    seen_by: set[str] = field(default_factory=set)  # who must not be given the post
     ruling: str = ""
 
 
 def refresh(db: Database, post_key: str) -> None:
-    columns = ", ".join([person_sql("annotator_id"), *_Row._fields[1:]])
+    """Rebuild one post's rows in the derived tables."""
+    columns = ", ".join([person_sql("annotator_id"), *_EventRow._fields[1:]])
     query = f"SELECT {columns} FROM events WHERE post_key = ? ORDER BY {IN_ORDER}"
-    rows = [_Row(*row) for row in db.execute(query, [post_key])]
+    rows = [_EventRow(*row) for row in db.execute(query, [post_key])]
     known = db.execute("SELECT id FROM posts WHERE post_key = ?", [post_key]).fetchone()
     if known:
         db.execute("DELETE FROM votes WHERE post = ?", known)
@@ -65,14 +66,14 @@ def refresh(db: Database, post_key: str) -> None:
         return
 
     undone = {(row.undoes, row.person) for row in rows if row.undoes}
-    standing = [row for row in rows if row.source != "undo" and (row.id, row.person) not in undone]
-    annotations = [row for row in standing if row.source in LABELLING_SOURCES]
-    votes = _count(rows, {row.id for row in standing})
+    active = [row for row in rows if row.source != "undo" and (row.id, row.person) not in undone]
+    annotations = [row for row in active if row.source in LABELLING_SOURCES]
+    votes = _count(rows, {row.id for row in active})
     label, state = _consensus(votes)
-    said = _latest_verdicts(standing)
+    said = _latest_verdicts(active)
     blind = Counter(votes.blind.values())
-    offered = [row for row in standing if row.source in ("flag", "enqueue") and state != "settled"]
-    held = bool(offered) and all(map(_is_a_visitors, offered)) and not _is_approved(db, rows)
+    offered = [row for row in active if row.source in ("flag", "enqueue") and state != "settled"]
+    held = bool(offered) and all(map(_is_visitor_flag, offered)) and not _is_approved(db, rows)
     first = rows[0]
     text, picture = db.execute("SELECT text, picture FROM events WHERE id = ?", [first.id]).fetchone()
     values = {
@@ -96,7 +97,7 @@ def refresh(db: Database, post_key: str) -> None:
     post = db.execute(f"REPLACE INTO posts ({', '.join(values)}) VALUES (:{', :'.join(values)})", values).lastrowid
 
     decided = blind[SARCASTIC] + blind[NON_SARCASTIC]
-    for person in votes.met:
+    for person in votes.seen_by:
         own = votes.blind.get(person, "")
         pairs = (blind[own] - 1, decided - 1) if own in LABELS else (0, 0)
         db.execute(
@@ -109,26 +110,26 @@ def refresh(db: Database, post_key: str) -> None:
         db.conn.executemany("INSERT INTO model_errors VALUES (?, ?, ?)", wrong)
 
 
-def _is_a_visitors(row: _Row) -> bool:
+def _is_visitor_flag(row: _EventRow) -> bool:
     return row.source == "flag" and row.origin == FROM_VISITOR
 
 
-def _is_approved(db: Database, rows: Iterable[_Row]) -> bool:
-    """Undone flags count, since editing a flag's details replaces it."""
-    approvals = (approval_id(row.id) for row in rows if _is_a_visitors(row))
+def _is_approved(db: Database, rows: Iterable[_EventRow]) -> bool:
+    """Say whether the owner approved a visitor's flag. Undone flags count, since editing a flag replaces it."""
+    approvals = (approval_id(row.id) for row in rows if _is_visitor_flag(row))
     return any(db.execute("SELECT 1 FROM events WHERE id = ?", [each]).fetchone() for each in approvals)
 
 
-def _count(rows: Iterable[_Row], standing: set[str]) -> _Votes:
+def _count(rows: Iterable[_EventRow], active: set[str]) -> _Votes:
     votes, saw_verdicts = _Votes(), set()
     for row in rows:
         person = row.person
         if row.source in ("flag", "adjudication"):  # an undo does not make them forget what they saw
             saw_verdicts.add(person)
-            votes.met.add(person)
-        if row.id not in standing or row.source == "enqueue":
+            votes.seen_by.add(person)
+        if row.id not in active or row.source == "enqueue":
             continue
-        votes.met.add(person)
+        votes.seen_by.add(person)
         if row.source == "adjudication":
             votes.ruling = row.label
         elif row.source != "skip":
@@ -139,7 +140,7 @@ def _count(rows: Iterable[_Row], standing: set[str]) -> _Votes:
 
 
 def _consensus(votes: _Votes) -> tuple[str, str]:
-    """The label and the state, given enough votes. A ruling wins; else the majority, and a tie is unsure."""
+    """Decide the label and the state, given enough votes. A ruling wins, then the majority; a tie is unsure."""
     if votes.ruling:
         return votes.ruling, "settled"
     if not votes.labels:
@@ -151,7 +152,7 @@ def _consensus(votes: _Votes) -> tuple[str, str]:
     return label_of(yes > no), "disputed" if yes and no else "agreed"
 
 
-def _latest_verdicts(rows: Iterable[_Row]) -> dict[str, Any]:
+def _latest_verdicts(rows: Iterable[_EventRow]) -> dict[str, Any]:
     said: dict[str, Any] = {}
     for row in rows:
         if row.said:
@@ -160,7 +161,7 @@ def _latest_verdicts(rows: Iterable[_Row]) -> dict[str, Any]:
 
 
 def _priority(said: dict[str, Any]) -> float:
-    """Models that disagree come first, the more evenly the sooner; then scores near the middle; then the rest."""
+    """Rank a post for review: first those on which models split most evenly, then those with scores near 0.5."""
     if not said:
         return 0.0
     share = sum(label == SARCASTIC for label, _, _ in said.values()) / len(said)

@@ -1,4 +1,4 @@
-"""What the log holds. An event is never changed; the same record is a row, and a line in a backup."""
+"""The events of the annotation log. The same record is a row in the database and a line in a backup."""
 
 import json
 import re
@@ -30,12 +30,12 @@ EventSource = Literal[
 
 
 def now() -> str:
-    """Fixed width and UTC, so that times sort as text."""
+    """Return the time in UTC and at a fixed width, so that times sort as text."""
     return datetime.now(UTC).isoformat(timespec="microseconds")
 
 
 def derived_id(*parts: Any) -> str:
-    """The same UUID for the same parts, on any machine: how doing something twice adds nothing."""
+    """Make a UUID that depends only on `parts`, so that doing something twice, on any machine, adds one event."""
     return str(uuid.uuid5(uuid.NAMESPACE_OID, digest(parts)))
 
 
@@ -48,12 +48,12 @@ class Annotator:
 
     @classmethod
     def named(cls, name: str) -> "Annotator":
-        """For trusted sources that know only a name, such as an imported file. Never for a name typed on the page."""
+        """Make an annotator from a name in a trusted source, such as an imported file, but never from the page."""
         return cls(f"named-{digest(unicodedata.normalize('NFC', name))[:20]}", name)
 
 
 class Event(BaseModel):
-    """What does not apply is empty, never null."""
+    """One action in the log, such as a flag, a review or an undo. A field that does not apply is empty, never null."""
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
@@ -84,13 +84,13 @@ class Event(BaseModel):
 
     @property
     def post_key(self) -> str:
-        """Equal to `Post.key`, without reading the picture."""
+        """The post's `Post.key`, computed without reading the picture."""
         if self.source in ("study", "erasure", "approval", "alias"):
             return ""
         return digest([self.text, self.picture.partition(".")[0] or None])
 
     def undoing(self) -> "Event":
-        """Its id follows from this one's, so that undoing twice is the same as once."""
+        """Make the event that undoes this one. Its id is derived, so undoing twice is the same as once."""
         copied = self.model_dump(include={"text", "picture", "annotator_id", "annotator"})
         return Event(id=derived_id("undo", self.id), source="undo", undoes=self.id, **copied)
 
@@ -118,7 +118,7 @@ def approval_id(flag_id: str) -> str:
 
 
 def sequenced(file_name: str, events: list[Event]) -> list[Event]:
-    """A backup file's events. The first release wrote no sequence: its order was the name's time, then the line."""
+    """Give a sequence to a backup file's events from version 0.1.0: the time in the file's name, then the line."""
     if not (found := re.search(r"(\d{8}T\d{6})(\d{6})-[^/]*$", file_name)):
         return events
     written = datetime.fromisoformat(f"{found[1]}.{found[2]}Z") - datetime.fromtimestamp(0, UTC)

@@ -1,4 +1,4 @@
-"""Recording that two ids are one person."""
+"""Records that two ids are one person."""
 
 from sarcdemo.storage.annotations import log, people
 from sarcdemo.storage.annotations.events import Event
@@ -25,7 +25,7 @@ def link(alias: str, person: str, **details: bool) -> None:
 
 
 def link_renamed(imported: list[Event]) -> None:
-    """A later export gives a browser's events the id of the account that it has signed in to since."""
+    """Link a browser's id to the account that a later export names for the same events."""
     query = f"""SELECT {people.person_sql("annotator_id")} FROM events
                 WHERE id = ? AND (annotator_id GLOB 'visitor-*' OR annotator_id GLOB 'owner-*')"""
     with STORE.reading() as db:
@@ -36,7 +36,7 @@ def link_renamed(imported: list[Event]) -> None:
 
 
 def earlier_owner(own_id: str, since: str) -> str | None:
-    """The owner whose annotations came from a backup, and were made before this home got its own id."""
+    """Find the owner's id in restored annotations that were made before this home got its own id."""
     with STORE.reading() as db:
         row = db.execute(_EARLIER_OWNER, {"own": own_id, "since": since}).fetchone()
     return row[0] if row else None

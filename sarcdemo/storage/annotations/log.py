@@ -1,4 +1,4 @@
-"""Appending to the log, and the one way in which anything leaves it: an erasure."""
+"""Appends events to the log, and erases them. Nothing leaves the log in any other way."""
 
 import json
 import time
@@ -10,7 +10,6 @@ from typing import Any
 from sqlite_utils import Database
 
 from sarcdemo.core import Picture, digest
-from sarcdemo.errors import SarcdemoError
 from sarcdemo.storage import pictures
 from sarcdemo.storage.annotations import derived, people
 from sarcdemo.storage.annotations.events import IN_ORDER, Event, now
@@ -31,7 +30,7 @@ class Appended:
 
 
 def append(events: Iterable[Event], images: Iterable[Picture] = (), *, made_here: bool = True) -> Appended:
-    """All or nothing. Events from an import or a backup are not `made_here`, and an erasure can keep them out."""
+    """Append events in one transaction. An erasure can keep out those not `made_here`, from an import or a backup."""
     with STORE.writing() as db:
         return append_in(db, events, images, made_here=made_here)
 
@@ -80,7 +79,7 @@ def get(event_id: str) -> Event | None:
 
 
 def standing_flags(db: Database, annotator_id: str, post_key: str, flagged: str) -> list[Event]:
-    """A person's flags on one model's verdict on a post that are not undone, the oldest first."""
+    """List a person's flags on one model's verdict on a post that are not undone, the oldest first."""
     query = f"""SELECT * FROM events AS e INDEXED BY events_by_post
                 WHERE post_key = :key AND source = 'flag' AND flagged = :flagged
                 AND annotator_id IN (SELECT value FROM json_each(:ids)) AND NOT {people.UNDONE} ORDER BY {IN_ORDER}"""
@@ -134,23 +133,20 @@ def _apply_erasure(db: Database, erasure: Event) -> list[str]:
 
 
 def _is_erased(row: dict[str, Any], subject: str, until: str) -> bool:
-    """A later review of an erased post, on a copy that had not heard yet, goes too: it holds the erased text."""
+    """Say whether an erasure covers an event. It covers a later review on another copy, which holds the same text."""
     if json.loads(row["details"]).get("after_erasure", "") >= until:
         return False
     return row["created_at"] <= until or (row["post_key"] == subject and row["source"] != "flag")
 
 
 def scrub() -> None:
-    """Finish erasures: deleted rows linger in free pages and in the write-ahead log. Safe to repeat after a crash."""
+    """Finish erasures by deleting unused pictures and compacting the database. It is safe to repeat after a crash."""
     with STORE.reading() as db:
         pending = db.execute("SELECT subject, until FROM erasures WHERE NOT scrubbed").fetchall()
     if not pending:
         return
     with STORE.writing() as db:
         pictures.keep_only(picture_names(db))
-    with STORE.reading() as db:
-        db.execute("VACUUM")
-        if db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
-            raise SarcdemoError(f"Another program is reading {STORE.path}, so deleted text may linger. Close it.")
+    STORE.compact()
     with STORE.writing() as db:
         db.conn.executemany("UPDATE erasures SET scrubbed = 1 WHERE subject = ? AND until = ?", pending)

@@ -1,4 +1,4 @@
-"""Which ids are one person: a browser and the account that it signed in to, or the owner in two homes."""
+"""Resolves the ids that are one person: a browser and the account that it signed in to, or the owner in two homes."""
 
 import json
 
@@ -8,7 +8,7 @@ from sarcdemo.storage.annotations.events import IN_ORDER
 
 
 def person_sql(column: str) -> str:
-    """SQL for the person whom the id in this column stands for."""
+    """Build SQL for the person whom the id in this column stands for."""
     return f"coalesce((SELECT person FROM aliases WHERE aliases.id = {column}), {column})"
 
 
@@ -22,7 +22,7 @@ def person_of(db: Database, annotator_id: str) -> str:
 
 
 def with_aliases(db: Database, annotator_id: str) -> list[str]:
-    """The ids whose events this one may take back. A browser that signed out cannot reach its account's."""
+    """List an id and its aliases, whose events it may undo. A browser that signed out cannot reach its account's."""
     return [annotator_id, *(each for (each,) in db.execute("SELECT id FROM aliases WHERE person = ?", [annotator_id]))]
 
 

@@ -1,4 +1,4 @@
-"""Handing out posts. A lease holds one of a post's places for the person who is reading it."""
+"""Hands out posts for review. A lease reserves one of a post's reviews for the person who is reading it."""
 
 import json
 import time
@@ -15,11 +15,11 @@ from sarcdemo.storage.annotations.schema import STORE
 
 LEASE_SECONDS = 600
 
-_UNMET = "NOT EXISTS (SELECT 1 FROM votes WHERE annotator_id = :person AND post = posts.id)"
-_HAS_ROOM = f"""priority IS NOT NULL AND reviews < :wanted AND {_UNMET} AND :wanted > reviews +
+_UNSEEN = "NOT EXISTS (SELECT 1 FROM votes WHERE annotator_id = :person AND post = posts.id)"
+_HAS_ROOM = f"""priority IS NOT NULL AND reviews < :wanted AND {_UNSEEN} AND :wanted > reviews +
     (SELECT count(*) FROM leases WHERE post = posts.id AND annotator_id != :person AND expires > :now)"""
 _HELD = "posts.id = (SELECT post FROM leases WHERE annotator_id = :person)"
-_RESERVED = f"""{_HELD} AND priority IS NOT NULL AND {_UNMET}
+_RESERVED = f"""{_HELD} AND priority IS NOT NULL AND {_UNSEEN}
     AND (SELECT expires FROM leases WHERE annotator_id = :person) > :now"""
 
 
@@ -54,7 +54,7 @@ def _study(db: Database) -> Study:
 
 
 def wanted(db: Database) -> dict[str, int]:
-    """The study's number of votes, as the parameter of a query."""
+    """Return the study's number of votes, as the parameter of a query."""
     return {"wanted": _study(db).votes_per_post}
 
 
@@ -67,7 +67,7 @@ def approve(post_key: str) -> None:
 
 
 def add(events: Iterable[Event], images: Iterable[Picture]) -> int:
-    """Returns how many posts joined the queue. One that was ever erased stays out."""
+    """Enqueue posts, and return how many joined the queue. One that was ever erased stays out."""
     count = "SELECT count(*) FROM posts WHERE priority IS NOT NULL"
     with STORE.writing() as db:
         before = db.execute(count).fetchone()[0]
@@ -77,20 +77,20 @@ def add(events: Iterable[Event], images: Iterable[Picture]) -> int:
 
 
 def lease(person: str) -> Task | None:
-    """The post that they hold already, or else the most pressing one with a place free."""
+    """Lease a post to a person: the one that they hold already, or else the highest priority that needs a review."""
     with STORE.writing() as db:
         for condition in (_RESERVED, f"{_HELD} AND {_HAS_ROOM}", f"{_HAS_ROOM} ORDER BY priority DESC, since"):
             if post_key := _take(db, person, condition):
-                return task_in(db, post_key)
+                return _task(db, post_key)
         _release(db, person)
         return None
 
 
 def answer(by: Annotator, post_key: str, source: EventSource, label: str) -> str | None:
-    """Returns the event's id, or None if the post is not theirs to review. A vote on a lapsed lease is kept."""
+    """Store a review or a skip, even on an expired lease. Returns its id, or None if the post is not theirs."""
     with STORE.writing() as db:
-        condition = f"post_key = :key AND ({_HELD} AND {_UNMET} OR {_HAS_ROOM})"
-        if not _take(db, by.id, condition, post_key) or not (task := task_in(db, post_key)):
+        condition = f"post_key = :key AND ({_HELD} AND {_UNSEEN} OR {_HAS_ROOM})"
+        if not _take(db, by.id, condition, post_key) or not (task := _task(db, post_key)):
             return None
         person = {"annotator_id": by.id, "annotator": by.name}
         event = Event.model_validate(
@@ -102,7 +102,7 @@ def answer(by: Annotator, post_key: str, source: EventSource, label: str) -> str
 
 
 def last_answer(person: str) -> str:
-    """The id of the review or skip that Undo would take back, or nothing."""
+    """Return the id of the review or skip that Undo would take back, or an empty string."""
     with STORE.reading() as db:
         event = _last_answer(db, person)
     return event.id if event else ""
@@ -123,27 +123,27 @@ def take_back(person: str, answer_id: str = "") -> None:
         if answer_id not in ("", event.id):
             raise InputError("Nothing more was undone: that answer was undone already, or is no longer your last.")
         log.append_in(db, [event.undoing()])
-        if not _take(db, person, f"post_key = :key AND priority IS NOT NULL AND {_UNMET}", event.post_key):
+        if not _take(db, person, f"post_key = :key AND priority IS NOT NULL AND {_UNSEEN}", event.post_key):
             raise InputError("Your last answer stays: its post was settled, or is no longer yours to review.")
 
 
 def progress(person: str) -> tuple[int, int]:
-    """How many posts they have reviewed, and how many more are open to them."""
+    """Count the posts that a person has reviewed, and those that are still open to them."""
     is_open = "priority IS NOT NULL AND reviews < :wanted"
     with STORE.reading() as db:
         return db.execute(
             f"""SELECT (SELECT count(*) FROM votes WHERE annotator_id = :person AND blind != ''),
-                       (SELECT count(*) FROM posts WHERE {is_open} AND {_UNMET})""",
+                       (SELECT count(*) FROM posts WHERE {is_open} AND {_UNSEEN})""",
             _values(db, person),
         ).fetchone()
 
 
 def task(post_key: str) -> Task | None:
     with STORE.reading() as db:
-        return task_in(db, post_key)
+        return _task(db, post_key)
 
 
-def task_in(db: Database, post_key: str) -> Task | None:
+def _task(db: Database, post_key: str) -> Task | None:
     query = "SELECT post_key, text, picture FROM events WHERE post_key = ? AND post_key != '' LIMIT 1"
     row = db.execute(query, [post_key]).fetchone()
     return Task(*row) if row else None

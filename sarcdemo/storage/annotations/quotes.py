@@ -11,7 +11,7 @@ from sarcdemo.storage.annotations.schema import STORE
 
 @dataclass(frozen=True)
 class Erasable:
-    """What no annotation will hold after an erasure."""
+    """The posts, texts and details that no annotation will hold after an erasure."""
 
     post_keys: set[str]
     texts: set[str]
@@ -21,17 +21,15 @@ class Erasable:
 
 def erasable(*, post_key: str = "", annotator_id: str = "") -> Erasable:
     with STORE.reading() as db:
-        column, values = (
-            ("post_key", [post_key]) if post_key else ("annotator_id", people.with_aliases(db, annotator_id))
-        )
-        going = f"{column} IN (SELECT value FROM json_each(:values))"
+        values = [post_key] if post_key else people.with_aliases(db, annotator_id)
+        erased = f"{'post_key' if post_key else 'annotator_id'} IN (SELECT value FROM json_each(:values))"
 
-        def only_in_going(name: str) -> set[str]:
-            query = f"SELECT {name} FROM events WHERE {going} EXCEPT SELECT {name} FROM events WHERE NOT {going}"
+        def only_in_erased(name: str) -> set[str]:
+            query = f"SELECT {name} FROM events WHERE {erased} EXCEPT SELECT {name} FROM events WHERE NOT {erased}"
             return {value for (value,) in db.execute(query, {"values": json.dumps(values)}) if value}
 
-        details = only_in_going("note") | (set() if post_key else set(values))
-        return Erasable(only_in_going("post_key"), only_in_going("text"), details, bool(only_in_going("picture")))
+        details = only_in_erased("note") | (set() if post_key else set(values))
+        return Erasable(only_in_erased("post_key"), only_in_erased("text"), details, bool(only_in_erased("picture")))
 
 
 Doomed, doomed = Erasable, erasable

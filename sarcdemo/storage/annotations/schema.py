@@ -1,4 +1,4 @@
-"""`events` is the record. Every other table is derived from it, or is bookkeeping that may be lost."""
+"""The annotation database's migrations. Every table but `events` is derived, or is bookkeeping that may be lost."""
 
 from sqlite_utils import Database, Migrations
 

@@ -1,4 +1,4 @@
-"""What the study's lead looks at. The views read the derived tables, never the whole log."""
+"""Queries for the study lead's views. They read the derived tables, never the whole log."""
 
 from dataclasses import asdict, dataclass
 from typing import Any
@@ -14,7 +14,7 @@ PAGE_SIZE = 20
 
 @dataclass(frozen=True)
 class Filter:
-    """A post matches if all that is given holds for it."""
+    """The conditions of a search. A post matches if it meets all that are given."""
 
     words: str = ""  # in its text or its notes, in any case
     label: str = ""  # its consensus
@@ -27,7 +27,7 @@ class Filter:
 
 
 def search(wanted: Filter, page: int = 0) -> tuple[int, list[dict[str, Any]]]:
-    """How many posts match, and one page of them, the newest first."""
+    """Return how many posts match, and one page of them, the newest first."""
     words = {f"word{number}": word for number, word in enumerate(wanted.words.casefold().split()[:20])}
     values = asdict(wanted) | words | {"size": PAGE_SIZE, "skipped": page * PAGE_SIZE}
     conditions = {
@@ -52,7 +52,7 @@ def search(wanted: Filter, page: int = 0) -> tuple[int, list[dict[str, Any]]]:
 
 
 def tallies() -> list[dict[str, Any]]:
-    """Posts, grouped by their state and by how their votes fell."""
+    """Count the posts by their state and by how their votes fell."""
     query = f"""SELECT {STATE} AS state, sarcastic, non_sarcastic, unsure,
                        count(*) AS posts, sum(annotations) AS annotations
                 FROM posts GROUP BY posts.state, sarcastic, non_sarcastic, unsure, voters"""
@@ -61,25 +61,25 @@ def tallies() -> list[dict[str, Any]]:
 
 
 def incomplete_count() -> int:
-    """The posts that have votes, but too few for a consensus."""
+    """Count the posts that have votes, but too few for a consensus."""
     return sum(row["posts"] for row in tallies() if row["state"] == "incomplete")
 
 
 def held_count() -> int:
-    """The visitors' posts that wait for the owner's approval."""
+    """Count the visitors' posts that wait for the owner's approval."""
     with STORE.reading() as db:
         return db.execute("SELECT count(*) FROM posts WHERE held").fetchone()[0]
 
 
 def queue_counts(votes_per_post: int) -> tuple[int, int]:
-    """The posts in the queue, and those of them that have all their reviews."""
+    """Count the posts in the queue, and those of them that have all their reviews."""
     with STORE.reading() as db:
         query = "SELECT count(*), count(*) FILTER (WHERE reviews >= ?) FROM posts WHERE priority IS NOT NULL"
         return db.execute(query, [votes_per_post]).fetchone()
 
 
 def people() -> list[dict[str, Any]]:
-    """Each person under the last name that they gave, the busiest first, down to those who undid all that they did."""
+    """List the annotators under their latest names, the busiest first, including those who undid all their work."""
     query = f"""
         WITH latest AS (
             SELECT {person_sql("annotator_id")} AS person, annotator, created_at, sequence, id FROM events
@@ -100,7 +100,7 @@ def people() -> list[dict[str, Any]]:
 
 
 def ids_of(id_or_name: str) -> list[str]:
-    """The people who have this id, or who once gave this name."""
+    """Find the people who have this id, or who once gave this name."""
     person = person_sql("annotator_id")
     with STORE.reading() as db:
         for condition in (f":given IN (annotator_id, {person})", "annotator = :given"):

@@ -1,4 +1,4 @@
-"""Keeps a copy of the annotations outside the home, restores from it, and says how that is going."""
+"""Keeps a copy of the annotations outside the home, restores from it, and reports its status."""
 
 import atexit
 import logging
@@ -22,9 +22,9 @@ logger = logging.getLogger(__name__)
 
 LAST_ROUND_SECONDS = 60  # how long an exit waits for a backup that does not answer
 
-_turn = threading.RLock()
+_lock = threading.RLock()
 _restored: dict[tuple[Path, str], bool] = {}  # by database and backup: whether this process's last restore was whole
-_keeper: tuple[threading.Thread, threading.Event] | None = None
+_background: tuple[threading.Thread, threading.Event] | None = None
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ def status() -> Status:
 def sync() -> Status:
     """Restore and back up now. A failure is in the status, and is not raised."""
     if target := configured():
-        with _turn:
+        with _lock:
             _attempt(_exchange, target)
             _restored.setdefault((STORE.path, target.name), False)
     return status()
@@ -61,13 +61,13 @@ def sync() -> Status:
 def restore() -> None:
     """Try to restore, once in each process; a caller that comes meanwhile waits. A failure is not raised."""
     if (target := configured()) and (STORE.path, target.name) not in _restored:
-        with _turn:
+        with _lock:
             if (STORE.path, target.name) not in _restored:
                 sync()
 
 
 def require_restored(export: Path | None = None) -> None:
-    """Restore before the annotations are read out, and raise rather than pass off a part of them as the whole.
+    """Restore before the annotations are read out, and raise if some of them may be missing.
 
     What a home holds can still go to a new file, since that may be the only way to save it.
     """
@@ -90,40 +90,41 @@ def require_restored(export: Path | None = None) -> None:
 
 @contextmanager
 def backed_up_write() -> Iterator[None]:
-    """Goes around every write: restores first, and has the write in a backup folder before the block is left."""
+    """Wrap a write to the log: restore first, and copy the write to a backup folder before the block is left."""
     restore()
     yield
-    if (target := configured()) and (target.immediate or _keeper is None):
+    if (target := configured()) and (target.immediate or _background is None):
         # The write may have taken the last room. It is stored, so it is confirmed, and it waits for the next round.
-        with _turn, suppress(NoRoomError):
+        with _lock, suppress(NoRoomError):
             if status().waiting:  # or else another thread's file took this write along
                 _attempt(send, target)
 
 
 def start() -> None:
     """Restore, then keep backing up in the background until `stop` or the end of the process."""
-    global _keeper
+    global _background
     stop()
     log.scrub()
     if configured():
         sync()
         stopping = threading.Event()
-        _keeper = threading.Thread(target=_keep, args=[stopping, STORE.path], name="backup", daemon=True), stopping
-        _keeper[0].start()
+        thread = threading.Thread(target=_sync_until, args=[stopping, STORE.path], name="backup", daemon=True)
+        _background = thread, stopping
+        thread.start()
         atexit.register(stop)
 
 
 def stop() -> None:
     """Send what is waiting, and end the background work."""
-    global _keeper
-    if _keeper:
-        (thread, stopping), _keeper = _keeper, None
+    global _background
+    if _background:
+        (thread, stopping), _background = _background, None
         atexit.unregister(stop)
         stopping.set()
         thread.join(LAST_ROUND_SECONDS)
 
 
-def _keep(stopping: threading.Event, database: Path) -> None:
+def _sync_until(stopping: threading.Event, database: Path) -> None:
     seconds, last_round = settings().backup.every_seconds, False
     while not last_round:
         last_round = stopping.wait(seconds)

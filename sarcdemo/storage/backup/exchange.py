@@ -1,4 +1,4 @@
-"""Bringing the log and a backup into step. Every step can be cut short and repeated."""
+"""Synchronises the log with a backup. Every step can be interrupted and repeated."""
 
 import json
 import re
@@ -17,16 +17,16 @@ from sarcdemo.storage.annotations.schema import STORE
 from sarcdemo.storage.backup.redactions import reconcile
 from sarcdemo.storage.backup.targets import EVENT_FOLDERS, EVENTS, PICTURES, HubDataset, Target
 
-EVENTS_A_FILE = 10_000
-FILES_A_TRANSACTION = 500
+EVENTS_PER_FILE = 10_000
+FILES_PER_TRANSACTION = 500
 READING_TRIES = 3
 SMALL_FILE_EVENTS = 1_000  # a file with fewer is merged with others
 MERGE_AT_FILES = 100
-FILES_A_MERGE = 500
+FILES_PER_MERGE = 500
 
 
 def receive(target: Target) -> tuple[set[str], str | None]:
-    """Take what is new. Returns the names of the backup's files, and why a part could not be restored, if so."""
+    """Restore what is new. Returns the names of the backup's files, and the reason if a part could not be restored."""
     for _ in range(READING_TRIES - 1):
         with suppress(FileNotFoundError):  # another copy merged or erased a file after it was listed
             return _receive_listed(target)
@@ -34,22 +34,22 @@ def receive(target: Target) -> tuple[set[str], str | None]:
 
 
 def update(target: Target, present: set[str]) -> None:
-    """After `receive`: send what is missing, destroy the files that hold anything erased, and merge small ones."""
+    """Send what is missing, destroy the files that hold anything erased, and merge small ones. Call `receive` first."""
     log.scrub()
     with STORE.reading() as db:
         known = _known_files(db)
         erased = db.execute("SELECT file, picture FROM backup_rows WHERE event_id NOT IN (SELECT id FROM events)")
         erased_from = set(erased)
         wanted = log.picture_names(db)
-    tainted = {file for file, _ in erased_from}
-    _give_up(destroying=tainted & present, gone=known - present)
+    stale = {file for file, _ in erased_from}
+    _queue_for_resending(destroying=stale & present, gone=known - present)
 
     present = present | send(target, present)
     target.write(_picture_files(wanted, present))
-    if tainted:
-        target.destroy(tainted | {f"{PICTURES}/{name}" for _, name in erased_from if name and name not in wanted})
+    if stale:
+        target.destroy(stale | {f"{PICTURES}/{name}" for _, name in erased_from if name and name not in wanted})
         with STORE.writing() as db:
-            db.conn.executemany("DELETE FROM backup_rows WHERE file = ?", [(name,) for name in tainted])
+            db.conn.executemany("DELETE FROM backup_rows WHERE file = ?", [(name,) for name in stale])
     if isinstance(target, HubDataset):
         with suppress(FileNotFoundError):  # another copy merged them first
             _merge_small_files(target)
@@ -61,7 +61,7 @@ def send(target: Target, present: Collection[str] = ()) -> set[str]:
     while True:
         with STORE.reading() as db:
             query = "SELECT events.* FROM unsent CROSS JOIN events ON id = event_id ORDER BY +seq LIMIT ?"
-            events = [Event.from_row(row) for row in db.query(query, [EVENTS_A_FILE])]
+            events = [Event.from_row(row) for row in db.query(query, [EVENTS_PER_FILE])]
         if not events:
             return sent
         name, lines = _new_file(events)
@@ -71,21 +71,21 @@ def send(target: Target, present: Collection[str] = ()) -> set[str]:
         sent |= {f"{PICTURES}/{picture}" for picture in shown}
         with STORE.writing() as db:
             _note_file(db, name, events)
-        if len(events) < EVENTS_A_FILE:
+        if len(events) < EVENTS_PER_FILE:
             return sent
 
 
 def _merge_small_files(target: HubDataset) -> None:
-    """Keep the files few: each is one of a folder's 10,000, and one download at every restore."""
+    """Merge small files: the Hub allows 10,000 in a folder, and each is one download at every restore."""
     while True:
         with STORE.reading() as db:
             query = """SELECT file, count(*) FROM backup_rows LEFT JOIN events ON id = event_id
                        GROUP BY file HAVING count(*) < ? AND count(*) = count(id) ORDER BY file LIMIT ?"""
-            small = dict(db.execute(query, [SMALL_FILE_EVENTS, FILES_A_MERGE]))
+            small = dict(db.execute(query, [SMALL_FILE_EVENTS, FILES_PER_MERGE]))
             if len(small) < MERGE_AT_FILES:
                 return
             totals = accumulate(small.values())
-            files = [name for name, total in zip(small, totals, strict=True) if total <= EVENTS_A_FILE]
+            files = [name for name, total in zip(small, totals, strict=True) if total <= EVENTS_PER_FILE]
             query = f"""SELECT * FROM events WHERE id IN
                         (SELECT event_id FROM backup_rows WHERE file IN ({", ".join("?" * len(files))})) ORDER BY seq"""
             events = [Event.from_row(row) for row in db.query(query, files)]
@@ -97,7 +97,7 @@ def _merge_small_files(target: HubDataset) -> None:
 
 
 def _new_file(events: list[Event]) -> tuple[str, bytes]:
-    """A name and its lines. The name is random, so no copy can overwrite another's."""
+    """Make a new file's name and content. The name is random, so no copy can overwrite another's."""
     name = f"{EVENTS}/{re.sub(r'[^0-9T]', '', now()[:-6])}-{uuid.uuid4().hex}.jsonl"
     return name, b"".join(map(_line, events))
 
@@ -125,7 +125,7 @@ def _is_readable(name: str) -> bool:
 def _receive(target: Target, names: list[str]) -> list[str]:
     """Append the events in these files, and return the names of those that are damaged."""
     damaged, files = [], target.read(names)
-    while batch := list(islice(files, FILES_A_TRANSACTION)):
+    while batch := list(islice(files, FILES_PER_TRANSACTION)):
         whole, salvaged = {}, []
         for name, content in batch:
             lines = [_parse(line) for line in content.splitlines() if line.strip()]
@@ -143,7 +143,7 @@ def _receive(target: Target, names: list[str]) -> list[str]:
 
 
 def _line(event: Event) -> bytes:
-    """Not by pydantic's JSON, which refuses half an emoji: one model's reply would then stop the whole backup."""
+    """Encode an event as a line of JSON. Pydantic's encoder refuses a lone surrogate, which a model may reply with."""
     record = event.model_dump(exclude_defaults=True) | {"created_at": event.created_at}  # even if it is still now
     return json.dumps(record, ensure_ascii=False, separators=(",", ":")).encode(errors="backslashreplace") + b"\n"
 
@@ -184,7 +184,7 @@ def _note_file(db: Database, name: str, events: list[Event]) -> None:
     reconcile(db, name, events)
 
 
-def _give_up(destroying: Collection[str], gone: Collection[str]) -> None:
+def _queue_for_resending(destroying: Collection[str], gone: Collection[str]) -> None:
     """Mark as unsent all that survives in the files to be destroyed, and what was only in those that are gone."""
     if not destroying and not gone:
         return

@@ -1,4 +1,4 @@
-"""Spreads to every copy the redactions that an erasure made in the prompts of other flags."""
+"""Carries to every copy the redactions that an erasure made in the prompts of other flags."""
 
 import json
 from collections.abc import Iterable

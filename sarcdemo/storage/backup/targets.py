@@ -1,4 +1,4 @@
-"""The places that a backup can be in. Each is a set of files that are added or removed, never changed."""
+"""Backup targets: a folder or a Hub dataset. Each is a set of files that are added or removed, never changed."""
 
 import os
 import re
@@ -20,7 +20,7 @@ EVENTS = "events-v2"
 EVENT_FOLDERS = ("events-v1", EVENTS)  # those that can be read
 PICTURES = "pictures"
 PICTURE_SHARDS = "pictures-v2"  # the Hub refuses a folder's 10,001st file
-FILES_A_COMMIT = 100
+FILES_PER_COMMIT = 100
 DOWNLOADS_AT_ONCE = 8
 
 
@@ -58,7 +58,7 @@ class Folder:
         return [path for path in inside if path.name.startswith("events-v") and path.is_dir()]
 
     def _check_mounted(self) -> None:
-        """Writing where a drive used to be would put the backup on the local disk."""
+        """Refuse a folder that is gone or empty: writing where a drive used to be would fill the local disk."""
         if not self._event_folders():
             raise SarcdemoError(
                 f"It is gone or empty. Mount its drive, or to start it afresh make the folder {self.path / EVENTS}."
@@ -128,7 +128,7 @@ class HubDataset:
         from huggingface_hub import CommitOperationAdd
 
         additions = (CommitOperationAdd(_path_for(name), content) for name, content in files)
-        while batch := list(islice(additions, FILES_A_COMMIT)):
+        while batch := list(islice(additions, FILES_PER_COMMIT)):
             self.api.create_commit(**self.repo, operations=batch, commit_message="Back up annotations")
 
     def replace(self, old_names: Collection[str], name: str, content: bytes) -> None:
