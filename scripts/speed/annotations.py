@@ -16,7 +16,7 @@ from sarcdemo.annotation.flags import Annotator
 from sarcdemo.core import LABELS, Post, Prediction, Verdict, label_of
 from sarcdemo.storage.annotations import log
 from sarcdemo.storage.annotations.events import Event
-from sarcdemo.ui.annotate import lead
+from sarcdemo.ui.tabs.annotate import lead
 
 PEOPLE = [Annotator(f"person-{number}", f"Person {number}") for number in range(10)]
 WORDS = ["great", "another", "train", "delay", "love", "monday", "meeting", "rain", "perfect", "thanks", "coffee"]

@@ -10,7 +10,7 @@ import pytest
 from sarcdemo import jobs
 from sarcdemo.jobs import records
 from sarcdemo.storage import predictions
-from sarcdemo.ui.jobs import keep_uploads
+from sarcdemo.ui.widgets.jobs import keep_uploads
 from tests.support.waiting import ended
 
 RELEASE = Path(__file__).parents[1] / "promises/homes/0.1.0/home"

@@ -9,7 +9,7 @@ from sarcdemo.errors import SarcdemoError
 from sarcdemo.evaluation.results import Results
 from sarcdemo.storage import backup, database
 from sarcdemo.storage.annotations.schema import STORE
-from sarcdemo.ui import comparing
+from sarcdemo.ui.server import turns
 from tests.drills.helpers import answer, ask, compare, flag
 from tests.support.annotating import events
 from tests.support.tiny_models import toy_rows, write_labelled
@@ -91,7 +91,7 @@ def test_a_visitor_past_the_queues_end_is_turned_away_and_the_rest_are_served(st
     (home / "sarcdemo.toml").write_text(
         '[api]\ntimeout_seconds = 600\n[sharing]\nqueue_size = 2\ndetectors = ["openai/stub"]'
     )
-    monkeypatch.setitem(comparing.MODEL_QUEUE, "concurrency_limit", 4)
+    monkeypatch.setitem(turns.MODEL_QUEUE, "concurrency_limit", 4)
     http = start_app().http(visitor=True)
     chosen = {"detectors": ["openai/stub"], "modes": ["zero-shot"], "api_key": "sk-a-visitors-own"}
     stub_api.hold_after(0)

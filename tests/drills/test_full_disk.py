@@ -16,7 +16,7 @@ from sarcdemo.storage.annotations import log
 from sarcdemo.storage.annotations.schema import STORE
 from sarcdemo.training import run as training
 from sarcdemo.training.recipe import load_recipe
-from sarcdemo.ui.access import NO_ROOM
+from sarcdemo.ui.server.access import NO_ROOM
 from tests.drills.helpers import CURE, PAGE, compare, disk_full, files_in, flag, run
 from tests.support.annotating import YES, events, picture
 from tests.support.tiny_models import write_labelled
@@ -47,7 +47,7 @@ def test_a_flag_is_refused_in_plain_words_and_works_once_there_is_room(start_app
     assert "Flagged" in flag(visitor, token)
     assert [row["text"] for row in events()] == ["before", "during"]
 
-    monkeypatch.setattr("sarcdemo.ui.flagging.count_flag", lambda _: (home / "plain file").write_text("by any library"))
+    monkeypatch.setattr("sarcdemo.ui.widgets.flagging.count_flag", lambda _: (home / "plain file").write_text("by any library"))
     with disk_full():
         assert flag(owner, token) == f"Cannot write to the disk: File too large. {CURE}"
 
