@@ -2,7 +2,7 @@
 
 from os import PathLike, fspath
 
-from sarcdemo.core import Detector, Mode, Options, Picture
+from sarcdemo.core import DEFAULT_MODE, Detector, Options, Picture
 from sarcdemo.evaluation.api import evaluate
 
 __all__ = ["evaluate", "load", "load_picture"]
@@ -11,7 +11,7 @@ __all__ = ["evaluate", "load", "load_picture"]
 def load(
     name: str | PathLike[str] | None = None,
     *,
-    mode: Mode = Options.mode,
+    mode: str = DEFAULT_MODE,
     shots: int = Options.shots,
     pool: str | PathLike[str] = Options.pool,
     seed: int = Options.seed,

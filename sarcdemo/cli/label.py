@@ -3,12 +3,12 @@
 import shlex
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, cast
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from sarcdemo.cli.output import AsJson, confirm_spending, note, print_json, showing_progress
-from sarcdemo.core import MODES, Mode, Options
+from sarcdemo.core import DEFAULT_MODE, MODES, Options, mode_named
 from sarcdemo.errors import InputError
 from sarcdemo.settings import settings
 
@@ -17,7 +17,6 @@ if TYPE_CHECKING:
 
 Option = typer.Option
 TextColumn = Annotated[str | None, Option(help="The column of posts, where it is not found by itself.")]
-DEFAULTS = Options()
 BAR_WIDTH = 40
 
 
@@ -32,8 +31,8 @@ def label(
     detector: Annotated[str | None, Option("--detector", "-d", help="See `sarcdemo detectors`.")] = None,
     text_column: TextColumn = None,
     sheet: Annotated[str | None, Option(help="A workbook's sheet, if not the one that is found by itself.")] = None,
-    mode: Annotated[str, Option(help=f"For an LLM: {', '.join(MODES)}.")] = DEFAULTS.mode,
-    pool: Annotated[str, Option(help="The dataset for demonstrations and baseline/tfidf.")] = DEFAULTS.pool,
+    mode: Annotated[str, Option(help=f"For an LLM: {', '.join(MODES)}.")] = DEFAULT_MODE,
+    pool: Annotated[str, Option(help="The dataset for demonstrations and baseline/tfidf.")] = Options.pool,
     max_calls: Annotated[int | None, Option(help="Stop after this many API calls.")] = None,
     max_dollars: Annotated[float | None, Option(help="Stop before spending more than this.")] = None,
     estimate: Annotated[bool, Option("--estimate", help="Show the time and cost, and stop.")] = False,
@@ -54,7 +53,7 @@ def label(
         "source": file,
         "output": output,
         "detector": detector or settings().default_detector,
-        "mode": Options(mode=cast(Mode, mode)).mode,
+        "mode": mode_named(mode).name,
         "pool": pool,
         "sheet": sheet,
         "text_column": text_column,

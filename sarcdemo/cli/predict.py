@@ -1,16 +1,14 @@
 """`sarcdemo predict`."""
 
 from pathlib import Path
-from typing import Annotated, cast
+from typing import Annotated
 
 import typer
 
 from sarcdemo.cli.output import AsJson, print_json, print_table, showing_progress
-from sarcdemo.core import MODES, Mode, Options, Post, Prediction, check_post
+from sarcdemo.core import MODES, Options, Post, Prediction, check_post
 from sarcdemo.errors import InputError, SarcdemoError
 from sarcdemo.settings import settings
-
-DEFAULTS = Options()
 
 
 def predict(
@@ -22,8 +20,8 @@ def predict(
     modes: Annotated[
         list[str] | None, typer.Option("--mode", help=f"For LLMs: {', '.join(MODES)}. Repeatable.")
     ] = None,
-    shots: Annotated[int, typer.Option(help="Demonstrations in few-shot and cot.")] = DEFAULTS.shots,
-    pool: Annotated[str, typer.Option(help="The dataset that demonstrations come from.")] = DEFAULTS.pool,
+    shots: Annotated[int, typer.Option(help="Demonstrations in few-shot and cot.")] = Options.shots,
+    pool: Annotated[str, typer.Option(help="The dataset that demonstrations come from.")] = Options.pool,
     generate: Annotated[bool, typer.Option("--generate", help="A local LLM writes a reply, which is parsed.")] = False,
     int8: Annotated[bool, typer.Option("--int8", help="Load a local LLM in 8 bits.")] = False,
     as_json: AsJson = False,
@@ -34,7 +32,7 @@ def predict(
 
     post = check_post(Post(text, load_picture(image) if image else None))
     options = Options(shots=shots, pool=pool, generate=generate, int8=int8)
-    cells = plan(detectors or [settings().default_detector], cast(list[Mode], modes or []), options)
+    cells = plan(detectors or [settings().default_detector], modes or [], options)
     with showing_progress():
         verdicts = [verdict for _, verdict in sorted(compare(post, cells), key=lambda arrived: arrived[0])]
     first = verdicts[0].prediction

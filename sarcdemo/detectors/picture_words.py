@@ -2,19 +2,20 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
-from sarcdemo.core import MAX_TEXT_CHARACTERS, Detector, Post, Prediction, digest
-
-if TYPE_CHECKING:
-    from sarcdemo.detectors.prompted.cost import Estimate
+from sarcdemo.core import MAX_TEXT_CHARACTERS, Detector, Estimate, Post, Prediction, digest
 
 MARK = "Words in the picture:"
-NOTHING_TO_READ = "This detector reads only text, and the post has no caption and no words in its picture."
+NOTHING_TO_READ = Prediction(
+    "unsupported",
+    message="This detector reads only text, and the post has no caption and no words in its picture.",
+    picture_words="",
+)
 
 
 def reading_pictures(detector: Detector) -> Detector:
-    return detector if detector.info.sees_pictures or isinstance(detector, WordReader) else WordReader(detector)
+    """Wrap a text-only detector, so that it takes posts with pictures."""
+    return detector if detector.info.sees_pictures or detector.reads_picture_words else WordReader(detector)
 
 
 def as_text(post: Post) -> tuple[Post, str | None]:
@@ -29,9 +30,12 @@ def as_text(post: Post) -> tuple[Post, str | None]:
 
 
 class WordReader(Detector):
+    reads_picture_words = True
+
     def __init__(self, inner: Detector) -> None:
         self.inner = inner
-        self.info, self.mode, self.chunk_size = inner.info, inner.mode, inner.chunk_size
+        self.info, self.prompting, self.chunk_size = inner.info, inner.prompting, inner.chunk_size
+        self.repository, self.account, self.learns_from_pool = inner.repository, inner.account, inner.learns_from_pool
 
     @property
     def fingerprint(self) -> str:
@@ -44,7 +48,10 @@ class WordReader(Detector):
         read = [as_text(post) for post in posts]
         readable = [post for post, _ in read if post.text.strip()]
         answers = iter(self.inner.answer(readable) if readable else [])
-        return [replace(next(answers), picture_words=words) if post.text.strip() else _blank() for post, words in read]
+        return [
+            replace(next(answers), picture_words=words) if post.text.strip() else NOTHING_TO_READ
+            for post, words in read
+        ]
 
     def stream(self, posts: Sequence[Post]) -> Iterator[list[tuple[int, Prediction]]]:
         if all(post.image is None for post in posts):
@@ -54,16 +61,23 @@ class WordReader(Detector):
         for start in range(0, len(posts), step):
             read = {position: as_text(posts[position]) for position in range(start, min(start + step, len(posts)))}
             readable = [position for position, (post, _) in read.items() if post.text.strip()]
-            if blank := [(position, _blank()) for position in read if position not in readable]:
+            if blank := [(position, NOTHING_TO_READ) for position in read if position not in readable]:
                 yield blank
             for group in self.inner.stream([read[position][0] for position in readable]):
                 yield [(readable[at], replace(answer, picture_words=read[readable[at]][1])) for at, answer in group]
 
-    def estimate(self, posts: Sequence[Post]) -> "Estimate":
-        """Leaves out the words in pictures: reading them would take as long as the run."""
-        from sarcdemo.detectors.prompted.cost import estimate
+    def parts(self) -> Sequence[Detector]:
+        return [reading_pictures(part) for part in self.inner.parts()]
 
-        return estimate(self.inner, [replace(post, image=None) for post in posts])
+    def combine(self, answers: Sequence[Prediction]) -> Prediction:
+        return self.inner.combine(answers)
+
+    def estimate(self, posts: Sequence[Post]) -> Estimate:
+        """Estimate the cost without the words in pictures: reading them would take as long as the run."""
+        return self.inner.estimate([replace(post, image=None) for post in posts])
+
+    def leave_out(self, keys: frozenset[str]) -> None:
+        self.inner.leave_out(keys)
 
     def word_attributions(self, post: Post) -> list[tuple[str, float]] | None:
         text_post, _ = as_text(post)
@@ -71,7 +85,3 @@ class WordReader(Detector):
 
     def count_seen(self, posts: Sequence[Post]) -> int | None:
         return self.inner.count_seen(posts)
-
-
-def _blank() -> Prediction:
-    return Prediction("unsupported", message=NOTHING_TO_READ, picture_words="")

@@ -1,7 +1,7 @@
 """`vote/a+b+c`: the majority of several detectors."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from sarcdemo.core import (
@@ -10,13 +10,14 @@ from sarcdemo.core import (
     SARCASTIC,
     Detector,
     DetectorInfo,
+    Estimate,
     Options,
     Post,
     Prediction,
     digest,
     label_of,
 )
-from sarcdemo.detectors import registry
+from sarcdemo.detectors.picture_words import reading_pictures
 from sarcdemo.errors import InputError
 from sarcdemo.settings import settings
 
@@ -24,18 +25,17 @@ PREFIX = "vote/"
 
 
 class Vote(Detector):
-    """It gives no score: a share of voters is not a probability."""
+    """Gives the label of most of its members, and no score: a share of voters is not a probability."""
 
     def __init__(self, name: str, members: Sequence[Detector]) -> None:
         self.members = members
-        self.mode = next((member.mode for member in members if member.mode), None)
+        self.prompting = next((member.prompting for member in members if member.prompting), None)
         self.chunk_size = min(member.chunk_size for member in members)
         infos = [member.info for member in members]
-        prompted = [info.modes for info in infos if info.modes]
         self.info = DetectorInfo(
             name,
             f"The majority of {', '.join(info.name for info in infos)}.",
-            modes=tuple(mode for mode in MODES if prompted and all(mode in modes for modes in prompted)),
+            modes=tuple(MODES) if self.prompting else (),
             sees_pictures=any(info.sees_pictures for info in infos),
             needs_picture=any(info.needs_picture for info in infos),
             remote=any(info.remote for info in infos),
@@ -49,15 +49,21 @@ class Vote(Detector):
         return digest({"vote": sorted(member.fingerprint for member in self.members), "version": 1})
 
     def answer(self, posts: Sequence[Post]) -> list[Prediction]:
-        return [self.tally(ballots) for ballots in zip(*(each.answer(posts) for each in self.members), strict=True)]
+        return [self.combine(ballots) for ballots in zip(*(each.answer(posts) for each in self.members), strict=True)]
 
-    def tally(self, ballots: Sequence[Prediction]) -> Prediction:
-        """One post's result from each member's answer. A member with no label abstains."""
-        votes = Counter(ballot.label for ballot in ballots)
+    def parts(self) -> Sequence[Detector]:
+        return self.members
+
+    def estimate(self, posts: Sequence[Post]) -> Estimate:
+        return sum((member.estimate(posts) for member in self.members), Estimate())
+
+    def combine(self, answers: Sequence[Prediction]) -> Prediction:
+        """Count the votes. A member with no label abstains."""
+        votes = Counter(ballot.label for ballot in answers)
         lead = votes[SARCASTIC] - votes[NON_SARCASTIC]
-        named = [(member.info.name, ballot) for member, ballot in zip(self.members, ballots, strict=True)]
+        named = [(member.info.name, ballot) for member, ballot in zip(self.members, answers, strict=True)]
         evidence: dict[str, Any] = {
-            "cut": any(ballot.cut for ballot in ballots),
+            "cut": any(ballot.cut for ballot in answers),
             "extras": {"votes": {name: ballot.label or ballot.status for name, ballot in named}},
         }
         failed = [(name, ballot) for name, ballot in named if ballot.status == "error"]
@@ -69,12 +75,12 @@ class Vote(Detector):
         return Prediction("unparsed", message=message, **evidence)
 
     def count_seen(self, posts: Sequence[Post]) -> int | None:
-        """Those seen by the member that saw the most."""
+        """Count the posts seen by the member that saw the most."""
         counts = [member.count_seen(posts) for member in self.members]
         return None if None in counts else max(count or 0 for count in counts)
 
 
-def build(name: str, options: Options) -> Detector:
+def build(name: str, options: Options, load: Callable[[str, Options], Detector]) -> Detector:
     aliases = settings().aliases
     names = [part.strip() for part in name.removeprefix(PREFIX).split("+")]
     meant = [aliases.get(each, each) for each in names]
@@ -82,10 +88,8 @@ def build(name: str, options: Options) -> Detector:
         raise InputError(f"{name} does not name two or more different detectors. Write vote/general+headlines+fast.")
     if any(each.startswith(PREFIX) for each in meant):
         raise InputError(f"{name} has a vote among its voters. List all the voters in one vote.")
-    members = [registry.load(each, options) for each in names]
+    members = [load(each, options) for each in names]
     if any(member.info.sees_pictures for member in members):
-        from sarcdemo.detectors.picture_words import reading_pictures
-
         members = [reading_pictures(member) for member in members]
     return Vote(name, members)
 

@@ -7,15 +7,14 @@ from itertools import product
 from pathlib import Path
 from typing import Any, Literal
 
-from sarcdemo.core import Detector, Mode, Options, Post
+from sarcdemo.core import DEFAULT_MODE, MODES, Detector, Options, Post
 from sarcdemo.detectors import registry
-from sarcdemo.detectors.picture_words import WordReader, reading_pictures
+from sarcdemo.detectors.picture_words import reading_pictures
 from sarcdemo.errors import InputError
 from sarcdemo.evaluation.samples import Sample
 from sarcdemo.evaluation.suite import OWN, Suite, Training
 from sarcdemo.files import validated
-from sarcdemo.models.clip.spec import CueSpec as CueSpec
-from sarcdemo.predicting.prediction_cache import voters
+from sarcdemo.models.clip.spec import CueSpec
 from sarcdemo.training.recipe import Recipe, load_recipe
 
 FALLBACK_POOL = "starter"  # for a dataset with no training rows of its own
@@ -27,13 +26,13 @@ PictureUse = Literal["seen", "words", "ignored"]
 
 @dataclass
 class Entry:
-    """What becomes one Score."""
+    """One system on one dataset, which gets one Score."""
 
     detector: str
     sample: Sample
     runs: dict[int, Detector | Recipe]  # by seed
     details: list[str] = field(default_factory=list)  # what tells it from the same detector's other entries
-    mode: Mode | None = None
+    mode: str | None = None
     shots: int | None = None
     pool: str | None = None
     picture: PictureUse | None = None
@@ -51,18 +50,13 @@ class Entry:
 
     def configured(self, detector: Detector) -> Detector:
         """The detector as this entry runs it."""
-        for voter in bare_voters(detector):
-            voter.keep_out = self.sample.kept_out_of(self.pool)
+        for part in detector.parts():
+            part.leave_out(self.sample.kept_out_of(self.pool))
         return reading_pictures(detector) if self.picture == "words" else detector
 
 
-def bare_voters(detector: Detector) -> list[Detector]:
-    """A vote's members, or the detector itself, without what reads pictures for them."""
-    return [voter.inner if isinstance(voter, WordReader) else voter for voter in voters(detector)]
-
-
 def plan(suite: Suite, samples: Sequence[Sample]) -> list[Entry]:
-    """Detector by detector, so that each model is loaded once. A wrong name or key is refused here, before any work."""
+    """List the entries by detector, so that each model loads once. A wrong name or key is refused here."""
     entries = [entry for name in suite.detectors for sample in samples for entry in _ready_made(name, sample, suite)]
     entries += [entry for training in suite.train for entry in _to_train(training, samples, suite)]
     for (system, _), count in Counter((entry.system, entry.sample.name) for entry in entries).items():
@@ -74,7 +68,7 @@ def plan(suite: Suite, samples: Sequence[Sample]) -> list[Entry]:
 def _ready_made(name: str, sample: Sample, suite: Suite) -> Iterator[Entry]:
     plain = registry.load(name)
     info = plain.info
-    learns = any(voter.learns_from_pool for voter in bare_voters(plain))
+    learns = any(part.learns_from_pool for part in plain.parts())
     for mode, shots in _promptings(suite) if info.modes else [(None, None)]:
         pools: Sequence[str | None] = suite.pools if shots or learns else [None]
         for pool, (picture, picture_detail) in product(pools, _picture_uses(info.sees_pictures, sample, suite)):
@@ -87,9 +81,7 @@ def _ready_made(name: str, sample: Sample, suite: Suite) -> Iterator[Entry]:
                 picture_detail,
             )
             entry.details = [detail for detail in details if detail]
-            if mode and mode not in info.modes:
-                entry.obstacle = f"It has no {mode} mode. Choose from: {', '.join(info.modes)}."
-            elif source and sample.would_leak(source):
+            if source and sample.would_leak(source):
                 entry.obstacle = WOULD_LEAK
             elif info.needs_picture and not sample.has_pictures:
                 entry.obstacle = NEEDS_PICTURES
@@ -100,16 +92,18 @@ def _ready_made(name: str, sample: Sample, suite: Suite) -> Iterator[Entry]:
             yield entry
 
 
-def _promptings(suite: Suite) -> list[tuple[Mode | None, int | None]]:
-    shots: dict[Mode, Sequence[int | None]] = {"few-shot": suite.shots, "cot": suite.cot_shots or suite.shots}
-    return [(mode, count) for mode in suite.modes for count in shots.get(mode, [None])]
+def _promptings(suite: Suite) -> Iterator[tuple[str | None, int | None]]:
+    for mode in (MODES[name] for name in suite.modes):
+        shots = suite.cot_shots if mode.reasons and suite.cot_shots else suite.shots
+        yield from product([mode.name], shots if mode.takes_demonstrations else [None])
 
 
 def _options(entry: Entry, seed: int, suite: Suite) -> Options:
-    no_shots = (entry.mode, entry.shots) == ("few-shot", 0)  # the start of the curve is not paid for twice
-    chosen = {"mode": "zero-shot" if no_shots else entry.mode, "shots": entry.shots, "pool": entry.pool}
-    given: dict[str, Any] = {key: value for key, value in chosen.items() if value is not None}
-    return Options(seed=seed, generate=suite.generate, int8=suite.int8, **given)
+    mode = MODES[entry.mode or DEFAULT_MODE]
+    if entry.shots == 0:  # the start of the curve is not paid for twice
+        mode = mode.without_demonstrations or mode
+    shots = Options.shots if entry.shots is None else entry.shots
+    return Options(mode, shots, entry.pool or Options.pool, seed, suite.generate, suite.int8)
 
 
 def _picture_uses(sees_pictures: bool, sample: Sample, suite: Suite) -> list[tuple[PictureUse | None, str | None]]:

@@ -12,12 +12,11 @@ from typing import Any
 from sarcdemo import progress
 from sarcdemo.core import Detector, Prediction
 from sarcdemo.detectors import registry
-from sarcdemo.detectors.prompted.api_family import ApiDetector
 from sarcdemo.detectors.prompted.servers import AccountError
 from sarcdemo.errors import NoRoomError, SarcdemoError, UnavailableError, one_line
 from sarcdemo.evaluation import scoring
 from sarcdemo.evaluation.metrics import Answers
-from sarcdemo.evaluation.plan import Entry, bare_voters, plan
+from sarcdemo.evaluation.plan import Entry, plan
 from sarcdemo.evaluation.provenance import provenance
 from sarcdemo.evaluation.results import Failure, Results, Score
 from sarcdemo.evaluation.samples import load_sample
@@ -27,6 +26,7 @@ from sarcdemo.evaluation.suite import Suite
 from sarcdemo.evaluation.tracker import Pace, Task, Tracker
 from sarcdemo.files import validated
 from sarcdemo.predicting import prediction_cache
+from sarcdemo.predicting.cap import Cap
 from sarcdemo.runtime.model_cache import MODELS
 from sarcdemo.training import run as training
 from sarcdemo.training.recipe import Recipe
@@ -43,7 +43,7 @@ def run_job(request: dict[str, Any], folder: Path) -> dict[str, Any]:
 
 
 def evaluate(suite: Suite) -> Results:
-    """What cannot be scored is listed in `failures`, and the rest goes on. Raises if nothing at all was scored."""
+    """Score every entry of a suite. Those that fail are listed in `failures`; it raises only if all do."""
     started = time.monotonic()
     samples = [load_sample(name, suite) for name in suite.datasets]
     entries = plan(suite, samples)
@@ -98,7 +98,7 @@ class Runner:
     def __init__(self, suite: Suite, entries: Sequence[Entry]) -> None:
         self.works = [Work(entry) for entry in entries]
         self._suite = suite
-        self._cap = prediction_cache.Cap(suite.max_calls, suite.max_dollars)
+        self._cap = Cap(suite.max_calls, suite.max_dollars)
         self._unavailable: dict[tuple[str, object], Exception] = {}
         self._refused: dict[str, AccountError] = {}  # by account
         self._counted: set[tuple[str, str, bool]] = set()
@@ -125,7 +125,7 @@ class Runner:
             work.error = error.with_traceback(None)  # whose frames may hold a whole model
 
     def answer(self, work: Work) -> list[scoring.Answered]:
-        """Every seed's answers, or none."""
+        """Get every seed's answers, or none if any fails."""
         seeds = []
         if not work.error:
             with self.guarding(work):
@@ -152,12 +152,12 @@ class Runner:
 
     def _count_missing(self, detector: Detector, entry: Entry) -> int:
         count = 0
-        for voter in prediction_cache.voters(detector):
-            identity = voter.fingerprint, entry.sample.name, entry.picture == "ignored"
+        for part in detector.parts():
+            identity = part.fingerprint, entry.sample.name, entry.picture == "ignored"
             if identity not in self._counted and not self._suite.rescore:
-                missing = len(prediction_cache.missing(voter, entry.posts))
-                if missing and voter.info.unavailable:  # what is all stored needs no key
-                    raise UnavailableError(voter.info.unavailable)
+                missing = len(prediction_cache.missing(part, entry.posts))
+                if missing and part.info.unavailable:  # what is all stored needs no key
+                    raise UnavailableError(part.info.unavailable)
                 self._counted.add(identity)
                 count += missing
         return count
@@ -176,7 +176,7 @@ class Runner:
         return scoring.Answered(seed, run, predictions, folder)
 
     def _make_room(self, model: str) -> None:
-        """The cache unloads only after a load, and by the host's memory: too late for a GPU that fits one model."""
+        """Unload the last model first. The model cache would wait until after the load: too late for a small GPU."""
         if self._in_memory not in (None, model) and MODELS.loaded():
             MODELS.clear()
         self._in_memory = model
@@ -184,14 +184,13 @@ class Runner:
     def _predict(self, detector: Detector, entry: Entry) -> list[Prediction]:
         if self._suite.rescore:
             return prediction_cache.rescore(detector, entry.posts)
-        # Modes need different parts (few-shot an embedder), but a server that is down is down in all of them.
+        # Modes need different models (few-shot an embedder), but a server that is down is down in all of them.
         scope = entry.detector, None if detector.info.remote else entry.mode
         if scope in self._unavailable and prediction_cache.missing(detector, entry.posts):
             raise self._unavailable[scope]
-        for voter in bare_voters(detector):
-            refusal = self._refused.get(voter.server.account) if isinstance(voter, ApiDetector) else None
-            if refusal and prediction_cache.missing(voter, entry.posts):
-                raise refusal
+        for part in detector.parts():
+            if part.account in self._refused and prediction_cache.missing(part, entry.posts):
+                raise self._refused[part.account]
         try:
             return prediction_cache.predict_stored(detector, entry.posts, self._cap)
         except AccountError as error:
@@ -209,13 +208,13 @@ def _tasks(work: Work) -> list[Task]:
 def _effort(detector: Detector) -> float:
     if detector.info.remote:
         return API
-    if detector.mode:
-        return LOCAL_REASONING if detector.mode == "cot" else LOCAL_LLM
+    if detector.prompting:
+        return LOCAL_REASONING if detector.prompting.reasons else LOCAL_LLM
     return RULE if detector.info.name.startswith("baseline/") else CLASSIFIER
 
 
 def _failures(failed: Sequence[Work]) -> list[Failure]:
-    """One for each detector and cause."""
+    """Group the failed entries by detector and cause."""
     groups: defaultdict[tuple[str, str], list[Entry]] = defaultdict(list)
     for work in failed:
         assert work.error is not None

@@ -1,11 +1,11 @@
-"""From predictions to a Score."""
+"""Turns predictions into a Score."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean, stdev
 
-from sarcdemo.core import NON_SARCASTIC, SARCASTIC, Detector, Prediction
+from sarcdemo.core import MODES, NON_SARCASTIC, SARCASTIC, Detector, Prediction
 from sarcdemo.data import catalog
 from sarcdemo.data.datasets.picture_rows import rows_of
 from sarcdemo.detectors import registry
@@ -15,8 +15,9 @@ from sarcdemo.evaluation.plan import FALLBACK_POOL, Entry
 from sarcdemo.evaluation.published import published_for
 from sarcdemo.evaluation.results import METRICS, DatasetSummary, Metrics, Score, SeedRun
 from sarcdemo.evaluation.samples import Sample
+from sarcdemo.predicting import cost
 
-FLOORS = ("always", "hashtag")
+TRIVIAL_BASELINES = ("always", "hashtag")
 NEWS = Prediction("ok", NON_SARCASTIC)
 
 
@@ -31,10 +32,10 @@ class Answered:
 
 
 def summarise(sample: Sample, entries: Sequence[Entry]) -> DatasetSummary:
-    """What holds for every score on a dataset, given the entries that test on it."""
+    """Summarise a dataset: its size, trivial baselines, published scores and notes."""
     floors = {
         name: metrics.measure(Answers.of(sample.labels, registry.load(f"baseline/{name}").answer(sample.posts)))
-        for name in FLOORS
+        for name in TRIVIAL_BASELINES
     }
     notes = list(sample.notes)
     if not sample.has_training_rows and any(entry.pool == FALLBACK_POOL for entry in entries):
@@ -84,15 +85,17 @@ def score(entry: Entry, seeds: Sequence[Answered], dataset: DatasetSummary) -> t
         roc=metrics.roc(answers[0]),
         calibration=metrics.calibration(answers[0]),
         unanswered=Counter(each.status for each in first.predictions if each.label is None),
-        unparsed_as_news=_the_papers_way(entry, seeds) if entry.mode == "headline" else None,
+        unparsed_as_news=_unparsed_as_sincere(entry, seeds)
+        if entry.mode and MODES[entry.mode].unparsed_as_sincere
+        else None,
         seen_in_training=first.detector.count_seen(entry.posts),
         input_tokens=sum(each.input_tokens or 0 for each in predictions),
         output_tokens=sum(each.output_tokens or 0 for each in predictions),
-        dollars=_dollars(first.detector, predictions),
+        dollars=cost.spent(first.detector, predictions),
     )
     result.warnings = [
         *next(filter(None, (list(cautions.collapsed(each)) for each in answers)), []),
-        *cautions.below_floor(result, dataset),
+        *cautions.below_baseline(result, dataset),
         *cautions.about_rows(result, sum(each.cut for each in first.predictions)),
     ]
     return result, answers
@@ -108,23 +111,13 @@ def _mean(measured: Sequence[Metrics]) -> Metrics:
     return {name: fmean(values) if (values := _defined(measured, name)) else None for name in METRICS}
 
 
-def _the_papers_way(entry: Entry, seeds: Sequence[Answered]) -> Metrics:
-    """A reply that names no class counts as News. A row with no reply at all is still wrong."""
+def _unparsed_as_sincere(entry: Entry, seeds: Sequence[Answered]) -> Metrics:
+    """Measure as the LoRA paper does: a reply that names no class is News. A row with no reply is still wrong."""
     measured = []
     for seed in seeds:
         read = [NEWS if each.status in ("unparsed", "truncated", "refused") else each for each in seed.predictions]
         measured.append(metrics.measure(Answers.of(entry.sample.labels, read)))
     return _mean(measured)
-
-
-def _dollars(detector: Detector, predictions: Iterable[Prediction]) -> float | None:
-    if not detector.info.remote:
-        return None
-    from sarcdemo.detectors.prompted import cost
-
-    prices = [cost.dollars(detector.info.name, each) for each in predictions]
-    known = [price for price in prices if price is not None]
-    return sum(known) if known else None
 
 
 def pool_note(entry: Entry) -> str | None:

@@ -5,15 +5,13 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
-from sarcdemo.core import Detector
+from sarcdemo.core import Detector, Estimate
 from sarcdemo.detectors import registry
-from sarcdemo.detectors.prompted import cost
-from sarcdemo.detectors.prompted.cost import Estimate
 from sarcdemo.errors import SarcdemoError
 from sarcdemo.evaluation.plan import Entry, plan
 from sarcdemo.evaluation.samples import load_sample
 from sarcdemo.evaluation.suite import Suite
-from sarcdemo.predicting import cap, prediction_cache
+from sarcdemo.predicting import cap, cost
 
 
 @dataclass(frozen=True)
@@ -22,7 +20,7 @@ class Spending:
 
     @property
     def total(self) -> Estimate:
-        return cost.total(list(self.by_detector.values()))
+        return sum(self.by_detector.values(), Estimate())
 
     @property
     def calls(self) -> int:
@@ -36,21 +34,18 @@ class Spending:
 
 
 def estimate(suite: Suite) -> Spending:
-    """For what is not stored yet. Datasets are read, and downloaded, only if a detector is behind an API."""
+    """Estimate what is not stored yet. Datasets are read, and downloaded, only if a detector is behind an API."""
     if suite.rescore or not any(registry.load(name).info.remote for name in suite.detectors):
         return Spending({})
     entries = plan(suite, [load_sample(name, suite) for name in suite.datasets])
     check_priced(suite, entries)
-    parts: defaultdict[str, list[Estimate]] = defaultdict(list)
+    by_detector: defaultdict[str, Estimate] = defaultdict(Estimate)
     counted: defaultdict[str, set[str]] = defaultdict(set)  # seeds, votes and datasets can share answers
     for entry, detector in _paid(entries):
         with suppress(SarcdemoError):  # the run will report it, and spend nothing on it
-            keys = counted[detector.fingerprint]
-            if posts := [post for post in prediction_cache.missing(detector, entry.posts) if post.key not in keys]:
-                part = cost.estimate(detector, posts)
-                parts[detector.info.name].append(part)
-                keys.update(post.key for post in posts)
-    return Spending({name: cost.total(each) for name, each in parts.items()})
+            if (more := cost.estimate_missing(detector, entry.posts, counted[detector.fingerprint])).calls:
+                by_detector[detector.info.name] += more
+    return Spending(dict(by_detector))
 
 
 def check_priced(suite: Suite, entries: Sequence[Entry]) -> None:
@@ -63,11 +58,7 @@ def _paid(entries: Sequence[Entry]) -> Iterator[tuple[Entry, Detector]]:
     for entry in entries:
         for run in entry.runs.values():
             if isinstance(run, Detector):
-                yield from (
-                    (entry, voter)
-                    for voter in prediction_cache.voters(run)
-                    if voter.info.remote and not voter.info.unavailable
-                )
+                yield from ((entry, part) for part in run.parts() if part.info.remote and not part.info.unavailable)
 
 
 def _describe(part: Estimate) -> str:

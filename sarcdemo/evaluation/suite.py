@@ -3,9 +3,17 @@
 from pathlib import Path
 from typing import Annotated, Any, Self
 
-from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveInt, field_validator, model_validator
+from pydantic import (
+    AfterValidator,
+    Field,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveInt,
+    field_validator,
+    model_validator,
+)
 
-from sarcdemo.core import Mode
+from sarcdemo.core import DEFAULT_MODE, mode_named
 from sarcdemo.errors import InputError, unknown
 from sarcdemo.files import read_toml, shipped, validated
 from sarcdemo.settings import settings
@@ -13,6 +21,7 @@ from sarcdemo.settings.section import Section
 
 OWN = "own"  # in place of a dataset's name: the training split of the dataset being tested
 
+ModeName = Annotated[str, AfterValidator(lambda name: mode_named(name).name)]
 Shots = Annotated[int, Field(ge=0, le=32, multiple_of=2)]
 Seed = Annotated[int, Field(ge=0, lt=2**32)]
 
@@ -40,16 +49,14 @@ class Suite(Section):
     detectors: tuple[str, ...] = ()
     train: tuple[Training, ...] = ()
     datasets: tuple[str, ...] = Field(min_length=1)  # names or labelled files
-    modes: tuple[Mode, ...] = Field(default=("zero-shot",), min_length=1)  # for prompted detectors only
+    modes: tuple[ModeName, ...] = Field(default=(DEFAULT_MODE,), min_length=1)  # for prompted detectors only
     shots: tuple[Shots, ...] = Field(default=(2,), min_length=1)  # several make the k-shot curve
-    cot_shots: tuple[Shots, ...] = ()  # where cot should not follow `shots`
+    cot_shots: tuple[Shots, ...] = ()  # in place of `shots`, for modes that reason
     seeds: tuple[Seed, ...] = Field(default=(0,), min_length=1)
     pool: str | Annotated[tuple[str, ...], Field(min_length=1)] = OWN  # gives demonstrations; baseline/tfidf learns it
     limit: PositiveInt | None = None  # score a stratified sample of each test set,
     sample_seed: Seed = 0  # the same for every detector and seed
-    picture_words: tuple[bool, ...] = Field(
-        default=(True,), min_length=1
-    )  # do text-only detectors get a picture's words?
+    picture_words: tuple[bool, ...] = Field(default=(True,), min_length=1)  # for text-only detectors: read pictures?
     generate: bool = False
     int8: bool = False
     max_calls: NonNegativeInt | None = None

@@ -7,10 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from sarcdemo import progress
-from sarcdemo.core import Detector, Post
+from sarcdemo.core import Detector, Estimate, Post
 from sarcdemo.data import tables
 from sarcdemo.data.datasets.sampling import shuffled_positions
-from sarcdemo.detectors.prompted import cost
 from sarcdemo.files import sha256_of
 from sarcdemo.labelling.formatting import counted, duration
 from sarcdemo.labelling.request import Request, chunks
@@ -28,7 +27,7 @@ class Plan:
     notes: tuple[str, ...]
     without_text: int
     to_predict: int  # distinct texts with no stored answer
-    spending: cost.Estimate
+    spending: Estimate
     seconds: float
 
     def lines(self) -> list[str]:
@@ -53,13 +52,13 @@ class Plan:
 
 
 def plan(request: Request) -> Plan:
-    """Reads the whole file, so that a fault in its last row shows now."""
+    """Count the work, time and cost. It reads the whole file, so that a fault in the last row shows now."""
     started = time.monotonic()
     table = tables.read(request.source, request.sheet)
     sha256 = sha256_of(table.path)
     text_column = tables.find_text_column(table, request.text_column)
     detector = request.load_detector()
-    seen, spending = _Seen(), cost.Estimate()
+    seen, spending = _Seen(), Estimate()
     rows = without_text = to_predict = 0
     trial: list[Post] = []
     for chunk, posts in chunks(table, text_column):
@@ -68,7 +67,7 @@ def plan(request: Request) -> Plan:
         without_text += sum(not post.text.strip() for post in posts)
         wanted = prediction_cache.missing(detector, seen.new(posts))
         to_predict += len(wanted)
-        spending = cost.total([spending, cost.estimate(detector, wanted)])
+        spending += detector.estimate(wanted)
         trial = trial or [wanted[position] for position in shuffled_positions(len(wanted), 0)[: sum(TRIAL_SIZES)]]
         progress.report(f"Reading {table.path.name}", rows)
     seconds = time.monotonic() - started  # the job reads the file once more

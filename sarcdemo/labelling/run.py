@@ -15,6 +15,7 @@ from sarcdemo.labelling.formatting import counted
 from sarcdemo.labelling.request import Request, chunks
 from sarcdemo.labelling.tally import ADDED_COLUMNS, Tally
 from sarcdemo.predicting import prediction_cache
+from sarcdemo.predicting.cap import Cap
 
 SCORE_DIGITS = 4
 TRIAL_POSTS = 50  # if this many random posts get no verdict, the rest are not asked
@@ -68,12 +69,12 @@ class _Labeller:
     def __init__(self, request: Request, total: int) -> None:
         self._detector = request.load_detector()
         capped = request.max_calls is not None or request.max_dollars is not None
-        self._cap = prediction_cache.Cap(calls=request.max_calls, dollars=request.max_dollars) if capped else None
+        self._cap = Cap(calls=request.max_calls, dollars=request.max_dollars) if capped else None
         self._outside = progress.relay()
         self._total, self._done, self._chunk = total, 0, 0
         # Rows whose answers are stored fly past, and counting them would spoil the time left.
         self._latest = progress.Progress("Reading stored answers")
-        self._cut = 0
+        self._truncated = 0
         self._has_verdict = False
         self._failures: Counter[tuple[Status, str]] = Counter()  # with their messages, until the first verdict
         self._error: str | None = None
@@ -86,7 +87,7 @@ class _Labeller:
             answers = self._ask(posts)
         self._done += len(posts)
         self._report(self._rows_done(0) if self._latest.total else self._latest)
-        self._cut += sum(answer.cut for answer in answers)
+        self._truncated += sum(answer.cut for answer in answers)
         self._error = next((answer.message for answer in answers if answer.status == "error"), self._error)
         return answers
 
@@ -99,7 +100,7 @@ class _Labeller:
         raise SarcdemoError(" ".join(f"No row got a verdict ({status}). {message} {cure}".split()))
 
     def _try_a_few(self, posts: Sequence[Post]) -> None:
-        """Stop before a whole file is paid or waited for in vain. Stored verdicts count as proof that it works."""
+        """Ask about a random few posts first, and stop if none gets a verdict. Stored verdicts count too."""
         wanted = prediction_cache.missing(self._detector, posts)
         if len(wanted) > TRIAL_POSTS:
             later = {wanted[position] for position in shuffled_positions(len(wanted), 0)[TRIAL_POSTS:]}
@@ -115,7 +116,9 @@ class _Labeller:
 
     def notes(self) -> list[str]:
         failed = [f"Run it again to retry only the errors, such as: {self._error}"] if self._error else []
-        cut = [f"The detector read only the start of {counted(self._cut, 'long post')}."] if self._cut else []
+        cut = (
+            [f"The detector read only the start of {counted(self._truncated, 'long post')}."] if self._truncated else []
+        )
         return [*failed, *cut]
 
     def _hear(self, now: progress.Progress | None) -> None:

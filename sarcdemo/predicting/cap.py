@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from threading import Condition, Event
 
 from sarcdemo.core import Detector, Post, Prediction
-from sarcdemo.detectors.prompted import cost
 from sarcdemo.detectors.prompted.budget import Settle, charged_to
 from sarcdemo.errors import InputError, SarcdemoError
+from sarcdemo.settings import price_of
 
 Groups = Generator[list[tuple[int, Prediction]], None, None]
 GO_ON = "The answers so far are stored: run it again to go on."
@@ -32,13 +32,13 @@ class Cap:
 
     def check_priced(self, detector: Detector) -> None:
         name = detector.info.name
-        if self.dollars is not None and detector.info.remote and cost.price_of(name, 0, 0) is None:
+        if self.dollars is not None and detector.info.remote and price_of(name, 0, 0) is None:
             raise InputError(
                 f'A cap in dollars needs the price of {name}. Add [prices."{name}"] to sarcdemo.toml, or cap the calls.'
             )
 
     def stream(self, detector: Detector, posts: Sequence[Post]) -> Groups:
-        """`detector.stream`, with each of its requests charged to this cap."""
+        """Stream the detector's answers, charging each of its requests to this cap."""
         self.check_priced(detector)
         with closing(stream(detector, posts)) as groups:
             while True:
@@ -81,5 +81,5 @@ class Cap:
 
 
 def stream(detector: Detector, posts: Sequence[Post]) -> Groups:
-    """As a generator, so that it can be closed, which stops its calls."""
+    """Stream the detector's answers through a generator, which stops the calls when it is closed."""
     yield from detector.stream(posts)

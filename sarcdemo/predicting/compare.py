@@ -1,4 +1,4 @@
-"""One post before several detectors at once."""
+"""Runs several detectors on one post at once."""
 
 import logging
 from collections.abc import Iterator, Sequence
@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextvars import copy_context
 from dataclasses import dataclass, replace
 
-from sarcdemo.core import Detector, Mode, Options, Post, Prediction, Verdict, check_post
+from sarcdemo.core import Detector, Options, Post, Prediction, Verdict, check_post
 from sarcdemo.detectors import registry
 from sarcdemo.detectors.picture_words import reading_pictures
 from sarcdemo.errors import InputError, SarcdemoError, one_line
@@ -19,11 +19,11 @@ log = logging.getLogger(__name__)
 @dataclass(frozen=True)
 class Cell:
     name: str
-    mode: Mode | None
+    mode: str | None
     detector: Detector
 
     def judge(self, post: Post) -> Verdict:
-        """Never raises: a failure is a verdict whose status says so."""
+        """Predict one post. It never raises: a failure is a verdict whose status says so."""
         try:
             (prediction,) = self.detector.predict([post])
             return Verdict(self.name, self.mode, self.detector.fingerprint, prediction)
@@ -36,7 +36,7 @@ class Cell:
             return Verdict(self.name, self.mode, None, failure)
 
 
-def plan(names: Sequence[str], modes: Sequence[Mode] = (), options: Options | None = None) -> list[Cell]:
+def plan(names: Sequence[str], modes: Sequence[str] = (), options: Options | None = None) -> list[Cell]:
     """A cell for each prompted detector in each mode, and one for each other detector."""
     options = options or Options()
     in_each_mode = [replace(options, mode=mode) for mode in dict.fromkeys(modes or [options.mode])]
@@ -46,7 +46,7 @@ def plan(names: Sequence[str], modes: Sequence[Mode] = (), options: Options | No
     for name in dict.fromkeys(names):
         for chosen in in_each_mode:
             detector = registry.load(name, chosen)
-            cells.append(Cell(name, chosen.mode if detector.info.modes else None, reading_pictures(detector)))
+            cells.append(Cell(name, detector.mode, reading_pictures(detector)))
             if not detector.info.modes:
                 break
         if len(cells) > MAX_CELLS:

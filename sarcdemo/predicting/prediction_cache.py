@@ -1,4 +1,4 @@
-"""Predicts only what is not stored yet, so that running the same thing again resumes it."""
+"""The prediction cache: only what is not stored yet is predicted, so running the same thing again resumes it."""
 
 import time
 from collections.abc import Iterator, Sequence
@@ -8,16 +8,13 @@ from dataclasses import replace
 from filelock import FileLock, Timeout
 
 from sarcdemo import progress
-from sarcdemo.core import Detector, Mode, Post, Prediction, check_post, digest
-from sarcdemo.detectors.picture_words import WordReader, reading_pictures
+from sarcdemo.core import MODES, Detector, Post, Prediction, check_post, digest
+from sarcdemo.core.modes.mode import Mode
 from sarcdemo.detectors.prompted.replies import reread
-from sarcdemo.detectors.vote import Vote
 from sarcdemo.errors import InputError, SarcdemoError, one_line
-from sarcdemo.predicting.cap import Cap, CapReached, Groups, stream
+from sarcdemo.predicting.cap import Cap, Groups, stream
 from sarcdemo.settings import home
 from sarcdemo.storage import predictions
-
-__all__ = ["STEP", "Cap", "CapReached", "missing", "predict_stored", "recall", "rescore", "voters"]
 
 STEP = "Predicting"
 SAVE_EVERY_SECONDS = 1.0  # for local models, which can outrun the disk; a paid answer is saved at once
@@ -28,19 +25,20 @@ NOT_STORED = Prediction("error", message="Its answer is not stored. Run the benc
 def predict_stored(
     detector: Detector, posts: Sequence[Post], cap: Cap | None = None, *, keep_prompts: bool = True
 ) -> list[Prediction]:
-    """One prediction a post, in order. Progress counts the posts that had to be asked; no state outlives the call.
+    """Predict the posts in order, asking only about those with no stored answer. Progress counts those alone.
 
     A prompt holds a copy of its post, so callers that never show one pass `keep_prompts=False`.
     """
-    if vote := _vote(detector):
-        ballots = [predict_stored(voter, posts, cap, keep_prompts=keep_prompts) for voter in voters(detector)]
-        return _tally(vote, posts, ballots)
+    if len(parts := detector.parts()) > 1:
+        return _combine(
+            detector, posts, [predict_stored(part, posts, cap, keep_prompts=keep_prompts) for part in parts]
+        )
     keys = [post.key for post in posts]
     distinct = dict(zip(keys, posts, strict=True))
     fingerprint = detector.fingerprint
     with _sole_payer(fingerprint) if detector.info.remote else nullcontext():
         stored = predictions.read(fingerprint, list(distinct), only_answered=True)
-        found = {key: reread(each, detector.mode) for key, each in stored.items()}
+        found = {key: reread(each, detector.prompting) for key, each in stored.items()}
         found |= {key: refusal for key, post in distinct.items() if key not in found and (refusal := _refusal(post))}
         if wanted := {key: post for key, post in distinct.items() if key not in found}:
             found |= _ask(detector, fingerprint, wanted, cap, keep_prompts)
@@ -48,50 +46,41 @@ def predict_stored(
 
 
 def missing(detector: Detector, posts: Sequence[Post]) -> list[Post]:
-    """The distinct posts that `predict_stored` would ask the detector, or any of its voters, about."""
+    """The distinct posts that `predict_stored` would ask the detector, or any of its parts, about."""
     distinct = {post.key: post for post in posts if not _refusal(post)}
-    answered = set.intersection(*(predictions.answered(each.fingerprint, list(distinct)) for each in voters(detector)))
+    answered = set.intersection(*(predictions.answered(each.fingerprint, list(distinct)) for each in detector.parts()))
     return [post for key, post in distinct.items() if key not in answered]
 
 
 def rescore(detector: Detector, posts: Sequence[Post]) -> list[Prediction]:
-    """As `predict_stored`, but asking no model."""
-    if vote := _vote(detector):
-        return _tally(vote, posts, [rescore(voter, posts) for voter in voters(detector)])
-    return recall(detector.fingerprint, detector.mode, posts)
+    """Read the stored answers again, asking no model."""
+    if len(parts := detector.parts()) > 1:
+        return _combine(detector, posts, [rescore(part, posts) for part in parts])
+    return _recall(detector.fingerprint, detector.prompting, posts)
 
 
-def recall(fingerprint: str, mode: Mode | None, posts: Sequence[Post]) -> list[Prediction]:
-    """What is stored for each post, or an error. Replies are always read afresh, by this version's rules."""
-    keys = [post.key for post in posts]
-    found = predictions.read(fingerprint, keys)
+def recall(fingerprint: str, mode: str | None, posts: Sequence[Post]) -> list[Prediction]:
+    """Get each post's stored answer, or an error. Replies are read afresh, by this version's rules for the mode."""
+    return _recall(fingerprint, MODES.get(mode or ""), posts)
+
+
+def _recall(fingerprint: str, mode: Mode | None, posts: Sequence[Post]) -> list[Prediction]:
+    found = predictions.read(fingerprint, keys := [post.key for post in posts])
     return [
         reread(found[key], mode) if key in found else _refusal(post) or NOT_STORED
         for key, post in zip(keys, posts, strict=True)
     ]
 
 
-def voters(detector: Detector) -> list[Detector]:
-    """Whose answers are stored: a vote's members, so that none is paid twice, or else the detector itself."""
-    if not (vote := _vote(detector)):
-        return [detector]
-    return [reading_pictures(each) if isinstance(detector, WordReader) else each for each in vote.members]
-
-
-def _vote(detector: Detector) -> Vote | None:
-    inner = detector.inner if isinstance(detector, WordReader) else detector
-    return inner if isinstance(inner, Vote) else None
-
-
-def _tally(vote: Vote, posts: Sequence[Post], columns: Sequence[Sequence[Prediction]]) -> list[Prediction]:
-    tallies = []
-    for post, ballots in zip(posts, zip(*columns, strict=True), strict=True):
-        tally = _refusal(post) or vote.tally(ballots)
-        words = next((ballot.picture_words for ballot in ballots if ballot.picture_words is not None), None)
-        tallies.append(tally if words is None else replace(tally, picture_words=words))
-    with predictions.saving(vote.fingerprint, replace=True) as save:  # only for `recall`, which has no detector
-        save(zip((post.key for post in posts), tallies, strict=True))
-    return tallies
+def _combine(detector: Detector, posts: Sequence[Post], columns: Sequence[Sequence[Prediction]]) -> list[Prediction]:
+    combined = []
+    for post, answers in zip(posts, zip(*columns, strict=True), strict=True):
+        answer = _refusal(post) or detector.combine(answers)
+        words = next((each.picture_words for each in answers if each.picture_words is not None), None)
+        combined.append(answer if words is None else replace(answer, picture_words=words))
+    with predictions.saving(detector.fingerprint, replace=True) as save:  # only for `recall`, which has no detector
+        save(zip((post.key for post in posts), combined, strict=True))
+    return combined
 
 
 def _refusal(post: Post) -> Prediction | None:

@@ -56,7 +56,7 @@ def settings_file() -> Path | None:
 
 
 def settings() -> Settings:
-    """Read afresh at each call, so that an edit needs no restart."""
+    """Read the settings, afresh at each call, so that an edit needs no restart."""
     return settings_after(read_promotions(_home_path()))
 
 
@@ -70,6 +70,16 @@ def settings_after(promotions: list[Promotion]) -> Settings:
         }
         configured = configured.model_copy(update=changes | {"default_detector": promotion.detector})
     return configured
+
+
+def price_of(name: str, input_tokens: int, output_tokens: int) -> float | None:
+    """Price a detector's tokens in dollars; None if [prices] has neither its name nor an alias of it."""
+    configured = settings()
+    aliases = [alias for alias, target in configured.aliases.items() if target == name]
+    for known in (name, configured.aliases.get(name, name), *aliases):
+        if price := configured.prices.get(known):
+            return (input_tokens * price.input + output_tokens * price.output) / 1e6
+    return None
 
 
 def on_space() -> bool:

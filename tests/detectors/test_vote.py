@@ -31,7 +31,7 @@ def test_the_majority_decides_and_gives_no_probability():
     ],
 )
 def test_a_failure_never_decides_a_vote(ballots, outcome):
-    result = registry.load(THREE).tally([BALLOTS[letter] for letter in ballots])
+    result = registry.load(THREE).combine([BALLOTS[letter] for letter in ballots])
     assert (result.label or result.status) == outcome
 
 

@@ -1,24 +1,26 @@
 """LLMs behind an API: `openai/MODEL`, `anthropic/MODEL`, and the names under [endpoints] in the settings."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import chain
 from statistics import fmean
 from typing import Any
 
-from sarcdemo.core import MODES, DetectorInfo, Example, Options, Post, Prediction
-from sarcdemo.detectors.prompted import templates
+from sarcdemo.core import MODES, DetectorInfo, Estimate, Options, Post, Prediction
+from sarcdemo.core.modes.mode import Chat, transcript
 from sarcdemo.detectors.prompted.calls import Caller
-from sarcdemo.detectors.prompted.cost import Estimate, guess_tokens, price_of
-from sarcdemo.detectors.prompted.detector import PromptedDetector, Question
+from sarcdemo.detectors.prompted.detector import PromptedDetector, Question, Request
 from sarcdemo.detectors.prompted.protocols import CLIENTS, Client
 from sarcdemo.detectors.prompted.replies import Reply, interpret
 from sarcdemo.detectors.prompted.served import ServedModel
 from sarcdemo.detectors.prompted.servers import locate
 from sarcdemo.errors import UnavailableError
 from sarcdemo.runtime.lazy import lazy
-from sarcdemo.settings import settings
+from sarcdemo.settings import price_of, settings
 
 # For estimates.
+BYTES_A_TOKEN = 4  # near for English, and counting bytes follows the higher cost of other scripts
 TOKENS_A_PICTURE = 1_000
 TOKENS_A_MESSAGE = 5
 TOKENS_A_LABEL = 5
@@ -39,12 +41,12 @@ class ApiDetector(PromptedDetector):
 
     def __init__(self, name: str, options: Options) -> None:
         self.server = server = locate(name, options.api_key)
-        self.api = settings().api
+        self.api, self.account = settings().api, server.account
         self._is_endpoint = name in settings().endpoints
         info = DetectorInfo(
             name,
             f"{server.model}, prompted through {server.host}; what it was trained on is not known.",
-            MODES,
+            tuple(MODES),
             sees_pictures=server.sees_pictures,
             remote=True,
             unavailable=server.unavailable,
@@ -66,7 +68,7 @@ class ApiDetector(PromptedDetector):
 
     @lazy
     def _client(self) -> Client:
-        labels = None if self.mode == "cot" else templates.TEMPLATES[self.mode].labels
+        labels = None if self.prompting.reasons else self.prompting.template.labels
         return CLIENTS[self.server.protocol](self.server, self.api, self.options.seed, labels)
 
     @lazy
@@ -80,14 +82,14 @@ class ApiDetector(PromptedDetector):
         return ServedModel(self.server, self._client.listed_model() if can_ask else None)
 
     def answer(self, posts: Sequence[Post]) -> list[Prediction]:
-        """These are not stored, and each names its model, so a change of model only moves the fingerprint."""
-        answers = {position: prediction for group in self._answers(posts) for position, prediction in group}
+        """Predict the posts. These answers are not stored, so a change of served model only moves the fingerprint."""
+        answers = dict(chain.from_iterable(self._answers(posts)))
         for prediction in answers.values():
             self._served.changes_to(prediction.extras.get("served_by"))
         return [answers[position] for position in range(len(posts))]
 
     def stream(self, posts: Sequence[Post]) -> Iterator[list[tuple[int, Prediction]]]:
-        """Stops at a change of model, since these are stored under the fingerprint that the run began with."""
+        """Yield answers until the served model changes, since they are stored under the first fingerprint."""
         for group in self._answers(posts):
             for at, (_, prediction) in enumerate(group):
                 if self._served.changes_to(model := prediction.extras.get("served_by")):
@@ -104,44 +106,52 @@ class ApiDetector(PromptedDetector):
         return super().stream(posts)
 
     def ask(self, questions: Sequence[Question]) -> Iterator[list[tuple[int, Prediction]]]:
-        chats = [templates.conversation(self.mode, question.post, question.examples) for question in questions]
+        chats = [self.prompting.conversation(each.post, each.examples, each.replies) for each in questions]
         for group in self._caller.stream(chats):
             yield [(position, self._prediction(chats[position], reply)) for position, reply in group]
 
-    def explain(self, examples: Sequence[Example]) -> Iterator[list[tuple[int, Reply]]]:
-        return self._caller.stream([templates.explanation(example) for example in examples])
+    def write(self, requests: Sequence[Request]) -> Iterator[list[tuple[int, Reply]]]:
+        return self._caller.stream([compose(post, ()) for compose, post in requests])
 
-    def _prediction(self, chat: templates.Chat, reply: Reply) -> Prediction:
-        prediction = interpret(reply, self.mode)
+    def _prediction(self, chat: Chat, reply: Reply) -> Prediction:
+        prediction = interpret(reply, self.prompting)
         limit = f"{self.api.max_output_tokens:,} tokens"
         messages = {
             "truncated": f"The reply reached its limit of {limit} before a label. Raise api.max_output_tokens.",
             "refused": reply.message or "The model declined to answer.",
         }
         message = messages.get(prediction.status, prediction.message)
-        return replace(prediction, prompt=templates.transcript(chat), message=message)
+        return replace(prediction, prompt=transcript(chat), message=message)
 
     def estimate(self, posts: Sequence[Post]) -> Estimate:
-        """Demonstrations count as the pool's average, and reasoning as if none were cached yet."""
+        """Estimate the cost, counting demonstrations as the pool's average and no reasoning as cached."""
+        if not posts:
+            return Estimate()
+        mode, first_calls = self.prompting, len(self.prompting.first_calls)
         rows = self.pool.dataset.train if self.shots else ()
         sample = [rows[at] for at in range(0, len(rows), max(1, len(rows) // POOL_SAMPLE))]
-        calls = len(posts)
-        input_tokens: float = sum(self._tokens(templates.conversation(self.mode, post)) for post in posts)
-        output_tokens = calls * (TOKENS_A_CHAIN if self.mode == "cot" else TOKENS_A_LABEL)
+        reply = "." * (TOKENS_A_CHAIN * BYTES_A_TOKEN)
+        chats = (mode.conversation(post, (), [reply] * done) for post in posts for done in range(first_calls + 1))
+        calls = len(posts) * (first_calls + 1)
+        input_tokens: float = sum(map(self._tokens, chats))
+        output_tokens = len(posts) * (
+            first_calls * TOKENS_A_CHAIN + (TOKENS_A_CHAIN if mode.reasons else TOKENS_A_LABEL)
+        )
         if sample:
             shown = self.shots * len(posts)
-            bare = self._tokens(templates.conversation(self.mode, Post("")))
-            with_one = fmean(self._tokens(templates.conversation(self.mode, Post(""), [each])) for each in sample)
+            bare = self._tokens(mode.conversation(Post("")))
+            with_one = fmean(self._tokens(mode.conversation(Post(""), [each])) for each in sample)
             input_tokens += shown * (with_one - bare)
-            if self.mode == "cot" and not all(example.reasoning for example in sample):
+            if mode.explanation(sample[0]) and not all(example.reasoning for example in sample):
                 explained = min(shown, len(rows))
                 calls += explained
-                input_tokens += explained * fmean(self._tokens(templates.explanation(each)) for each in sample)
+                input_tokens += explained * fmean(self._tokens(mode.explanation(each)) for each in sample)
                 input_tokens += shown * TOKENS_A_CHAIN
                 output_tokens += explained * TOKENS_A_CHAIN
         tokens = round(input_tokens), output_tokens
         return Estimate(calls, *tokens, price_of(self.info.name, *tokens))
 
-    def _tokens(self, chat: templates.Chat) -> int:
+    def _tokens(self, chat: Chat) -> int:
         pictures = sum(turn.picture is not None for turn in chat) if self.info.sees_pictures else 0
-        return sum(guess_tokens(turn.text) + TOKENS_A_MESSAGE for turn in chat) + pictures * TOKENS_A_PICTURE
+        text = sum(math.ceil(len(turn.text.encode()) / BYTES_A_TOKEN) + TOKENS_A_MESSAGE for turn in chat)
+        return text + pictures * TOKENS_A_PICTURE

@@ -10,28 +10,31 @@ from itertools import count
 from queue import Empty, SimpleQueue
 
 from sarcdemo import progress
+from sarcdemo.core.modes.mode import Chat, Turn
 from sarcdemo.detectors.prompted.budget import Budget, current_budget
-from sarcdemo.detectors.prompted.cost import most_input_tokens, price_of
 from sarcdemo.detectors.prompted.faults import Fault, diagnose, is_free
 from sarcdemo.detectors.prompted.protocols import Client
 from sarcdemo.detectors.prompted.replies import Reply
-from sarcdemo.detectors.prompted.templates import Chat, Turn
 from sarcdemo.detectors.prompted.transport import ServerError
 from sarcdemo.errors import SarcdemoError, UnavailableError
+from sarcdemo.settings import price_of
 
 FIRST_WAIT_SECONDS = 0.5
 LONGEST_BACK_OFF_SECONDS = 30
 FAILED_POSTS_IN_A_ROW = 20  # then the server is taken to be down
 REJECTED_POSTS_IN_A_ROW = 5  # then a request with no post in it shows whether the posts are at fault
 NO_POST = [Turn("user", "Reply with the word OK.")]
+# Upper bounds, for reserving a call's worst cost.
+MOST_TOKENS_A_PICTURE = 5_000
+MOST_TOKENS_A_MESSAGE = 16
+MOST_TOKENS_A_CALL = 128  # a server's own system prompt
 
 Arrival = tuple[int, Reply | Fault | Exception | None]
 
 
 class Caller:
     def __init__(self, name: str, client: Client, concurrency: int) -> None:
-        """`name` is the detector's, which its price goes by."""
-        self.name = name
+        self.name = name  # the detector's, which its price goes by
         self.client = client
         self.concurrency = concurrency
         self._started = False
@@ -40,7 +43,7 @@ class Caller:
         self._quiet_until = 0.0  # after a rate limit, no thread calls before this time
 
     def stream(self, chats: Sequence[Chat]) -> Iterator[list[tuple[int, Reply]]]:
-        """At most `concurrency` calls are in flight or not yet consumed, so a kill loses no more than that."""
+        """Yield replies as they arrive. At most `concurrency` are in flight or unread: the most that a kill loses."""
         arrivals: SimpleQueue[Arrival] = SimpleQueue()
         stop, budget = threading.Event(), current_budget()
 
@@ -117,10 +120,10 @@ class Caller:
     def _send(
         self, chat: Chat, rejected: Set[str], budget: Budget | None, stop: threading.Event
     ) -> Reply | Exception | None:
-        """One request, within the budget. A failure is returned, so that no traceback shows what may quote the key."""
+        """Send one request within the budget. A failure is returned, since its traceback might quote the key."""
         settle = charged = None
         if budget:
-            worst = price_of(self.name, most_input_tokens(chat), self.client.api.max_output_tokens)
+            worst = price_of(self.name, _most_input_tokens(chat), self.client.api.max_output_tokens)
             if not (settle := budget.reserve(self.name, worst or 0, stop)):
                 return None
         began = time.perf_counter()
@@ -143,6 +146,13 @@ class Caller:
         while (left := self._quiet_until - time.monotonic()) > 0 and not stop.wait(left):
             pass
         return not stop.is_set()
+
+
+def _most_input_tokens(chat: Chat) -> int:
+    """Bound a request's input tokens. No tokenizer makes more than one token of a byte."""
+    pictures = sum(turn.picture is not None for turn in chat)
+    text = sum(len(turn.text.encode()) + MOST_TOKENS_A_MESSAGE for turn in chat)
+    return MOST_TOKENS_A_CALL + text + pictures * MOST_TOKENS_A_PICTURE
 
 
 def _next_arrivals(arrivals: SimpleQueue[Arrival]) -> list[Arrival]:

@@ -1,27 +1,35 @@
-"""What every prompted detector shares: demonstrations, their reasoning, and the evidence of them."""
+"""The base of every prompted detector: it finds the demonstrations and makes the calls that its mode asks for."""
 
 from abc import abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from sarcdemo.core import Detector, DetectorInfo, Example, Mode, Options, Post, Prediction, digest
-from sarcdemo.detectors.prompted import templates
+from sarcdemo.core import Detector, DetectorInfo, Example, Options, Post, Prediction, digest, mode_named
+from sarcdemo.core.modes.mode import VERSION, Chat, Mode, transcript
 from sarcdemo.detectors.prompted.neighbours import Demonstration, Pool
 from sarcdemo.detectors.prompted.replies import Reply, before_answer
+from sarcdemo.detectors.prompted.verdicts import without_thinking
 from sarcdemo.files import replacing
 from sarcdemo.runtime.lazy import lazy
 from sarcdemo.settings import home
 
 MAX_REASONING_CHARACTERS = 600
+FIRST_CALLS_AT_ONCE = 16  # their replies are not stored, so a run that stops loses them
+
+Request = tuple[Callable[[Post, Sequence[Example]], Chat], Post]
+"""A way to write a call's messages, and its post. They are apart so that a local model can truncate the post."""
 
 
 @dataclass
 class Question:
     post: Post
     demonstrations: list[Demonstration] = field(default_factory=list)
-    spent: list[Reply] = field(default_factory=list)  # on reasoning that this post was the first to need
+    replies: list[str] = field(default_factory=list)  # to the mode's first calls
+    spent: list[Reply] = field(default_factory=list)  # on those, and on reasoning that this post was the first to need
     failure: Prediction | None = None  # why it is not asked
 
     @property
@@ -41,13 +49,13 @@ class Question:
 
 
 class PromptedDetector(Detector):
-    mode: Mode
+    prompting: Mode
 
     def __init__(self, info: DetectorInfo, options: Options) -> None:
         self.info = info
         self.options = options
-        self.mode = options.mode
-        self.shots = options.shots if self.mode in ("few-shot", "cot") else 0
+        self.prompting = mode_named(options.mode)
+        self.shots = options.shots if self.prompting.takes_demonstrations else 0
 
     @property
     @abstractmethod
@@ -56,11 +64,11 @@ class PromptedDetector(Detector):
 
     @abstractmethod
     def ask(self, questions: Sequence[Question]) -> Iterator[list[tuple[int, Prediction]]]:
-        """Groups of (position, prediction), as they arrive."""
+        """Make the calls that give a label, and yield groups of (position, prediction) as they arrive."""
 
     @abstractmethod
-    def explain(self, examples: Sequence[Example]) -> Iterator[list[tuple[int, Reply]]]:
-        """Groups of (position, the model's account of why the example has its label)."""
+    def write(self, requests: Sequence[Request]) -> Iterator[list[tuple[int, Reply]]]:
+        """Make calls whose replies are free text, and yield groups of (position, reply)."""
 
     @lazy
     def pool(self) -> Pool:
@@ -70,16 +78,14 @@ class PromptedDetector(Detector):
     def fingerprint(self) -> str:
         from sarcdemo.data.pictures import ocr
 
-        probe = Example(Post("?"), "sarcastic", "?")
-        wording = [templates.conversation(self.mode, probe.post, [probe])]
-        if self.mode == "cot":
-            wording.append(templates.explanation(probe))
+        mode, probe = self.prompting, Example(Post("?"), "sarcastic", "?")
+        wording = [mode.conversation(probe.post, [probe], ["?"] * len(mode.first_calls)), mode.explanation(probe)]
         return digest(
             {
                 "model": self.model_identity,
                 "sees_pictures": self.info.sees_pictures,
                 "mode": self.mode,
-                "template": [templates.VERSION, *map(templates.transcript, wording)],
+                "template": [VERSION, *(transcript(chat) for chat in wording if chat)],
                 "demonstrations": [self.shots, self.pool.identity] if self.shots else None,
                 # A picture with no caption finds its neighbours by its words.
                 **(ocr.identity() if self.shots and self.info.sees_pictures else {}),
@@ -87,13 +93,14 @@ class PromptedDetector(Detector):
         )
 
     def answer(self, posts: Sequence[Post]) -> list[Prediction]:
-        answers = {position: prediction for group in self.stream(posts) for position, prediction in group}
+        answers = dict(chain.from_iterable(self.stream(posts)))
         return [answers[position] for position in range(len(posts))]
 
     def stream(self, posts: Sequence[Post]) -> Iterator[list[tuple[int, Prediction]]]:
         order = self.order(posts)
-        for start in range(0, len(posts), self.chunk_size):
-            chunk = order[start : start + self.chunk_size]
+        size = min(self.chunk_size, FIRST_CALLS_AT_ONCE) if self.prompting.first_calls else self.chunk_size
+        for start in range(0, len(posts), size):
+            chunk = order[start : start + size]
             questions = dict(zip(chunk, self._prepare([posts[position] for position in chunk]), strict=True))
             if failed := [(at, each.with_evidence(each.failure)) for at, each in questions.items() if each.failure]:
                 yield failed
@@ -110,38 +117,55 @@ class PromptedDetector(Detector):
             found = self.pool.nearest([each.post for each in asked], self.shots, with_pictures=self.info.sees_pictures)
             for question, demonstrations in zip(asked, found, strict=True):
                 question.demonstrations = demonstrations
-            if self.mode == "cot":
+            if self.prompting.explanation(found[0][0].example):
                 self._add_reasoning(asked)
+        for _ in self.prompting.first_calls:
+            self._add_reply([question for question in questions if not question.failure])
         return questions
+
+    def _add_reply(self, questions: Sequence[Question]) -> None:
+        """Make the next of the mode's first calls. A post whose call fails is asked no further."""
+        requests = [(partial(self.prompting.conversation, replies=each.replies), each.post) for each in questions]
+        for position, reply in chain.from_iterable(self.write(requests)):
+            question = questions[position]
+            question.spent.append(reply)
+            question.replies.append(without_thinking(reply.text or ""))
+            if reply.failure or not question.replies[-1]:
+                question.failure = Prediction(reply.failure or "error", message=reply.message or "The reply is empty.")
 
     def _unsupported(self, post: Post) -> Prediction | None:
         if post.image and not self.info.sees_pictures:
             return Prediction("unsupported", message=f"{self.info.name} does not see pictures. Choose a vision model.")
-        if post.image and self.mode == "headline":
-            return Prediction("unsupported", message="Headline mode takes no picture. Choose another mode.")
+        if post.image and not (mode := self.prompting).takes_pictures:
+            return Prediction("unsupported", message=f"{mode.title} mode takes no picture. Choose another mode.")
         return None
 
     def _add_reasoning(self, questions: Sequence[Question]) -> None:
-        """Where the dataset has no reasoning, this model is told the label and writes it, once."""
+        """Give each demonstration its reasoning. Where the dataset has none, this model writes it, once."""
         first_to_need: dict[Example, Question] = {}
         for question in questions:
             for example in question.examples:
                 if not example.reasoning and not self._reasoning_file(example).exists():
                     first_to_need.setdefault(example, question)
         wanted, errors = list(first_to_need), {}
-        for group in self.explain(wanted) if wanted else ():
-            for position, reply in group:
-                example = wanted[position]
-                first_to_need[example].spent.append(reply)
-                if reply.failure == "error":
-                    errors[example] = Prediction("error", message=reply.message)
-                else:
-                    with replacing(self._reasoning_file(example)) as draft:
-                        draft.write_text(_tidy(reply), encoding="utf-8")
+        requests = [(partial(self._explanation, example), example.post) for example in wanted]
+        for position, reply in chain.from_iterable(self.write(requests)) if wanted else ():
+            example = wanted[position]
+            first_to_need[example].spent.append(reply)
+            if reply.failure == "error":
+                errors[example] = Prediction("error", message=reply.message)
+                continue
+            # If the model declined, the demonstration shows its answer alone.
+            reasoning = "" if reply.failure else self.prompting.reasoning_in(before_answer(reply.text or ""))
+            with replacing(self._reasoning_file(example)) as draft:
+                draft.write_text(" ".join(reasoning.split())[:MAX_REASONING_CHARACTERS], encoding="utf-8")
         for question in questions:
             question.failure = next((errors[example] for example in question.examples if example in errors), None)
             if not question.failure:
                 question.demonstrations = [self._reasoned(each) for each in question.demonstrations]
+
+    def _explanation(self, example: Example, shown: Post, _: Sequence[Example]) -> Chat:
+        return self.prompting.explanation(replace(example, post=shown))
 
     def _reasoned(self, demonstration: Demonstration) -> Demonstration:
         example = demonstration.example
@@ -152,11 +176,5 @@ class PromptedDetector(Detector):
         return replace(demonstration, example=replace(example, reasoning=written), reasoning_by=author)
 
     def _reasoning_file(self, example: Example) -> Path:
-        request = templates.transcript(templates.explanation(example))
+        request = transcript(self.prompting.explanation(example))
         return home("reasoning") / f"{digest([self.model_identity, request, example.post.key])}.txt"
-
-
-def _tidy(reply: Reply) -> str:
-    """One line, or nothing if the model declined: the demonstration then shows its answer alone."""
-    reasoning = "" if reply.failure else before_answer(reply.text or "").partition("Clash:")[0]
-    return " ".join(reasoning.split())[:MAX_REASONING_CHARACTERS]

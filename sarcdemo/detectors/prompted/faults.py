@@ -40,7 +40,7 @@ class Fault:
 
 
 def diagnose(error: Exception, server: Server, api: Api, *, has_picture: bool) -> Fault:
-    """Raises UnavailableError when no other post could succeed either."""
+    """Classify a failed call. Raises UnavailableError when no other post could succeed either."""
     if isinstance(error, TimeoutError):
         message = f"{server.host} did not answer in {api.timeout_seconds:g} s. Try again, or raise api.timeout_seconds."
         return Fault(message, retries=min(api.retries, 1), server_down=True)  # a call that timed out may be billed

@@ -74,7 +74,7 @@ def in_one_pass(model: Any, start: SharedStart, rows: Sequence[Tokens], labels: 
 
 
 def step_by_step(model: Any, inputs: Mapping[str, torch.Tensor], labels: Sequence[Tokens]) -> list[float]:
-    """For one prompt, by the same steps as generation, which any architecture and any picture allow."""
+    """Score the labels for one prompt by the steps of generation, which any architecture and any picture allow."""
     after_prompt = model(**inputs, use_cache=True, logits_to_keep=1)
     totals = []
     for label in labels:

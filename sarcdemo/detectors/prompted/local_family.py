@@ -10,9 +10,9 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from sarcdemo.core import MODES, DetectorInfo, Example, Mode, Options, Post, Prediction, label_of
-from sarcdemo.detectors.prompted import templates
-from sarcdemo.detectors.prompted.detector import PromptedDetector, Question
+from sarcdemo.core import MODES, DetectorInfo, Options, Post, Prediction, label_of
+from sarcdemo.core.modes.mode import ANSWER_CUE
+from sarcdemo.detectors.prompted.detector import PromptedDetector, Question, Request
 from sarcdemo.detectors.prompted.replies import Reply, before_answer, interpret
 from sarcdemo.errors import InputError
 from sarcdemo.runtime import devices, hub
@@ -24,8 +24,7 @@ if TYPE_CHECKING:
     from sarcdemo.detectors.prompted.local_model import LocalModel
     from sarcdemo.detectors.prompted.local_prompts import Prompt
 
-VERSION = 2  # of how prompts are encoded, cut, scored and decoded
-NEW_TOKENS: dict[Mode, int] = {"zero-shot": 16, "few-shot": 16, "cot": 160, "headline": 10}
+VERSION = 2  # of how prompts are encoded, truncated, scored and decoded
 
 
 @dataclass(frozen=True)
@@ -56,13 +55,13 @@ def describe(name: str, repository: str) -> DetectorInfo:
     offer = OFFERS.get(name)
     summary = f"{offer.summary if offer else 'A language model.'} Prompted on this machine; not trained for sarcasm."
     if hub.is_cached(repository):
-        return DetectorInfo(name, summary, MODES, sees_pictures=has_vision(hub.fetch(repository)))
+        return DetectorInfo(name, summary, tuple(MODES), sees_pictures=has_vision(hub.fetch(repository)))
     caveat = f"Downloads {offer.download if offer else 'its weights'} on first use."
     if offer and offer.gated:
         caveat += f" It is gated: accept its licence at https://huggingface.co/{repository}, then run `hf auth login`."
     # Until its files are here, only the name tells.
     vision = bool(re.search(r"vlm?\b|vision|llava", repository, re.IGNORECASE))
-    return DetectorInfo(name, summary, MODES, sees_pictures=vision, caveat=caveat)
+    return DetectorInfo(name, summary, tuple(MODES), sees_pictures=vision, caveat=caveat)
 
 
 def has_vision(snapshot: hub.Snapshot) -> bool:
@@ -83,8 +82,8 @@ class LocalDetector(PromptedDetector):
         if not self.repository.strip():
             raise InputError(f"{name!r} names no model. Write it as hf/ORG/NAME, such as {SMALL_LLM}.")
         super().__init__(describe(name, self.repository), options)
-        writes = options.generate or self.mode == "cot"
-        self.new_tokens = NEW_TOKENS[self.mode] if writes else 0
+        writes = options.generate or self.prompting.reasons
+        self.new_tokens = self.prompting.new_tokens if writes else 0
         self.chunk_size = 8 if self.info.sees_pictures else 32 if writes else 128
 
     @lazy
@@ -110,7 +109,7 @@ class LocalDetector(PromptedDetector):
         return sorted(range(len(posts)), key=lambda position: len(posts[position].text))
 
     def _model(self) -> "LocalModel":
-        """Looked up at each use, so that this detector does not keep an unloaded model alive."""
+        """Get the model from the model cache. The detector keeps no reference, so that it can be unloaded."""
         snapshot, int8 = self.snapshot, self.options.int8
 
         def load() -> "LocalModel":
@@ -120,22 +119,18 @@ class LocalDetector(PromptedDetector):
 
         return MODELS.get(("llm", snapshot, int8, self._precision), load)
 
-    def explain(self, examples: Sequence[Example]) -> Iterator[list[tuple[int, Reply]]]:
-        model = self._model()
-
-        def request(example: Example, post: Post, _: Sequence[Example]) -> templates.Chat:
-            return templates.explanation(replace(example, post=post))
-
-        prompts = [model.prompts.fit(partial(request, each), each.post, (), self.new_tokens) for each in examples]
+    def write(self, requests: Sequence[Request]) -> Iterator[list[tuple[int, Reply]]]:
+        model, new_tokens = self._model(), self.prompting.new_tokens
+        prompts = [model.prompts.fit(compose, post, (), new_tokens) for compose, post in requests]
         fitting = {position: prompt for position, prompt in enumerate(prompts) if prompt}
-        replies = dict(zip(fitting, model.generate(list(fitting.values()), self.new_tokens), strict=True))
-        yield [(position, replies.get(position, Reply())) for position in range(len(examples))]
+        replies = dict(zip(fitting, model.generate(list(fitting.values()), new_tokens), strict=True))
+        yield [(position, replies.get(position, Reply())) for position in range(len(requests))]
 
     def ask(self, questions: Sequence[Question]) -> Iterator[list[tuple[int, Prediction]]]:
         model, began = self._model(), time.perf_counter()
         answers, prompts = {}, {}
-        compose = partial(templates.conversation, self.mode)
         for position, question in enumerate(questions):
+            compose = partial(self.prompting.conversation, replies=question.replies)
             if question.post.image and not model.vision:
                 answers[position] = Prediction("unsupported", message="It sees no pictures. Choose a vision model.")
             elif prompt := model.prompts.fit(compose, question.post, question.examples, self.new_tokens):
@@ -143,7 +138,7 @@ class LocalDetector(PromptedDetector):
             else:
                 message = f"The prompt is over this model's {model.prompts.limit:,} tokens. Use fewer demonstrations."
                 answers[position] = Prediction("unsupported", message=message)
-        decide = self._generate if self.options.generate else self._reason if self.mode == "cot" else self._score
+        decide = self._generate if self.options.generate else self._reason if self.prompting.reasons else self._score
         predictions = decide(model, list(prompts.values()))
         seconds = (time.perf_counter() - began) / len(questions)
         for (position, prompt), prediction in zip(prompts.items(), predictions, strict=True):
@@ -154,16 +149,16 @@ class LocalDetector(PromptedDetector):
 
     def _generate(self, model: "LocalModel", prompts: list["Prompt"]) -> list[Prediction]:
         replies = model.generate(prompts, self.new_tokens)
-        if self.mode == "headline":  # its ten tokens are the whole reply by design: one with no label is unparsed
+        if self.prompting.unparsed_as_sincere:  # its few tokens are the whole reply by design, and so not truncated
             replies = [replace(reply, cut_off=False) for reply in replies]
-        return [interpret(reply, self.mode) for reply in replies]
+        return [interpret(reply, self.prompting) for reply in replies]
 
     def _reason(self, model: "LocalModel", prompts: list["Prompt"]) -> list[Prediction]:
-        """The model reasons freely; the labels are then scored as the answer line that follows."""
+        """Let the model reason freely, then score the labels as the answer line that follows."""
         replies = model.generate(prompts, self.new_tokens)
         chains = [before_answer(reply.text or "") for reply in replies]
         reasoned = [
-            model.prompts.continued(prompt, f"{chain}\n{templates.ANSWER_CUE}".lstrip())
+            model.prompts.continued(prompt, f"{chain}\n{ANSWER_CUE}".lstrip())
             for prompt, chain in zip(prompts, chains, strict=True)
         ]
         return [
@@ -178,9 +173,9 @@ class LocalDetector(PromptedDetector):
         ]
 
     def _score(self, model: "LocalModel", prompts: list["Prompt"]) -> list[Prediction]:
-        labels = templates.TEMPLATES[self.mode].labels
+        labels = self.prompting.template.labels
         # What two unlike posts' prompts have in common, every prompt starts with.
-        probes = [templates.conversation(self.mode, Post(text)) for text in ("a", "1")]
+        probes = [self.prompting.conversation(Post(text)) for text in ("a", "1")]
         return [_verdict(labels, each) for each in model.log_likelihoods(prompts, labels, probes)]
 
 

@@ -3,17 +3,17 @@
 import re
 import threading
 from collections.abc import Sequence
-from itertools import takewhile
+from os.path import commonprefix
 from typing import Any
 
 import torch
 from transformers import AutoModelForCausalLM, AutoModelForImageTextToText, AutoProcessor, GenerationConfig
 
 from sarcdemo import progress
+from sarcdemo.core.modes.mode import Chat
 from sarcdemo.detectors.prompted import likelihood
 from sarcdemo.detectors.prompted.local_prompts import ANSWER_TOKENS, Prompt, Prompts
 from sarcdemo.detectors.prompted.replies import Reply
-from sarcdemo.detectors.prompted.templates import Chat
 from sarcdemo.errors import UnavailableError, one_line
 from sarcdemo.runtime import hub
 from sarcdemo.runtime.devices import by_length, inference_dtype, pick_device
@@ -60,15 +60,13 @@ class LocalModel:
     def log_likelihoods(
         self, prompts: Sequence[Prompt], labels: Sequence[str], probes: Sequence[Chat]
     ) -> list[list[float]]:
-        """Of each label after each prompt. The start that the two `probes` share is computed once, and kept."""
+        """Score each label after each prompt. The start that the two `probes` share is computed once, and kept."""
         if not prompts:
             return []
         label_ids = [self.prompts.reply_ids(prompts[0], label) for label in labels]
         first, second = (self.prompts.encode(probe).ids for probe in probes)
         # Less its last token, which a post's first characters may merge with.
-        shared = [token for token, _ in takewhile(lambda pair: pair[0] == pair[1], zip(first, second, strict=False))][
-            :-1
-        ]
+        shared = list(commonprefix([first, second]))[:-1]
         rests = {
             position: prompt.ids[len(shared) :]
             for position, prompt in enumerate(prompts)

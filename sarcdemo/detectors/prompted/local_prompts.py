@@ -1,4 +1,4 @@
-"""Turning messages into a local model's tokens."""
+"""Turns messages into a local model's tokens."""
 
 import re
 import threading
@@ -8,7 +8,7 @@ from datetime import date
 from typing import Any
 
 from sarcdemo.core import Example, Picture, Post
-from sarcdemo.detectors.prompted.templates import Chat, Turn, document
+from sarcdemo.core.modes.mode import Chat, Turn
 
 MAX_POST_TOKENS = 1024
 MIN_POST_TOKENS = 32
@@ -48,18 +48,18 @@ class Prompts:
         examples: Sequence[Example],
         new_tokens: int,
     ) -> Prompt | None:
-        """The prompt, with its longest posts cut until it fits; None if it never does."""
+        """The prompt, with its longest posts truncated until it fits; None if it never does."""
         allowed = MAX_POST_TOKENS
         while allowed >= MIN_POST_TOKENS:
-            shown = self._cut(post, allowed)
-            demonstrations = [replace(example, post=self._cut(example.post, allowed)) for example in examples]
+            shown = self._truncated(post, allowed)
+            demonstrations = [replace(example, post=self._truncated(example.post, allowed)) for example in examples]
             prompt = self.encode(compose(shown, demonstrations))
             if len(prompt.ids) + new_tokens + ANSWER_TOKENS <= self.limit:
                 return replace(prompt, cut=shown.text != post.text)
             allowed = allowed * 3 // 4
         return None
 
-    def _cut(self, post: Post, allowed: int) -> Post:
+    def _truncated(self, post: Post, allowed: int) -> Post:
         ids = self._ids(post.text)
         return post if len(ids) <= allowed else replace(post, text=self.decode(ids[:allowed]).rstrip("\ufffd"))
 
@@ -67,8 +67,12 @@ class Prompts:
         # A space breaks up any control token in a post, so that it stays text and cannot end the turn.
         chat = [replace(turn, text=self._control.sub(lambda m: f"{m[0][0]} {m[0][1:]}", turn.text)) for turn in chat]
         pictures = tuple(turn.picture for turn in chat if turn.picture and self.processor)
-        # A closing space belongs to the reply's first token.
-        return self._prompt(self._render(chat).rstrip(" ") if self.is_chat else document(chat), pictures)
+        if self.is_chat:
+            text = self._render(chat).rstrip(" ")  # a closing space belongs to the reply's first token
+        else:  # one document for a base model to continue
+            text = "".join(turn.text if turn.role == "user" else f" {turn.text}\n\n" for turn in chat)
+        ids = self.tensors(text, pictures)["input_ids"][0].tolist() if pictures else None
+        return Prompt(text, ids or self._ids(text, special=not self.is_chat), pictures)  # a template adds its own
 
     def _render(self, chat: Chat) -> str:
         messages = [{"role": turn.role, "content": self._content(turn.text, turn.picture)} for turn in chat]
@@ -118,12 +122,6 @@ class Prompts:
     def decode(self, ids: Sequence[int]) -> str:
         with self._lock:
             return self.tokenizer.decode(ids, skip_special_tokens=True)
-
-    def _prompt(self, text: str, pictures: tuple[Picture, ...]) -> Prompt:
-        if pictures:
-            return Prompt(text, self.tensors(text, pictures)["input_ids"][0].tolist(), pictures)
-        # A chat template writes its own special tokens.
-        return Prompt(text, self._ids(text, special=not self.is_chat))
 
     def _ids(self, text: str, *, special: bool = False) -> list[int]:
         with self._lock:

@@ -43,10 +43,9 @@ class Demonstration:
 
 
 class Pool:
-    """A dataset's training rows, read once, so that a fingerprint and its answers rest on the same rows."""
+    """The source of demonstrations: a dataset's training rows, less those in `keep_out`, read once."""
 
     def __init__(self, name: str, keep_out: Set[str]) -> None:
-        """A row whose `row_key` is in `keep_out` is never shown."""
         self.name = name
         self.dataset = catalog.load_for_training(name)
         self._encoder = hub.fetch(ENCODER)
@@ -84,7 +83,7 @@ class Pool:
             if same_text or (post.image and example.post.image == post.image):
                 continue
             if not with_pictures:
-                example = replace(example, post=Post(example.post.text))
+                example = replace(example, post=replace(example.post, image=None))
             if example.post.image or example.post.text.strip():
                 yield Demonstration(example, float(similarities[row]))
 

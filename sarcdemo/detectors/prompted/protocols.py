@@ -10,13 +10,13 @@ from collections.abc import Set
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from importlib import import_module
+from types import ModuleType
 from typing import Any
 
 from sarcdemo.core import Picture
+from sarcdemo.core.modes.mode import Chat
 from sarcdemo.detectors.prompted.replies import Reply
 from sarcdemo.detectors.prompted.servers import Server
-from sarcdemo.detectors.prompted.templates import Chat
 from sarcdemo.detectors.prompted.transport import ServerError, fetch_json
 from sarcdemo.settings.llms import Api
 
@@ -28,11 +28,12 @@ _REJECTED: defaultdict[tuple[str, str], set[str]] = defaultdict(set)  # paramete
 
 
 class Client(ABC):
+    """Sends requests in one vendor's protocol. `labels` are the two words that a reply is to open with, if any."""
+
     def __init__(self, server: Server, api: Api, seed: int, labels: tuple[str, ...] | None) -> None:
-        """`labels` are the two words that a reply is to open with, if any."""
         self.server, self.api, self.seed, self.labels = server, api, seed, labels
         with _IMPORTING:
-            self.sdk = import_module(server.protocol)
+            self.sdk = self._import_sdk()
             headers = {} if server.owners_account else self._without_owners_headers()
             self._create, self._list_models = self._connect(
                 api_key=server.key,
@@ -92,6 +93,9 @@ class Client(ABC):
         return None
 
     @abstractmethod
+    def _import_sdk(self) -> ModuleType: ...
+
+    @abstractmethod
     def _connect(self, **settings: Any) -> tuple[Any, Any]:
         """The SDK's functions that ask for a reply and for the list of models."""
 
@@ -120,6 +124,11 @@ class Client(ABC):
 
 
 class OpenAIClient(Client):
+    def _import_sdk(self) -> ModuleType:
+        import openai
+
+        return openai
+
     def _connect(self, **settings: Any) -> tuple[Any, Any]:
         client = self.sdk.OpenAI(**settings).with_streaming_response
         return client.chat.completions.create, client.models.list
@@ -171,7 +180,7 @@ class OpenAIClient(Client):
 
 
 def _text_of(content: str | list[Any] | None) -> str:
-    """Anthropic's content is a list of parts, and Mistral's may be."""
+    """Join a reply's text. Anthropic sends a list of parts, and Mistral may."""
     if isinstance(content, list):
         return "".join(part["text"] for part in content if part["type"] == "text")
     return content or ""
@@ -201,6 +210,11 @@ def first_token_score(first: Any, labels: tuple[str, ...]) -> float | None:
 
 
 class AnthropicClient(Client):
+    def _import_sdk(self) -> ModuleType:
+        import anthropic
+
+        return anthropic
+
     def _connect(self, **settings: Any) -> tuple[Any, Any]:
         client = self.sdk.Anthropic(**settings).with_streaming_response
         return client.messages.create, client.models.list

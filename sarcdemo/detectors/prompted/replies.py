@@ -1,11 +1,12 @@
-"""What a model sent back, as a prediction."""
+"""Turns a model's reply into a prediction."""
 
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from sarcdemo.core import Mode, Prediction, Status
+from sarcdemo.core import Prediction, Status
+from sarcdemo.core.modes.mode import Mode
 from sarcdemo.detectors.prompted.verdicts import opening_label, plain, read_label, without_thinking
 
 _REFUSAL = re.compile(
@@ -73,5 +74,5 @@ def before_answer(reply: str) -> str:
 
 def _reasoning_in(reply: str, mode: Mode) -> str | None:
     thought = re.search(r"<think(?:ing)?>(.*?)(?:</think|\Z)", reply, re.DOTALL)
-    parts = [thought[1].strip() if thought else "", before_answer(reply) if mode == "cot" else ""]
+    parts = [thought[1].strip() if thought else "", before_answer(reply) if mode.reasons else ""]
     return "\n\n".join(filter(None, parts)) or None

@@ -11,9 +11,9 @@ from sarcdemo.settings import home
 
 
 class ServedModel:
-    """`identity` is empty while the server gives no sign of a model other than the one that it was asked for.
+    """Tracks which model a server answers with.
 
-    So the fingerprint is known before the first call, and that call does not change it.
+    `identity` is empty until there is a sign of another model, so that the first call does not change the fingerprint.
     """
 
     def __init__(self, server: Server, listed: str | None) -> None:

@@ -40,17 +40,17 @@ class Server:
 
     @property
     def host(self) -> str:
-        """Fit to show: an address may hold a password."""
+        """The host and port, without any password that the address holds."""
         return urlsplit(self.base_url).netloc.rpartition("@")[2]
 
     @property
     def account(self) -> str:
-        """The same for all the models that one key reaches at one address."""
+        """A hash of the address and the key, which all the models on one account share."""
         return digest([self.base_url, self.key])
 
 
 def locate(name: str, visitors_key: str | None) -> Server:
-    """A visitor's key goes to its own vendor alone, and while one is given no key of the owner's is used."""
+    """Find a model's server and key. A visitor's key goes to its own vendor alone, and rules out the owner's."""
     visitors_key = (visitors_key or "").strip()
     if endpoint := settings().endpoints.get(name):
         return _at_endpoint(name, endpoint, visitors_key)
@@ -108,6 +108,6 @@ def _variable(name: str) -> str:
 
 
 def _fault_in(key: str, cure: str) -> str | None:
-    """Checked here because the HTTP library's own complaint would quote the key."""
+    """Say why a key cannot go in a header, if so. The HTTP library's own complaint would quote the key."""
     fits_a_header = key.isascii() and key.isprintable() and " " not in key
     return None if fits_a_header else f"The key has spaces or other characters that no key has. {cure}"

@@ -4,7 +4,8 @@ import re
 import unicodedata
 from collections.abc import Iterator
 
-from sarcdemo.core import SARCASTIC, Label, Mode, label_of
+from sarcdemo.core import SARCASTIC, Label, label_of
+from sarcdemo.core.modes.mode import Mode
 
 _FILLER = (
     r"(?:\w+ly|an?|the|any|at all|very|quite|rather|most|more|indeed|to|be|being|been|meant|intended|considered|"
@@ -75,7 +76,7 @@ _MARKS = str.maketrans(
 )
 
 
-def read_label(reply: str, mode: Mode = "zero-shot", *, cut_off: bool = False) -> Label | None:
+def read_label(reply: str, mode: Mode, *, cut_off: bool = False) -> Label | None:
     """The label that a reply ends on, or None.
 
     A reply that was cut off might have gone on to say otherwise, so only a finished answer or opening counts in it.
@@ -96,7 +97,7 @@ def opening_label(reply: str, mode: Mode) -> Label | None:
 
 
 def _mention(mode: Mode) -> re.Pattern[str]:
-    words = "sarcastic|sarcasm|news" if mode == "headline" else "sarcastic|sarcasm"
+    words = "sarcastic|sarcasm" + (f"|(?P<sincere>{re.escape(mode.sincere_word)})" if mode.sincere_word else "")
     return re.compile(rf"(?P<negation>{_NEGATION})(?P<word>{words})\b")
 
 
@@ -106,13 +107,13 @@ def _stated(mention: re.Pattern[str], text: str, mode: Mode, cut_off: bool) -> t
         clause = re.split(r"[.!?,;:\n]", text[: answer.start()][-200:])[-1]
         if re.search(r"\b(?:the|my) $", clause) and (_DENIAL.search(clause) or _DOUBT.search(clause)):
             continue
-        if found := _label_at(mention, text, answer.end(), open_ended=cut_off and mode != "cot"):
+        if found := _label_at(mention, text, answer.end(), open_ended=cut_off and not mode.reasons):
             return found
         if _NO_ANSWER.match(text, answer.end()):
             return None
     if answers := list(_YES_OR_NO.finditer(text)):
         return label_of(answers[-1][1] in ("yes", "true")), text[answers[-1].end(1) :]
-    if cut_off and mode == "cot":
+    if cut_off and mode.reasons:
         return None
     opening = re.sub(r"^(?:[\s\[(>-]|\d\. |text\n)+", "", text)
     if found := _label_at(mention, opening, 0, open_ended=cut_off):
@@ -132,7 +133,7 @@ def plain(reply: str) -> str:
 
 
 def _meaning(found: re.Match[str]) -> Label | None:
-    if found["word"] == "news":
+    if found.groupdict().get("sincere"):
         return None if found["negation"] else label_of(False)
     return label_of(not found["negation"])
 
@@ -214,7 +215,7 @@ def _contradicts(mention: re.Pattern[str], rest: str, label: Label) -> bool:
             continue
         ends_clause = re.match(r" ?(?:[.!,;:)]|after all|$)", after)
         if _is_asserted(found, before, after):
-            gives = not _is_denied(before, after) and (ends_clause or found["word"] != "news")
+            gives = not _is_denied(before, after) and (ends_clause or not found.groupdict().get("sincere"))
         else:  # as in "I will go with sarcastic", but not at the end of a list of what the post lacks
             gives = ends_clause and found["word"] == "sarcastic" and not _DENIAL.search(before)
         if gives:

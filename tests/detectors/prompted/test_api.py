@@ -9,11 +9,12 @@ import pytest
 from PIL import Image
 
 from sarcdemo import progress
-from sarcdemo.core import MODES, Options, Post
+from sarcdemo.core import MODES, Estimate, Options, Post
 from sarcdemo.detectors import registry
 from sarcdemo.detectors.picture_words import reading_pictures
-from sarcdemo.detectors.prompted import calls, cost
+from sarcdemo.detectors.prompted import calls
 from sarcdemo.errors import Cancelled, UnavailableError
+from sarcdemo.predicting import cost
 from tests.support.stub_api import DROPS, HANGS, Fails, Raw, Says, by_keyword
 
 POSTS = [f"{'Great' if number % 3 else 'Noted'}, delay number {number}." for number in range(60)]
@@ -219,20 +220,20 @@ def test_a_picture_that_cannot_be_seen_is_unsupported(stub_api, configure, pictu
 
 def test_an_estimate_makes_no_call_and_uses_the_prices(stub_api, configure, picture):
     posts = [Post(text) for text in POSTS]
-    assert cost.estimate(registry.load("openai/m"), posts).dollars is None
+    assert registry.load("openai/m").estimate(posts).dollars is None
     configure('[prices."openai/m"]\ninput = 2\noutput = 10')
     detector = registry.load("openai/m")
-    estimate = cost.estimate(detector, posts)
+    estimate = detector.estimate(posts)
     assert estimate.calls == 60
     assert 60 * 30 < estimate.input_tokens < 60 * 120
     assert estimate.dollars == pytest.approx((2 * estimate.input_tokens + 10 * estimate.output_tokens) / 1e6)
-    assert cost.estimate(detector, [Post("x", picture())]).input_tokens > 1000
-    assert cost.estimate(registry.load("baseline/always"), posts) == cost.Estimate()
+    assert detector.estimate([Post("x", picture())]).input_tokens > 1000
+    assert registry.load("baseline/always").estimate(posts) == Estimate()
     assert not stub_api.calls
-    assert cost.dollars("openai/m", ask("openai/m")) == pytest.approx(250 / 1e6)
+    assert cost.spent(detector, [ask("openai/m")]) == pytest.approx(250 / 1e6)
 
 
 def test_an_estimate_sees_through_the_reader_of_pictures(stub_api, configure, picture):
     configure(f'[endpoints.lab]\nbase_url = "{stub_api.openai_url}"\nmodel = "m"')
     detector = registry.load("lab")
-    assert cost.estimate(reading_pictures(detector), [Post("x", picture())]) == cost.estimate(detector, [Post("x")])
+    assert reading_pictures(detector).estimate([Post("x", picture())]) == detector.estimate([Post("x")])

@@ -6,7 +6,6 @@ from sarcdemo.core import Example, Options, Post
 from sarcdemo.data import catalog
 from sarcdemo.data.datasets.dataset import dataset_of
 from sarcdemo.detectors import registry
-from sarcdemo.detectors.prompted import cost
 from sarcdemo.errors import InputError
 from sarcdemo.runtime import embeddings
 from tests.support.annotating import label_alone
@@ -74,7 +73,7 @@ def test_the_index_is_built_once_and_rebuilt_if_damaged(load, home, monkeypatch)
 def test_the_model_writes_missing_reasoning_once(load, stub_api):
     stub_api.reply = lambda call: "Said: this.\nImplied: that." if "Explain why" in call.prompt else by_keyword(call)
     posts = [QUERY, "The train is delayed today."]
-    estimate = cost.estimate(load("cot"), [Post(text) for text in posts])
+    estimate = load("cot").estimate([Post(text) for text in posts])
     first, second = load("cot").predict(posts)
     assert len(stub_api.calls) == 2 + 2 <= estimate.calls
     assert "Said: this. Implied: that. Clash: yes.\nAnswer: sarcastic" in first.prompt

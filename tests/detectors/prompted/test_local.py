@@ -20,7 +20,7 @@ POSTS = ["oh great, the bus is late", "hi", "they say the lift is full", "¿qué
 
 @pytest.fixture(autouse=True)
 def short_chains(monkeypatch):
-    monkeypatch.setitem(local_family.NEW_TOKENS, "cot", 6)
+    monkeypatch.setitem(MODES, "cot", replace(MODES["cot"], new_tokens=6))
 
 
 def load(folder, mode="zero-shot", **options):
@@ -200,8 +200,8 @@ def test_threads_and_modes_share_one_model(tiny_decoder):
         return likelihoods(load(tiny_decoder, mode).predict(POSTS))
 
     with ThreadPoolExecutor(8) as threads:
-        at_once = list(threads.map(run, MODES * 2))
-    for mode, found in zip(MODES * 2, at_once, strict=True):
+        at_once = list(threads.map(run, [*MODES] * 2))
+    for mode, found in zip([*MODES] * 2, at_once, strict=True):
         assert found == pytest.approx(run(mode), abs=1e-3)
     assert len({id(load(tiny_decoder, mode)._model()) for mode in MODES}) == 1
     assert ("llm", hub.fetch(str(tiny_decoder)), False) in [key[:3] for key in MODELS.loaded()]

@@ -69,7 +69,7 @@ UNDECIDED = [
     ("replies", "label"), [(SARCASTIC, "sarcastic"), (SINCERE, "non-sarcastic"), (UNDECIDED, None)]
 )
 def test_replies_are_read_as_a_person_would(replies, label):
-    assert {reply: read_label(reply) for reply in replies} == dict.fromkeys(replies, label)
+    assert {reply: read_label(reply, MODES["zero-shot"]) for reply in replies} == dict.fromkeys(replies, label)
 
 
 TAKEN_BACK = {
@@ -137,19 +137,19 @@ EXPLAINED = {
 
 @pytest.mark.parametrize("mode", ["zero-shot", "cot"])
 def test_a_verdict_that_is_taken_back_gives_the_final_one_or_none(mode):
-    assert {reply: read_label(reply, mode) for reply in TAKEN_BACK} == TAKEN_BACK
+    assert {reply: read_label(reply, MODES[mode]) for reply in TAKEN_BACK} == TAKEN_BACK
 
 
 def test_a_denied_verdict_is_not_that_verdict():
-    assert [reply for reply in DENIED if read_label(reply) == "sarcastic"] == []
+    assert [reply for reply in DENIED if read_label(reply, MODES["zero-shot"]) == "sarcastic"] == []
 
 
 def test_an_explanation_that_names_the_other_label_leaves_the_verdict():
-    assert {reply: read_label(reply) for reply in EXPLAINED} == EXPLAINED
+    assert {reply: read_label(reply, MODES["zero-shot"]) for reply in EXPLAINED} == EXPLAINED
 
 
 def test_the_first_tokens_score_goes_with_a_verdict_that_is_taken_back():
-    prediction = interpret(Reply("Sarcastic. On reflection, it is not sarcastic.", score=0.9), "zero-shot")
+    prediction = interpret(Reply("Sarcastic. On reflection, it is not sarcastic.", score=0.9), MODES["zero-shot"])
     assert (prediction.label, prediction.score) == ("non-sarcastic", None)
 
 
@@ -165,7 +165,7 @@ def test_headline_mode_has_its_own_words():
         "Sarcasm. It is a news headline with an absurd claim.": "sarcastic",
         "News anchors agree that": None,
     }
-    assert {reply: read_label(reply, "headline") for reply in expected} == expected
+    assert {reply: read_label(reply, MODES["headline"]) for reply in expected} == expected
 
 
 @pytest.mark.parametrize(
@@ -180,39 +180,44 @@ def test_headline_mode_has_its_own_words():
     ],
 )
 def test_a_cut_off_reply_counts_only_if_its_answer_was_finished(reply, mode, status):
-    prediction = interpret(Reply(reply, cut_off=True), mode)
+    prediction = interpret(Reply(reply, cut_off=True), MODES[mode])
     assert prediction.status == status
-    assert reread(prediction, mode) == prediction
+    assert reread(prediction, MODES[mode]) == prediction
 
 
 def test_a_refusal_in_words_is_a_refusal():
-    assert interpret(Reply("I’m sorry, but I can’t help with that."), "zero-shot").status == "refused"
+    assert interpret(Reply("I’m sorry, but I can’t help with that."), MODES["zero-shot"]).status == "refused"
 
 
 def test_reasoning_is_kept_apart_from_the_answer():
     assert (
-        interpret(Reply("Said: fine. Clash: no.\nAnswer: non-sarcastic"), "cot").reasoning == "Said: fine. Clash: no."
+        interpret(Reply("Said: fine. Clash: no.\nAnswer: non-sarcastic"), MODES["cot"]).reasoning
+        == "Said: fine. Clash: no."
     )
-    assert interpret(Reply("<think>Hollow praise.</think>sarcastic"), "zero-shot").reasoning == "Hollow praise."
+    assert interpret(Reply("<think>Hollow praise.</think>sarcastic"), MODES["zero-shot"]).reasoning == "Hollow praise."
 
 
 def test_rereading_mends_an_old_misreading_and_drops_its_score():
     stored = Prediction("ok", "sarcastic", 0.9, reply="not sarcastic", input_tokens=7)
-    assert reread(stored, "zero-shot") == Prediction("ok", "non-sarcastic", reply="not sarcastic", input_tokens=7)
-    assert reread(Prediction("unparsed", reply="Sarcastic.", message="?"), "few-shot").label == "sarcastic"
+    assert reread(stored, MODES["zero-shot"]) == Prediction(
+        "ok", "non-sarcastic", reply="not sarcastic", input_tokens=7
+    )
+    assert reread(Prediction("unparsed", reply="Sarcastic.", message="?"), MODES["few-shot"]).label == "sarcastic"
 
 
 def test_rereading_leaves_what_did_not_come_from_reading():
     scored = Prediction("ok", "sarcastic", 0.7, reply="rambling", extras={"log_likelihoods": {}})
     for prediction in (scored, Prediction("refused", reply="sarcastic"), Prediction("ok", "sarcastic", 0.7)):
-        assert reread(prediction, "cot") == prediction
+        assert reread(prediction, MODES["cot"]) == prediction
 
 
 PIECES = ["sarcastic", "non-", "not ", "Answer:", "\n", " or ", "<think>", "</think>", "News", ". ", "is ", "{", "'"]
 
 
-@given(st.lists(st.sampled_from(PIECES) | st.text(max_size=4)).map("".join), st.sampled_from(MODES), st.booleans())
+@given(
+    st.lists(st.sampled_from(PIECES) | st.text(max_size=4)).map("".join), st.sampled_from(list(MODES)), st.booleans()
+)
 def test_any_reply_reads_the_same_after_storage(text, mode, cut_off):
-    prediction = interpret(Reply(text, cut_off=cut_off), mode)
+    prediction = interpret(Reply(text, cut_off=cut_off), MODES[mode])
     assert prediction.reply == text
-    assert reread(Prediction(**prediction.record()), mode) == prediction
+    assert reread(Prediction(**prediction.record()), MODES[mode]) == prediction

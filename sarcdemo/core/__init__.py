@@ -1,0 +1,48 @@
+"""The types that every layer shares."""
+
+from sarcdemo.core.detector import Detector, DetectorInfo, Estimate, Options
+from sarcdemo.core.modes import DEFAULT_MODE, MODES, mode_named
+from sarcdemo.core.post import (
+    LABELS,
+    MAX_TEXT_CHARACTERS,
+    NON_SARCASTIC,
+    SARCASTIC,
+    Example,
+    Label,
+    Picture,
+    Post,
+    check_post,
+    digest,
+    label_of,
+    text_key,
+)
+from sarcdemo.core.prediction import UNSURE_MARGIN, Prediction, Status, Verdict
+
+Mode = str  # a mode's name; the value is `core.modes.mode.Mode`
+
+__all__ = [
+    "DEFAULT_MODE",
+    "LABELS",
+    "MAX_TEXT_CHARACTERS",
+    "MODES",
+    "NON_SARCASTIC",
+    "SARCASTIC",
+    "UNSURE_MARGIN",
+    "Detector",
+    "DetectorInfo",
+    "Estimate",
+    "Example",
+    "Label",
+    "Mode",
+    "Options",
+    "Picture",
+    "Post",
+    "Prediction",
+    "Status",
+    "Verdict",
+    "check_post",
+    "digest",
+    "label_of",
+    "mode_named",
+    "text_key",
+]

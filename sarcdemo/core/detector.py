@@ -1,0 +1,131 @@
+"""The interface of every detector."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
+from dataclasses import dataclass, field
+
+from sarcdemo.core.modes import DEFAULT_MODE, mode_named
+from sarcdemo.core.modes.mode import Mode
+from sarcdemo.core.post import Post, check_post
+from sarcdemo.core.prediction import Prediction
+from sarcdemo.errors import InputError
+
+
+@dataclass(frozen=True)
+class Options:
+    """How to run a detector. Each kind reads the options that apply to it and ignores the rest."""
+
+    mode: str | Mode = DEFAULT_MODE  # a name in MODES, or a mode of the caller's own
+    shots: int = 2  # demonstrations, in a mode that has them: half from each class
+    pool: str = "starter"  # the dataset whose training rows are demonstrations, and that baseline/tfidf learns from
+    seed: int = 0
+    generate: bool = False  # a local LLM writes a reply that is parsed, instead of scoring the two labels
+    int8: bool = False  # a local LLM loads in 8 bits
+    api_key: str | None = field(default=None, repr=False, compare=False)  # a visitor's own; never stored
+
+    def __post_init__(self) -> None:
+        mode_named(self.mode)
+        if self.shots not in range(0, 33, 2):
+            raise InputError(f"Cannot use {self.shots} demonstrations. Give an even number from 0 to 32.")
+
+
+@dataclass(frozen=True)
+class DetectorInfo:
+    """What can be said of a detector without loading it."""
+
+    name: str
+    summary: str  # one line: what it is and what it was trained on
+    modes: tuple[str, ...] = ()  # empty unless it is prompted
+    sees_pictures: bool = False
+    needs_picture: bool = False
+    remote: bool = False  # posts go to an API, which may charge for them
+    unavailable: str | None = None  # why it cannot run, and how to turn it on
+    caveat: str | None = None  # what to know before trusting or running it: untrained, gated, a large download
+    trained_on: tuple[str, ...] = ()  # dataset names
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """The API calls that a run will make, and their cost. Estimates add up."""
+
+    calls: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    dollars: float | None = 0.0  # None where the settings give no price
+
+    def __add__(self, other: "Estimate") -> "Estimate":
+        tokens = self.input_tokens + other.input_tokens, self.output_tokens + other.output_tokens
+        dollars = None if self.dollars is None or other.dollars is None else self.dollars + other.dollars
+        return Estimate(self.calls + other.calls, *tokens, dollars)
+
+
+class Detector(ABC):
+    """Predicts whether posts are sarcastic. Building one is cheap: its model loads at the first prediction."""
+
+    info: DetectorInfo
+    prompting: Mode | None = None  # None unless it is prompted
+    repository = ""  # on the Hub, if it downloads its model from there
+    account = ""  # the same for all the detectors that one API key pays for
+    chunk_size = 256  # posts that `stream` hands to `answer` at once: the most that a kill can lose
+    reads_picture_words = False  # it adds a picture's words to the text
+    learns_from_pool = False  # it is fitted to the training rows of `Options.pool`, which a benchmark then chooses
+    keep_out: frozenset[str] = frozenset()  # `row_key`s that it must not take from its pool
+
+    @property
+    def mode(self) -> str | None:
+        """The name of its prompting mode, as records store it."""
+        return self.prompting.name if self.prompting else None
+
+    @property
+    @abstractmethod
+    def fingerprint(self) -> str:
+        """A hash of everything that changes the answers."""
+
+    @abstractmethod
+    def answer(self, posts: Sequence[Post]) -> list[Prediction]:
+        """Predict checked posts, in order. One post's failure is a status; raise only when no post can succeed."""
+
+    def predict(self, posts: Iterable[Post | str]) -> list[Prediction]:
+        """One prediction for each text or Post, in the same order."""
+        if isinstance(posts, str | Post):
+            raise InputError("predict takes a list of posts. Put a single post in a list.")
+        # A table or a dict would give its column names, and a set has no order to match the answers to.
+        is_flat = isinstance(posts, Iterable) and len(getattr(posts, "shape", [0])) == 1
+        if not is_flat or isinstance(posts, Mapping | Set | bytes):
+            raise InputError(
+                f"predict takes a list, tuple, Series or generator of posts, not {type(posts).__name__}. "
+                'From a table, give one column, such as table["text"].'
+            )
+        checked = [check_post(post if isinstance(post, Post) else Post(post)) for post in posts]
+        return self.answer(checked) if checked else []
+
+    def stream(self, posts: Sequence[Post]) -> Iterator[list[tuple[int, Prediction]]]:
+        """Groups of (position, prediction) as they arrive, in any order, so that a job can store each at once."""
+        by_length = sorted(range(len(posts)), key=lambda position: len(posts[position].text))
+        for start in range(0, len(posts), self.chunk_size):
+            chunk = by_length[start : start + self.chunk_size]
+            yield list(zip(chunk, self.answer([posts[position] for position in chunk]), strict=True))
+
+    def parts(self) -> Sequence["Detector"]:
+        """The single detectors that it is made of, or itself. Each part's answers are stored and paid for once."""
+        return [self]
+
+    def combine(self, answers: Sequence[Prediction]) -> Prediction:
+        """Make one post's prediction from the answer of each of its parts."""
+        return answers[0]
+
+    def estimate(self, posts: Sequence[Post]) -> Estimate:
+        """Estimate the cost of these posts without any call. Retries and a model's hidden thinking come on top."""
+        return Estimate(len(posts), dollars=None) if self.info.remote and posts else Estimate()
+
+    def leave_out(self, keys: frozenset[str]) -> None:
+        """Keep these rows of the pool from it. A benchmark calls this on each part, with its test rows."""
+        self.keep_out = keys
+
+    def word_attributions(self, post: Post) -> list[tuple[str, float]] | None:
+        """The text in pieces, each with how far it moved the score towards sarcastic; None if this kind cannot tell."""
+        return None
+
+    def count_seen(self, posts: Sequence[Post]) -> int | None:
+        """How many of these posts it was trained on; None when its training rows are unknown."""
+        return None

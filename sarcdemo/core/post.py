@@ -1,0 +1,87 @@
+"""A post, its labels, and its identity."""
+
+import hashlib
+import json
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Final, Literal, get_args
+
+from sarcdemo.errors import InputError
+
+Label = Literal["sarcastic", "non-sarcastic"]
+SARCASTIC: Final = "sarcastic"
+NON_SARCASTIC: Final = "non-sarcastic"
+LABELS: tuple[Label, ...] = get_args(Label)
+MAX_TEXT_CHARACTERS = 20_000
+
+
+def digest(value: Any) -> str:
+    """A stable hash of any JSON value."""
+    return hashlib.sha256(json.dumps(value, sort_keys=True, separators=(",", ":")).encode()).hexdigest()
+
+
+def label_of(sarcastic: bool) -> Label:
+    return SARCASTIC if sarcastic else NON_SARCASTIC
+
+
+def text_key(text: str) -> str:
+    """What two texts share when they differ only in case, punctuation and spacing: the test for a duplicate."""
+    return "".join(filter(str.isalnum, text.casefold())) or "".join(text.split())
+
+
+@dataclass(frozen=True)
+class Picture:
+    """An upright JPEG or PNG without metadata. `sarcdemo.load_picture` makes one from any file."""
+
+    data: bytes = field(repr=False)
+
+    @cached_property
+    def sha256(self) -> str:
+        return hashlib.sha256(self.data).hexdigest()
+
+    @property
+    def media_type(self) -> str:
+        return "image/png" if self.data.startswith(b"\x89PNG") else "image/jpeg"
+
+
+@dataclass(frozen=True)
+class Post:
+    """What a detector sees. It never carries the gold label."""
+
+    text: str
+    image: Picture | None = None
+    context: tuple[str, ...] = ()  # the earlier turns of its conversation, oldest first
+
+    def __post_init__(self) -> None:
+        turns = (self.context,) if isinstance(self.context, str) else self.context
+        object.__setattr__(self, "context", tuple(turn for turn in turns if turn.strip()))
+
+    @property
+    def key(self) -> str:
+        """The post's identity wherever it is stored."""
+        return digest([self.text, self.image.sha256 if self.image else None, *self.context])
+
+
+def check_post(post: Post) -> Post:
+    if not isinstance(post.text, str):
+        raise InputError(f"A post's text must be a string, not {type(post.text).__name__}.")
+    if not post.text.strip() and post.image is None:
+        raise InputError("The text is empty. Type a post to check.")
+    if len(post.text) > MAX_TEXT_CHARACTERS:
+        raise InputError(
+            f"The text has {len(post.text):,} characters; the limit is {MAX_TEXT_CHARACTERS:,}. Shorten it."
+        )
+    try:
+        post.text.encode()
+    except UnicodeEncodeError:
+        raise InputError("The text holds bytes that are not valid Unicode. Send it as UTF-8.") from None
+    return post
+
+
+@dataclass(frozen=True)
+class Example:
+    """A labelled post."""
+
+    post: Post
+    label: Label
+    reasoning: str | None = None  # for chain-of-thought demonstrations, where a dataset has it
