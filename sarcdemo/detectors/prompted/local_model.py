@@ -3,7 +3,7 @@
 import re
 import threading
 from collections.abc import Sequence
-from os.path import commonprefix
+from itertools import takewhile
 from typing import Any
 
 import torch
@@ -65,8 +65,8 @@ class LocalModel:
             return []
         label_ids = [self.prompts.reply_ids(prompts[0], label) for label in labels]
         first, second = (self.prompts.encode(probe).ids for probe in probes)
-        # Less its last token, which a post's first characters may merge with.
-        shared = list(commonprefix([first, second]))[:-1]
+        alike = takewhile(lambda pair: pair[0] == pair[1], zip(first, second, strict=False))
+        shared = [token for token, _ in alike][:-1]  # a post's first characters may merge with the last token
         rests = {
             position: prompt.ids[len(shared) :]
             for position, prompt in enumerate(prompts)
