@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from functools import cached_property
 from typing import Any, Final, Literal, get_args
 
@@ -57,9 +57,15 @@ class Post:
         object.__setattr__(self, "context", tuple(turn for turn in turns if turn.strip()))
 
     @property
+    def details(self) -> list[Any]:
+        """Everything but the text and the picture, for hashing. A field at its default adds nothing to a hash."""
+        later = {each.name: value for each in fields(self)[3:] if (value := getattr(self, each.name)) != each.default}
+        return [*self.context, later] if later else [*self.context]
+
+    @property
     def key(self) -> str:
         """The post's identity wherever it is stored."""
-        return digest([self.text, self.image.sha256 if self.image else None, *self.context])
+        return digest([self.text, self.image.sha256 if self.image else None, *self.details])
 
 
 def check_post(post: Post) -> Post:
