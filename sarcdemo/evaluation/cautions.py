@@ -34,9 +34,6 @@ def below_baseline(score: Score, dataset: DatasetSummary) -> Iterator[Caution]:
             return
 
 
-below_floor = below_baseline
-
-
 def about_rows(score: Score, truncated: int) -> Iterator[Caution]:
     def rows(count: int) -> str:
         return f"{count:,} of {score.n:,}"

@@ -4,7 +4,6 @@ from collections.abc import Set
 from functools import cache
 from typing import Literal
 
-from sarcdemo.core import Mode
 from sarcdemo.evaluation.results import Published
 from sarcdemo.files import read_toml, shipped
 from sarcdemo.settings.section import Section
@@ -13,7 +12,7 @@ from sarcdemo.settings.section import Section
 class PublishedTable(Section):
     source: str
     kind: Literal["f1_sarcastic", "f1_macro", "unclear"]
-    mode: Mode | None = None
+    mode: str | None = None
     human: bool = False
     same_split: bool = False
     note: str = ""
@@ -30,7 +29,7 @@ def tables() -> list[PublishedTable]:
     return read_toml(shipped("eval", "published.toml"), PublishedFile).table
 
 
-def published_for(dataset: str, modes: Set[Mode | None], whole_test_set: bool) -> list[Published]:
+def published_for(dataset: str, modes: Set[str | None], whole_test_set: bool) -> list[Published]:
     """List a dataset's published scores, those of prompted models only in the given modes."""
     corpus = dataset.removesuffix("-tagged")  # a tagged version, like a sample, is never the same split
     return [

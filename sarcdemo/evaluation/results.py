@@ -4,7 +4,6 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
-from sarcdemo.core import Mode
 from sarcdemo.errors import InputError
 from sarcdemo.evaluation.suite import Suite
 
@@ -53,7 +52,7 @@ class Score(BaseModel):
 
     system: str  # the row's name in a table: the same on every dataset, and unique within one
     detector: str
-    mode: Mode | None = None
+    mode: str | None = None
     shots: int | None = None  # in few-shot and cot
     pool: str | None = None  # the dataset that gave its demonstrations, or that baseline/tfidf learnt from
     picture: Literal["seen", "words", "ignored"] | None = None  # what it got of a dataset's pictures
@@ -87,7 +86,7 @@ class Published(BaseModel):
     kind: Literal["f1_sarcastic", "f1_macro", "unclear"]  # of F1
     same_split: bool  # the very test rows that were scored here
     human: bool = False
-    mode: Mode | None = None
+    mode: str | None = None
     source: str
     note: str = ""
 

@@ -37,10 +37,6 @@ class Change:
     p: float | None  # of the change in macro F1, with Holm's correction over the test sets; 0.1.0's results lack it
 
     @property
-    def child_f1_macro(self) -> float:
-        return self.retrained_f1_macro
-
-    @property
     def finding(self) -> str:
         if self.p is None:
             return "not tested"

@@ -47,7 +47,9 @@ def test_a_flag_is_refused_in_plain_words_and_works_once_there_is_room(start_app
     assert "Flagged" in flag(visitor, token)
     assert [row["text"] for row in events()] == ["before", "during"]
 
-    monkeypatch.setattr("sarcdemo.ui.widgets.flagging.count_flag", lambda _: (home / "plain file").write_text("by any library"))
+    monkeypatch.setattr(
+        "sarcdemo.ui.widgets.flagging.count_flag", lambda _: (home / "plain file").write_text("by any library")
+    )
     with disk_full():
         assert flag(owner, token) == f"Cannot write to the disk: File too large. {CURE}"
 

@@ -42,13 +42,11 @@ def export(results: Results, path: Path | str) -> None:
     with replacing(path) as draft:
         if extension == ".zip":
             _write_plots(results, draft)
+        elif extension == ".json":
+            draft.write_text(results.model_dump_json(indent=1) + "\n", encoding="utf-8")
         else:
-            write = {".html": document, ".md": markdown, ".tex": latex, ".json": _json}
-            draft.write_text(write[extension](results), encoding="utf-8")
-
-
-def _json(results: Results) -> str:
-    return results.model_dump_json(indent=1) + "\n"
+            render = {".html": document, ".md": markdown, ".tex": latex}[extension]
+            draft.write_text(render(results), encoding="utf-8")
 
 
 def _flat(results: Results, score: Score) -> dict[str, Any]:

@@ -41,6 +41,23 @@ def sampling_note(results: Results) -> str:
     return f" Scored on a sample: at most {max(sizes):,} rows of each test set." if sizes else ""
 
 
+def headline(results: Results) -> str:
+    """Sum up a run in a sentence or two: its best system, and how clearly that one leads."""
+    if not results.scores:
+        return "Nothing was scored."
+    systems = by_system(results)
+    best, scores = next(iter(systems.items()))
+    where = f"on {dataset_name(results, next(iter(scores)))}" if len(scores) == 1 else f"over {len(scores)} datasets"
+    figure = f"{'' if len(scores) == 1 else 'mean '}macro F1 of {points(mean_macro_f1([*scores.values()]))} {where}"
+    if len(scores) == 1:
+        finding = standing(results, *scores.values())
+    else:
+        wins = sum(map(results.is_winner, scores.values()))
+        finding = f"It is clearly ahead of the rest on {wins or 'none'} of them." if results.differences else ""
+    lead = f"{best} has a {figure}. {finding}".strip() + sampling_note(results)
+    return lead + (" Read its warnings below." if any(score.warnings for score in scores.values()) else "")
+
+
 def standing(results: Results, score: Score) -> str:
     """Say in a sentence whether the top score on a dataset is clearly the best, or nothing if it was not tested."""
     if results.is_winner(score):

@@ -7,16 +7,7 @@ from jinja2 import Environment, FileSystemLoader
 
 from sarcdemo.evaluation.report.comparing import across_datasets
 from sarcdemo.evaluation.report.drawing import Plot
-from sarcdemo.evaluation.report.formatting import (
-    TEMPLATES,
-    by_system,
-    dataset_name,
-    mean_macro_f1,
-    points,
-    sampling_note,
-    scored_datasets,
-    standing,
-)
+from sarcdemo.evaluation.report.formatting import TEMPLATES, dataset_name, headline, scored_datasets
 from sarcdemo.evaluation.report.plots import dataset_plots
 from sarcdemo.evaluation.report.tables import ReportTable, dataset_tables, provenance_tables, suite_text, summary_tables
 from sarcdemo.evaluation.results import Results
@@ -58,31 +49,3 @@ def on_dataset(results: Results, dataset: str) -> str:
 
 def provenance(results: Results) -> str:
     return _part("provenance", provenance_tables(results), suite_text(results))
-
-
-def headline(results: Results) -> str:
-    if not results.scores:
-        return "Nothing was scored."
-    systems = by_system(results)
-    best, scores = next(iter(systems.items()))
-    where = f"on {dataset_name(results, next(iter(scores)))}" if len(scores) == 1 else f"over {len(scores)} datasets"
-    figure = f"{'' if len(scores) == 1 else 'mean '}macro F1 of {points(mean_macro_f1([*scores.values()]))} {where}"
-    if len(scores) == 1:
-        finding = standing(results, *scores.values())
-    else:
-        wins = sum(map(results.is_winner, scores.values()))
-        finding = f"It is clearly ahead of the rest on {wins or 'none'} of them." if results.differences else ""
-    lead = f"{best} has a {figure}. {finding}".strip() + sampling_note(results)
-    return lead + (" Read its warnings below." if any(score.warnings for score in scores.values()) else "")
-
-
-def in_report(*parts: str) -> str:
-    return f'<div class="report">{"".join(parts)}</div>'
-
-
-def figures(plots: Sequence[Plot]) -> str:
-    return _part("figures", plots)
-
-
-def table_html(table: ReportTable) -> str:
-    return _part("sections", [table])

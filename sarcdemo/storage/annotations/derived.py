@@ -70,7 +70,7 @@ def refresh(db: Database, post_key: str) -> None:
     annotations = [row for row in active if row.source in LABELLING_SOURCES]
     votes = _count(rows, {row.id for row in active})
     label, state = _consensus(votes)
-    said = _latest_verdicts(active)
+    said = {model: latest for row in active if row.said for model, latest in json.loads(row.said).items()}
     blind = Counter(votes.blind.values())
     offered = [row for row in active if row.source in ("flag", "enqueue") and state != "settled"]
     held = bool(offered) and all(map(_is_visitor_flag, offered)) and not _is_approved(db, rows)
@@ -150,14 +150,6 @@ def _consensus(votes: _Votes) -> tuple[str, str]:
     if yes == no or counts[UNSURE] > max(yes, no):
         return UNSURE, "disputed"
     return label_of(yes > no), "disputed" if yes and no else "agreed"
-
-
-def _latest_verdicts(rows: Iterable[_EventRow]) -> dict[str, Any]:
-    said: dict[str, Any] = {}
-    for row in rows:
-        if row.said:
-            said |= json.loads(row.said)
-    return said
 
 
 def _priority(said: dict[str, Any]) -> float:
