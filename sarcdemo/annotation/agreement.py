@@ -1,4 +1,4 @@
-"""The study's figures."""
+"""Computes a study's counts and its agreement."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
@@ -11,7 +11,7 @@ NO_KIND = "not given"
 
 
 def alpha(patterns: Iterable[tuple[Sequence[int], int]]) -> float | None:
-    """Krippendorff's nominal alpha from (votes for each label, posts with those votes); None where it is undefined.
+    """Compute Krippendorff's nominal alpha from (votes for each label, posts with those votes), or None if undefined.
 
     Equal to the `krippendorff` package's, which needs a row for each post.
     """
@@ -26,7 +26,7 @@ def alpha(patterns: Iterable[tuple[Sequence[int], int]]) -> float | None:
 
 
 def stats() -> dict[str, Any]:
-    """What `sarcdemo annotations stats --json` prints. Agreement comes from blind reviews alone."""
+    """Gather what `sarcdemo annotations stats --json` prints. Agreement comes from blind reviews alone."""
     tallies = views.tallies()
     with_unsure = [((row["sarcastic"], row["non_sarcastic"], row["unsure"]), row["posts"]) for row in tallies]
     decided = [(counts[:2], posts) for counts, posts in with_unsure]
@@ -51,6 +51,6 @@ def stats() -> dict[str, Any]:
 
 
 def _with_agreement(person: dict[str, Any]) -> dict[str, Any]:
-    """The share of the others' blind reviews, on the same posts, that match this person's."""
+    """Add the share of the others' blind reviews, on the same posts, that match this person's."""
     agreeing = person.pop("agreeing")
     return person | {"agreement": agreeing / person["compared"] if person["compared"] else None}

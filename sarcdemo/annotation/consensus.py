@@ -1,4 +1,4 @@
-"""Settling a post's label. The consensus itself is worked out in storage, where the `annotations` dataset reads it."""
+"""Settles a post's label. The consensus itself is worked out in storage, where the `annotations` dataset reads it."""
 
 from sarcdemo.annotation.checks import check_annotator, check_label
 from sarcdemo.errors import InputError
@@ -11,7 +11,7 @@ __all__ = ["examples", "settle"]
 
 
 def settle(post_key: str, label: str, lead: Annotator) -> str:
-    """The latest ruling overrides every vote, and takes the post out of the queue."""
+    """Store a ruling on a post. The latest one overrides every vote, and takes the post out of the queue."""
     lead = check_annotator(lead)
     with backup.backed_up_write():
         if not (post := queue.task(post_key)):

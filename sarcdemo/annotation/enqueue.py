@@ -1,14 +1,13 @@
-"""Filling the queue from a user's file."""
+"""Fills the queue from a user's file."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 from sarcdemo import progress
 from sarcdemo.annotation import queue, sources
 from sarcdemo.core import LABELS, Detector, Post, Prediction, Verdict
-from sarcdemo.data import tables
+from sarcdemo.data import posts
 from sarcdemo.detectors import registry
 from sarcdemo.detectors.picture_words import reading_pictures
 from sarcdemo.errors import InputError
@@ -34,36 +33,39 @@ class Queued:
 
 
 def enqueue_file(path: Path, detector_names: Sequence[str] = (), text_column: str | None = None) -> Queued:
-    """The detectors' verdicts set the order, as do the columns that `sarcdemo label` wrote, if the file has them."""
+    """Queue a file's posts, ranked by the detectors' verdicts and by any that `sarcdemo label` wrote in it."""
     detectors = {name: reading_pictures(registry.load(name)) for name in detector_names}
     if paid := [name for name, detector in detectors.items() if detector.info.remote]:
         raise InputError(f"{paid[0]} may charge for each post. Label the file with it first, then queue the result.")
-    with sources.opened(path, text_column) as file:
+    with sources.opened(path, posts.ReadOptions(text_column=text_column)) as incoming:
         entries, blank = [], 0
-        for place, row in file.rows():
-            if not any(tables.cell_text(row[name]).strip() for name in (file.text_column, file.picture_column) if name):
+        for row in incoming.rows():
+            if not (row.post().text.strip() or row.text_in(row.columns.picture).strip()):
                 blank += 1
                 continue
-            with sources.located(place):
-                entries.append((*file.text_and_picture(row), _verdicts_in(row)))
+            with row.named_in_errors(sources.NOTHING_ADDED):
+                entries.append((*incoming.checked(row), _verdicts_in(row)))
 
         def judged() -> Iterator[tuple[Post, list[Verdict]]]:
             for start in range(0, len(entries), POSTS_AT_ONCE):
                 progress.report("Queueing", start, len(entries))
                 batch = entries[start : start + POSTS_AT_ONCE]
-                items = [(Post(text, file.picture(name) if name else None), given) for text, name, given in batch]
+                items = [
+                    (replace(post, image=incoming.picture(name)) if name else post, given)
+                    for post, name, given in batch
+                ]
                 for name, detector in detectors.items():
                     _add_verdicts(items, name, detector)
                 yield from items
 
-        return Queued(queue.enqueue(judged(), path.name), len(entries), blank, file.table.notes)
+        return Queued(queue.enqueue(judged(), path.name), len(entries), blank, tuple(incoming.file.reading.lines()))
 
 
-def _verdicts_in(row: dict[str, Any]) -> list[Verdict]:
-    if (label := row.get("sarcasm_label")) not in LABELS:
+def _verdicts_in(row: posts.PostRow) -> list[Verdict]:
+    if (label := next((each for each in LABELS if each == row.under("sarcasm_label")), None)) is None:
         return []
     try:
-        prediction = Prediction("ok", label, float(tables.cell_text(row.get("sarcasm_score")).replace(",", ".")))
+        prediction = Prediction("ok", label, float(row.under("sarcasm_score").replace(",", ".")))
     except ValueError:  # a model that gives no score
         prediction = Prediction("ok", label)
     return [Verdict(FROM_FILE, None, None, prediction)]

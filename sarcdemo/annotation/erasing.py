@@ -1,4 +1,4 @@
-"""Deleting a post's or a person's annotations for good: from the whole home and from the backup."""
+"""Deletes a post's or a person's annotations for good: from the whole home and from the backup."""
 
 from sarcdemo.annotation import leftovers
 from sarcdemo.errors import InputError, SarcdemoError
@@ -7,7 +7,7 @@ from sarcdemo.storage.annotations import log, quotes, views
 
 
 def erase_post(post_key: str) -> int:
-    """Returns the number of events deleted."""
+    """Erase a post's events, and return how many there were."""
     backup.sync()
     if not (doomed := quotes.doomed(post_key=post_key)).post_keys:
         raise InputError(f"No post has the id {post_key!r}. It is the post_key column of an export.")
@@ -18,7 +18,7 @@ def erase_post(post_key: str) -> int:
 
 
 def erase_person(id_or_name: str) -> int:
-    """Other people's annotations of the same posts stay."""
+    """Erase a person's events, and return how many there were. Other people's annotations of the same posts stay."""
     backup.sync()
     if not (matches := views.ids_of(id_or_name)):
         raise InputError(f"Nobody has the id or name {id_or_name!r}. `sarcdemo annotations stats` lists the people.")

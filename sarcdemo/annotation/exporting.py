@@ -1,4 +1,4 @@
-"""Writing annotations out for a spreadsheet or for `datasets.load_dataset`."""
+"""Writes annotations out for a spreadsheet or for `datasets.load_dataset`."""
 
 import json
 import re
@@ -40,7 +40,7 @@ class Exported:
 
 
 def export(path: Path, *, only_consensus: bool = False) -> Exported:
-    """The extension picks the format."""
+    """Write every event, or the consensus, in the format that the path's extension names."""
     path = path.expanduser()
     tables.check_output(path)
     backup.require_restored(path)
@@ -90,7 +90,7 @@ def _copy_pictures(names: set[str], folder: Path) -> None:
 
 
 def _write_parquet(path: Path, columns: dict[str, type], rows: Rows) -> None:
-    """With the metadata that makes `datasets` decode the pictures, which the general writer has no place for."""
+    """Write Parquet with the metadata that makes `datasets` decode the pictures, which `tables.write` leaves out."""
     import pyarrow as pa
     import pyarrow.parquet as pq
 

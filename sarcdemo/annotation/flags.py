@@ -1,4 +1,4 @@
-"""Flagging a verdict as wrong, and taking an annotation back."""
+"""Flags a verdict as wrong, and takes an annotation back."""
 
 from collections.abc import Iterable
 
@@ -63,7 +63,7 @@ def flag(
 
 
 def standing(post: Post, flagged: Verdict | None, annotator_id: str) -> Event | None:
-    """The person's flag on this model's verdict, from whichever comparison."""
+    """Find the person's flag on this model's verdict, from whichever comparison."""
     with STORE.reading() as db:
         return next(reversed(log.standing_flags(db, annotator_id, post.key, _model(flagged))), None)
 

@@ -1,4 +1,4 @@
-"""Merging another copy's export, or plain records. The whole file is checked before any of it is stored."""
+"""Merges another copy's export, or plain records. The whole file is checked before any of it is stored."""
 
 import json
 import re
@@ -12,8 +12,8 @@ from sarcdemo import progress
 from sarcdemo.annotation import sources
 from sarcdemo.annotation.checks import MAX_NOTE_CHARACTERS, check_annotator, check_words
 from sarcdemo.annotation.flags import KINDS
-from sarcdemo.core import LABELS, Verdict
-from sarcdemo.data import tables
+from sarcdemo.core import LABELS, Post, Verdict
+from sarcdemo.data import posts, tables
 from sarcdemo.errors import InputError, unknown
 from sarcdemo.storage import backup
 from sarcdemo.storage.annotations import identity, log
@@ -21,14 +21,7 @@ from sarcdemo.storage.annotations.events import LABELLING_SOURCES, UNSURE, Annot
 
 EVENTS_A_TRANSACTION = 5_000
 SOURCES = (*LABELLING_SOURCES, "undo")
-HEADINGS = {
-    "annotator": ("annotator", "annotator_name", "rater", "coder", "reviewer"),
-    **{
-        name: (name,)
-        for name in ("id", "annotator_id", "source", "created_at", "undone", "undoes", "wrote_it", "post_key")
-    },
-    **{name: (name,) for name in ("kind", "note", "flagged", "origin", "predictions")},
-}
+ANNOTATOR_HEADINGS = ("annotator", "annotator_name", "rater", "coder", "reviewer")
 _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
 
@@ -45,17 +38,15 @@ class Imported:
 
 
 def import_file(path: Path) -> Imported:
-    with sources.opened(path) as file:
-        events = _read(file)
+    with sources.opened(path, posts.DEFAULTS, labelled=True) as incoming:
+        file, events = incoming.file, _read(incoming)
         unsourced = "The file has no source column, so its records are flags; only reviews count towards agreement."
-        imported = Imported(
-            notes=(*file.table.notes, *([] if tables.find_column(file.table, ["source"]) else [unsourced]))
-        )
+        imported = Imported(notes=(*file.reading.lines(), *([] if file.column("source") else [unsourced])))
         with backup.backed_up_write():
             for start in range(0, len(events), EVENTS_A_TRANSACTION):
                 progress.report("Importing", start, len(events))
                 batch = events[start : start + EVENTS_A_TRANSACTION]
-                images = map(file.picture, {event.picture for event in batch if event.picture})
+                images = map(incoming.picture, {event.picture for event in batch if event.picture})
                 identity.link_renamed(batch)
                 outcome = log.append(batch, images, made_here=False)
                 imported.added += outcome.added
@@ -64,46 +55,43 @@ def import_file(path: Path) -> Imported:
     return imported
 
 
-def _read(file: sources.PostFile) -> list[Event]:
-    columns = {name: tables.find_column(file.table, headings) for name, headings in HEADINGS.items()}
-    columns["label"] = tables.find_label_column(file.table)
+def _read(incoming: sources.IncomingFile) -> list[Event]:
     events, undone, repeats = [], [], Counter[str]()
-    for place, row in file.rows():
-        cells = {name: tables.cell_text(row[column]) if column else "" for name, column in columns.items()}
-        with sources.located(place):
-            event = _event(*file.text_and_picture(row), cells, repeats)
+    for row in incoming.rows():
+        with row.named_in_errors(sources.NOTHING_ADDED):
+            event = _event(*incoming.checked(row), row, repeats)
         events.append(event)
-        if _is_true(cells["undone"]):  # in case the rows of the undoing were filtered out
+        if _is_true(row.under("undone")):  # in case the rows of the undoing were filtered out
             undone.append(event.undoing().model_copy(update={"created_at": event.created_at, "details": event.details}))
     ids = {event.id for event in events}
     return events + [event for event in undone if event.id not in ids]
 
 
-def _event(text: str, picture: str, cells: dict[str, str], repeats: Counter[str]) -> Event:
-    source = cells["source"].strip().casefold() or "flag"
+def _event(post: Post, picture: str, row: posts.PostRow, repeats: Counter[str]) -> Event:
+    source = row.under("source").strip().casefold() or "flag"
     if source not in SOURCES:
-        raise unknown("source", cells["source"][:40], LABELLING_SOURCES)
-    name, person = cells["annotator"].strip(), cells["annotator_id"].strip()
+        raise unknown("source", row.under("source")[:40], LABELLING_SOURCES)
+    name, person = row.under(*ANNOTATOR_HEADINGS).strip(), row.under("annotator_id").strip()
     if source == "review" and not name and not person:
         raise InputError("A review needs an annotator, to tell one person's votes from another's.")
-    if source == "undo" and not cells["undoes"]:
+    if source == "undo" and not row.under("undoes"):
         raise InputError("An undo needs the id of what it undoes, in the column 'undoes'.")
-    if (kind := cells["kind"].strip()) and kind not in KINDS:
+    if (kind := row.under("kind").strip()) and kind not in KINDS:
         raise unknown("kind", kind[:40], KINDS)
     by = check_annotator(Annotator(person, name) if person else Annotator.named(name))
     fields: dict[str, Any] = {
         "source": source,
-        "created_at": _time(cells["created_at"].strip()),
+        "created_at": _time(row.under("created_at").strip()),
         "annotator_id": by.id,
-        "text": text,
+        "text": post.text,
         "picture": picture,
-        "label": "" if source == "undo" else _label(cells["label"]),
+        "label": "" if source == "undo" else _label(row.text_in(row.columns.label)),
         "kind": kind,
-        "note": check_words("note", cells["note"], MAX_NOTE_CHARACTERS),
-        "undoes": cells["undoes"].strip() if source == "undo" else "",
+        "note": check_words("note", row.under("note"), MAX_NOTE_CHARACTERS),
+        "undoes": row.under("undoes").strip() if source == "undo" else "",
     }
     # Only an export's ids are trusted to be unique: in other files they may number the posts.
-    event_id = cells["id"].strip()
+    event_id = row.under("id").strip()
     if not (person and _UUID.fullmatch(event_id)):
         content = derived_id(fields)
         repeats[content] += 1
@@ -111,14 +99,14 @@ def _event(text: str, picture: str, cells: dict[str, str], repeats: Counter[str]
     event = Event(
         id=event_id,
         annotator=by.name,
-        wrote_it=_is_true(cells["wrote_it"]),
-        flagged=cells["flagged"],
-        origin=cells["origin"],
-        predictions=_predictions(cells["predictions"].strip()),
+        wrote_it=_is_true(row.under("wrote_it")),
+        flagged=row.under("flagged"),
+        origin=row.under("origin"),
+        predictions=_predictions(row.under("predictions").strip()),
         details={"imported": True},  # so that another copy's owner is never taken for this one's
         **fields,
     )
-    if cells["post_key"] and cells["post_key"].strip() != event.post_key:
+    if row.under("post_key") and row.under("post_key").strip() != event.post_key:
         raise InputError(
             "Its text or picture was changed after the export. To import it so, remove the post_key column."
         )

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from sarcdemo.annotation.redacting import Redactor
 from sarcdemo.core import Post, digest
-from sarcdemo.data import tables
+from sarcdemo.data import posts, tables
 from sarcdemo.errors import InputError
 from sarcdemo.files import DRAFT_PATTERN, remove_drafts, replacing
 from sarcdemo.settings import home
@@ -22,7 +22,7 @@ VERDICT_COLUMNS = 3  # the last ones of a labelled table
 
 
 def remove(doomed: quotes.Doomed) -> None:
-    """Safe to repeat. It comes before the erasure itself, after which nothing says what to look for."""
+    """Remove every copy of the posts. Call it before the erasure, after which nothing says what to look for."""
     if running := [row["id"] for row in jobs.running() if row["kind"] != "train"]:
         raise InputError(
             f"Nothing was erased, because job {running[0]} is running and could store the text again. Wait for it, "
@@ -56,7 +56,7 @@ def _clear_job(folder: Path, redactor: Redactor) -> None:
 
 
 def _may_hold(path: Path, redactor: Redactor) -> bool:
-    """What cannot be read as a table, such as a zip, may hold anything."""
+    """Whether a file may hold an erased text. One that cannot be read as a table may hold anything."""
     try:
         table = tables.read(path)
         if any(text.encode() in content for content in _contents(path) for text in redactor.distinctive):
@@ -91,21 +91,18 @@ def _redact_json(path: Path, redactor: Redactor) -> None:
 
 
 def _redact_table(path: Path, text_column: str | None, redactor: Redactor) -> None:
-    """The post's row keeps its place and its verdict, so that the counts and a review of the file still hold."""
+    """Blank an erased post's row but for its verdict, so that the counts and a review of the file still hold."""
 
-    def rows(table: tables.Table, position: int) -> Iterator[tables.Row]:
-        for row in table.rows:
-            if redactor.is_post(tables.cell_text(row[position])):
-                blank = [ERASED if at == position else None for at in range(len(row) - VERDICT_COLUMNS)]
-                yield [*blank, *row[-VERDICT_COLUMNS:]]
-            else:
-                yield redactor.redacted(list(row))
+    def redacted(row: posts.PostRow) -> tables.Row:
+        if not redactor.is_post(row.post().text):
+            return redactor.redacted(list(row.cells))
+        blank = [ERASED if column == row.columns.text else None for column in table.columns[:-VERDICT_COLUMNS]]
+        return [*blank, *row.cells[-VERDICT_COLUMNS:]]
 
     try:
-        table = tables.read(path)
-        column = tables.find_text_column(table, text_column)
-        types = {**table.types, column: "string"}
-        redacted = rows(table, table.columns.index(column))
-        tables.write(path, table.headings, redacted, types=types, bom=not table.unmarked_utf8)
+        file = posts.read(path, posts.ReadOptions(text_column=text_column))
+        table = file.table
+        types = {**table.types, str(file.reading.columns.text): "string"}
+        tables.write(path, table.headings, map(redacted, file.rows()), types=types, bom=not table.unmarked_utf8)
     except InputError:
         path.unlink()

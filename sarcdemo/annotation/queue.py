@@ -9,7 +9,7 @@ from sarcdemo.core import Post, Verdict, check_post
 from sarcdemo.errors import InputError
 from sarcdemo.storage import backup
 from sarcdemo.storage.annotations import log
-from sarcdemo.storage.annotations import queue as stored
+from sarcdemo.storage.annotations import queue as storage
 from sarcdemo.storage.annotations.events import Annotator, Event, EventSource, derived_id
 from sarcdemo.storage.annotations.queue import Study as Study
 from sarcdemo.storage.annotations.queue import Task as Task
@@ -28,7 +28,7 @@ def enqueue(items: Iterable[tuple[Post, Sequence[Verdict]]], origin: str) -> int
     with backup.backed_up_write():
         while batch := list(islice(remaining, POSTS_A_TRANSACTION)):
             events = [_queueing(check_post(post), verdicts, origin) for post, verdicts in batch]
-            added += stored.add(events, [post.image for post, _ in batch if post.image])
+            added += storage.add(events, [post.image for post, _ in batch if post.image])
     return added
 
 
@@ -40,9 +40,9 @@ def _queueing(post: Post, verdicts: Sequence[Verdict], origin: str) -> Event:
 def approve(post_key: str) -> None:
     """Queue a post that a visitor flagged. It may be private, so until then no reviewer is shown it."""
     with backup.backed_up_write():
-        if not stored.task(post_key):
+        if not storage.task(post_key):
             raise InputError("There is no such post. It may have been erased; search again.")
-        stored.approve(post_key)
+        storage.approve(post_key)
 
 
 def set_votes_per_post(votes: int) -> None:
@@ -60,9 +60,9 @@ def set_study(guidelines: str, votes_per_post: int) -> None:
 
 
 def next_post(annotator: Annotator) -> Task | None:
-    """Asking again before voting gives the same post."""
+    """Give the person their next post to review. Asking again before voting gives the same post."""
     backup.restore()
-    return stored.lease(check_annotator(annotator).id)
+    return storage.lease(check_annotator(annotator).id)
 
 
 def vote(annotator: Annotator, post_key: str, label: str) -> str:
@@ -75,7 +75,7 @@ def skip(annotator: Annotator, post_key: str) -> str:
 
 def _answer(annotator: Annotator, post_key: str, source: EventSource, label: str) -> str:
     with backup.backed_up_write():
-        event_id = stored.answer(check_annotator(annotator), check_words("post's id", post_key, 64), source, label)
+        event_id = storage.answer(check_annotator(annotator), check_words("post's id", post_key, 64), source, label)
     if not event_id:
         raise InputError("That was not counted: you have already answered or flagged the post, or it left the queue.")
     return event_id
@@ -84,4 +84,4 @@ def _answer(annotator: Annotator, post_key: str, source: EventSource, label: str
 def undo_last(annotator: Annotator, answer_id: str = "") -> None:
     """Take back their last vote or skip, whose post is then their next. With its id, asking twice undoes only it."""
     with backup.backed_up_write():
-        stored.take_back(annotator.id, answer_id)
+        storage.take_back(annotator.id, answer_id)

@@ -10,7 +10,7 @@ DISTINCTIVE_CHARACTERS = 20  # a shorter text, such as "ok", is matched only who
 
 class Redactor:
     def __init__(self, posts: Iterable[str], details: Iterable[str] = ()) -> None:
-        """`details` are looked for only where they are distinctive."""
+        """Look for these posts, and for those of their `details` that are long enough to be distinctive."""
         self._posts = {text.strip() for text in posts} - {""}
         distinctive = (text for text in {*self._posts, *details} if len(text) >= DISTINCTIVE_CHARACTERS)
         self.distinctive = sorted(distinctive, key=len, reverse=True)
@@ -25,7 +25,7 @@ class Redactor:
         return isinstance(value, str) and (self.is_post(value) or any(text in value for text in self.distinctive))
 
     def redacted(self, value: Any) -> Any:
-        """A cell or a JSON value without the erased texts. A prediction keeps its answer."""
+        """Remove the erased texts from a cell or a JSON value. A prediction keeps its answer."""
         if isinstance(value, str):
             for text in self.distinctive:
                 value = value.replace(text, ERASED)

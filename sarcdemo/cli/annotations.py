@@ -1,4 +1,4 @@
-"""`sarcdemo annotations ...`"""
+"""The `sarcdemo annotations` commands."""
 
 from pathlib import Path
 from typing import Annotated, Any
@@ -71,7 +71,7 @@ def study(
 
 @commands.command()
 def stats(as_json: AsJson = False) -> None:
-    """Counts, Krippendorff's alpha, each person's agreement, and each model's errors."""
+    """Show counts, Krippendorff's alpha, each person's agreement, and each model's errors."""
     from sarcdemo.annotation import agreement
     from sarcdemo.storage import backup
 

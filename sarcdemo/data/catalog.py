@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from sarcdemo.data.datasets import benchmarks, builtin_sets, corpora
-from sarcdemo.data.datasets.dataset import Dataset, Files, cleaned_key, row_key, without_keys
+from sarcdemo.data.datasets.dataset import Dataset, Files
 from sarcdemo.data.datasets.download import PinnedFile, fetch, sources
+from sarcdemo.data.datasets.duplicates import row_key, without_rows
 from sarcdemo.errors import unknown
 
 __all__ = [
@@ -41,7 +42,7 @@ class DatasetInfo:
 
     @property
     def files(self) -> dict[str, PinnedFile]:
-        """What `read` needs downloaded, by role."""
+        """The files that `read` needs, by role."""
         return sources().get(self.corpus or self.name, {}) if self.read else {}
 
 
@@ -227,12 +228,12 @@ ENGLISH_BENCHMARKS = tuple(
 
 
 def load(name_or_path: str | Path) -> Dataset:
-    """A named set, downloaded on first use, or a labelled file. A file with no `split` column is all test rows."""
+    """Load a named set, downloading it on first use, or a labelled file: all test rows if it has no `split` column."""
     return _load(name_or_path, for_training=False)
 
 
 def load_for_training(name_or_path: str | Path) -> Dataset:
-    """As `load`, but a file with no `split` column is all training rows, less a tenth for validation."""
+    """Load as `load` does, but a file with no `split` column is all training rows, less a tenth for validation."""
     return _load(name_or_path, for_training=True)
 
 
@@ -253,10 +254,10 @@ def _load(name_or_path: str | Path, for_training: bool) -> Dataset:
     if name == "corrections":
         return labelled.from_corrections()
     path = Path(name).expanduser()
-    if name and (path.is_dir() or path.suffix.lower() == ".zip"):
+    if name and path.is_dir():
         from sarcdemo.data.datasets import picture_sets
 
-        return picture_sets.from_bundle(path, for_training)
+        return picture_sets.from_folder(path) or labelled.from_file(path, for_training)
     if path.is_file() or path.suffix or path.name != name:
         return labelled.from_file(path, for_training)
     raise unknown("dataset", name, DATASETS)
@@ -269,7 +270,7 @@ def _read_once(info: DatasetInfo, files: tuple[tuple[str, Path], ...]) -> Datase
     others = [load(name) for name in (*info.keep_out, *info.yields_to)]
     taken = [row for other in others for row in (*other.validation, *other.test)]
     taken += [row for name in info.yields_to for row in load(name).train]
-    return without_keys(dataset, {cleaned_key(row.post.text) for row in taken}) if taken else dataset
+    return without_rows(dataset, taken) if taken else dataset
 
 
 def is_cached(name: str) -> bool:

@@ -1,4 +1,4 @@
-"""What is done to a text before a trained model reads it, in training and ever after.
+"""Cleans a text before a trained model reads it, the same way in training and in prediction.
 
 A checkpoint names its cleaning, so a rule here never changes: a new rule is a new name.
 """

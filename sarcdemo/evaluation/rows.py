@@ -46,7 +46,7 @@ class ScoredRow:
 
 
 def load_rows(results: Results, dataset: str) -> list[ScoredRow]:
-    """Joins the dataset to the stored answers; no model is loaded."""
+    """Join the dataset to the stored answers, without loading a model."""
     summary = results.dataset(dataset)
     sample = load_sample(summary.file or dataset, results.suite)
     if sample.sha256 != summary.sha256:
@@ -64,7 +64,7 @@ def select(
     system: str | None = None,
     confidence: tuple[float, float] | None = None,
 ) -> list[ScoredRow]:
-    """The rows that match, the most confident first. `system` narrows all but "disagreement" to one system."""
+    """Select the rows that match, the most confident first. `system` narrows all but "disagreement" to one system."""
     tests = {
         "all": lambda row: True,
         "wrong": lambda row: row.wrong(system),

@@ -1,13 +1,13 @@
 """The rows of a dataset that a suite scores."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
 from sarcdemo import progress
 from sarcdemo.core import Label, Post
 from sarcdemo.data import catalog
-from sarcdemo.data.datasets.picture_rows import rows_of
+from sarcdemo.data.datasets.duplicates import row_keys
 from sarcdemo.data.datasets.sampling import stratified
 from sarcdemo.errors import InputError
 from sarcdemo.evaluation.suite import Suite
@@ -31,7 +31,7 @@ class Sample:
         return same and not self.has_training_rows
 
     def kept_out_of(self, pool: str | None) -> frozenset[str]:
-        """A dataset's own training rows hold none of its test rows, but another's may."""
+        """Return the test keys to keep out of a pool. The dataset's own training rows hold none of them."""
         return frozenset() if pool in (None, self.name) else self.test_keys
 
     @cached_property
@@ -40,7 +40,7 @@ class Sample:
 
     @cached_property
     def captions(self) -> list[Post]:
-        return [Post(post.text) for post in self.posts]
+        return [replace(post, image=None) for post in self.posts]
 
 
 def load_sample(name: str, suite: Suite) -> Sample:
@@ -54,7 +54,7 @@ def load_sample(name: str, suite: Suite) -> Sample:
         labels.append(example.label)
         progress.report(f"Reading {name}")
     file = None if name in catalog.DATASETS else str(Path(name).expanduser().resolve())
-    keys = frozenset(catalog.row_key(row.text) for row in rows_of(dataset.test))
+    keys = row_keys(dataset.test)
     return Sample(
         name, file, dataset.sha256, len(dataset.test), bool(dataset.train), dataset.notes, posts, labels, keys
     )

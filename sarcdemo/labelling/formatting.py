@@ -1,4 +1,4 @@
-"""Numbers in the sentences that the page and the command line share."""
+"""Formats numbers for the sentences that the page and the command line share."""
 
 
 def counted(count: int, noun: str) -> str:

@@ -7,22 +7,19 @@ from pathlib import Path
 from pydantic import NonNegativeFloat, NonNegativeInt
 
 from sarcdemo.core import Detector, Mode, Options, Post
-from sarcdemo.data import tables
+from sarcdemo.data import posts, tables
 from sarcdemo.detectors import registry
 from sarcdemo.errors import InputError, UnavailableError
-from sarcdemo.settings.section import Section
 
 CHUNK_ROWS = 5_000  # all that is in memory at once
 
 
-class Request(Section):
+class Request(posts.ReadOptions):
     source: Path
     output: Path  # a relative one is inside the job's folder
     detector: str
     mode: Mode = "zero-shot"
     pool: str = Options().pool
-    sheet: str | None = None
-    text_column: str | None = None
     max_calls: NonNegativeInt | None = None
     max_dollars: NonNegativeFloat | None = None
     rows: NonNegativeInt | None = None  # once a plan has read the whole file and found it sound
@@ -31,6 +28,9 @@ class Request(Section):
     @property
     def title(self) -> str:
         return f"{self.source.name} with {self.detector}"
+
+    def read_source(self) -> posts.PostFile:
+        return posts.read(self.source, self)
 
     def load_detector(self) -> Detector:
         detector = registry.load(self.detector, Options(mode=self.mode, pool=self.pool))
@@ -41,8 +41,12 @@ class Request(Section):
         return detector
 
 
-def chunks(table: tables.Table, text_column: str) -> Iterator[tuple[list[tables.Row], list[Post]]]:
-    """The table's rows a chunk at a time, with each row's post."""
-    position, rows = table.columns.index(text_column), table.rows
+def in_chunks(file: posts.PostFile) -> Iterator[tuple[list[tables.Row], list[Post]]]:
+    """Walk the file's rows a chunk at a time, with each row's post."""
+    rows = file.rows()
     while chunk := list(islice(rows, CHUNK_ROWS)):
-        yield chunk, [Post(tables.cell_text(row[position])) for row in chunk]
+        yield [row.cells for row in chunk], [row.post() for row in chunk]
+
+
+def chunks(table: tables.Table, text_column: str) -> Iterator[tuple[list[tables.Row], list[Post]]]:
+    return in_chunks(posts.PostFile(table, posts.ReadOptions(text_column=text_column)))

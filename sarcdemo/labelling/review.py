@@ -10,7 +10,7 @@ from filelock import FileLock
 from pydantic import BaseModel, ValidationError
 
 from sarcdemo.core import SARCASTIC, Label, text_key
-from sarcdemo.data import tables
+from sarcdemo.data import posts, tables
 from sarcdemo.data.tables.table import Stamp, stamp_of
 from sarcdemo.errors import InputError, SarcdemoError
 from sarcdemo.files import replacing
@@ -25,7 +25,7 @@ Answer = Label | None  # None when the reader cannot tell
 
 
 def share_of(summary: Summary, answers: Sequence[Answer]) -> Share:
-    """`answers` are to the first posts of the sample, in order."""
+    """Estimate the corrected share from the answers to the first posts of the sample, in order."""
     signals = [drawn.signal for drawn in summary.sample[: len(answers)]]
     truths = [None if answer is None else answer == SARCASTIC for answer in answers]
     return corrected_share(truths, signals, summary.mean_signal, summary.posts)
@@ -41,7 +41,7 @@ class SavedReview:
     """The review on the page. A step counts only from the position that the reader saw."""
 
     def __init__(self, summary: Summary) -> None:
-        """It is kept by its sample, so it still stands when the file is labelled again, by any detector."""
+        """Find the review by its sample, so that it still stands when the file is labelled again, by any detector."""
         self._path = home("reviews") / f"{summary.sample_key}.json"
         self._lock = FileLock(self._path.with_suffix(".lock"))
 
@@ -76,24 +76,20 @@ class SavedReview:
 
 
 def summarise(labelled: Path, text_column: str | None = None) -> Summary:
-    """The summary, and so the sample, that the job had when it wrote this file."""
-    table = tables.read(labelled)
-    if not set(ADDED_COLUMNS) <= set(table.columns):
+    """Rebuild the summary, and so the sample, that the job had when it wrote this file."""
+    file = posts.read(labelled, posts.ReadOptions(text_column=text_column))
+    if not set(ADDED_COLUMNS) <= set(file.table.columns):
         raise InputError(f"{labelled.name} has no verdicts. Give a file that `sarcdemo label` wrote.")
-    text_column = tables.find_text_column(table, text_column)
-    positions = [table.columns.index(name) for name in (text_column, *ADDED_COLUMNS)]
     tally = Tally()
-    for number, row in enumerate(table.rows, 1):
-        text, label, score, status = (tables.cell_text(row[position]) for position in positions)
-        try:
-            tally.add(text, tables.parse_label(label), _score(score), status)
-        except InputError as error:
-            raise InputError(f"{labelled.name}, row {number:,} of the data: {error}") from None
-    return tally.summary(str(labelled), [], text_column)
+    for row in file.rows():
+        label, score, status = map(row.text_in, ADDED_COLUMNS)
+        with row.named_in_errors():
+            tally.add(row.post().text, tables.parse_label(label), _score(score), status)
+    return tally.summary(str(labelled), [], file.reading.columns.text)
 
 
 def sample_text(summary: Summary, position: int) -> str:
-    """The text of a post in a job's sample, read from the file that the job wrote."""
+    """Read the text of a post in a job's sample from the file that the job wrote."""
     drawn, output = summary.sample[position], Path(summary.output)
     if drawn.text:
         return drawn.text
@@ -105,7 +101,7 @@ def sample_text(summary: Summary, position: int) -> str:
 
 @lru_cache(maxsize=4)
 def _sample_of(labelled: Path, text_column: str | None, stamp: Stamp) -> list[Drawn]:
-    """The stamp is here only to end the caching when the file changes."""
+    """Draw a labelled file's sample again. The stamp only ends the caching when the file changes."""
     return summarise(labelled, text_column).sample
 
 
@@ -121,7 +117,7 @@ def _score(cell: str) -> float | None:
 
 
 def write_sheet(summary: Summary, path: Path, size: int = DEFAULT_SIZE) -> int:
-    """The sample with an empty label column, and no trace of the verdicts. Returns how many posts it holds."""
+    """Write the sample with an empty label column and no trace of the verdicts, and return how many posts it holds."""
     if path.exists():
         raise InputError(f"{path} exists, and may hold a review. Choose another name, or read it with --reviewed.")
     sample = summary.sample[:size]
@@ -130,7 +126,7 @@ def write_sheet(summary: Summary, path: Path, size: int = DEFAULT_SIZE) -> int:
 
 
 def read_sheet(summary: Summary, path: Path) -> list[Answer]:
-    """The sample's answers down to the last one given, however the sheet was sorted. A gap above it is undecided."""
+    """Read the answers down to the last one given, however the sheet was sorted. A gap above it is undecided."""
     table = tables.read(path)
     columns = [column for name in SHEET_COLUMNS if (column := tables.find_column(table, [name]))]
     if len(columns) < len(SHEET_COLUMNS):
@@ -155,6 +151,6 @@ def read_sheet(summary: Summary, path: Path) -> list[Answer]:
 
 
 def _same_text(saved: str, original: str) -> bool:
-    """Saving a sheet in a narrower encoding turns what it lacks into question marks."""
+    """Compare two texts by their ASCII, since saving a sheet in a narrow encoding turns the rest into "?"."""
     first, second = (text_key(text.encode("ascii", "ignore").decode().replace("?", "")) for text in (saved, original))
     return first == second

@@ -38,7 +38,7 @@ class Share:
 
 
 def corrected_share(answers: Sequence[bool | None], signals: Sequence[float], mean_signal: float, posts: int) -> Share:
-    """`answers` and `signals` are of a random sample from `posts` rows. None is a post that could not be decided."""
+    """Estimate the sarcastic share of `posts` rows from a random sample. An answer of None is an undecided post."""
     decided = [(answer, signal) for answer, signal in zip(answers, signals, strict=True) if answer is not None]
     if len(answers) < min(MIN_REVIEWED, posts) or not decided:
         raise InputError(
@@ -52,7 +52,7 @@ def corrected_share(answers: Sequence[bool | None], signals: Sequence[float], me
 
 
 def _fit(truths: Sequence[bool], signals: Sequence[float], mean_signal: float, posts: int) -> list[float]:
-    """The estimate and its bounds."""
+    """Return the estimate and its two bounds."""
     count, share, centre = len(truths), fmean(truths), fmean(signals)
     spread = sum((signal - centre) ** 2 for signal in signals)
     together = sum((signal - centre) * (truth - share) for signal, truth in zip(signals, truths, strict=True))

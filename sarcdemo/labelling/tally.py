@@ -1,4 +1,4 @@
-"""What is kept of a labelled table as it streams past: its counts, its histogram and a random sample."""
+"""Summarises a labelled table as it streams past: its counts, its histogram and a random sample."""
 
 import heapq
 import random
@@ -17,7 +17,7 @@ SAMPLE_SEED = 0  # fixed, so that a review fits the same file labelled again, by
 
 
 def signal_of(label: str | None, score: float | None) -> float:
-    """What the corrected share is fitted on. Any value is sound, since the review decides how much it counts."""
+    """Give the number that the corrected share is fitted on. Any is sound: the review decides its weight."""
     if score is not None:
         return score
     return float(label == SARCASTIC) if label else 0.5
@@ -71,7 +71,7 @@ class Summary(BaseModel):
         )
 
     def gaps(self) -> list[str]:
-        """Why some rows have no verdict."""
+        """Say why some rows have no verdict."""
         blank = [f"{counted(self.rows - self.posts, 'row')} had no text (status unsupported)."]
         others = [f"{count:,} {status}" for status, count in self.statuses.items() if status != "ok"]
         unanswered = [f"{counted(self.posts - self.answered, 'post')} got no verdict: {', '.join(others)}."]

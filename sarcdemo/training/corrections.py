@@ -22,7 +22,7 @@ BATCH_SIZE = 16
 MIN_ROWS_AN_EPOCH = 200
 EARLIER_SHARE = 2  # rows of earlier data for each correction
 VALIDATION_ROWS = 1000  # from all the earlier sources together
-PARENT_SHARE = 0.4  # of the child's weights, which takes back much of what it forgets and reverses
+PARENT_SHARE = 0.4  # of the retrained model's weights, which takes back much of what it forgets and reverses
 
 
 def parent_checkpoint(name: str) -> Checkpoint:
@@ -48,7 +48,7 @@ def corrections_recipe(parent: str, name: str | None = None) -> Recipe:
     data = [
         # Errors are mostly of one kind, and unbalanced they teach only to give the other label more often.
         DataSource(dataset=CORRECTIONS, rows=rows, balance=True),
-        *(DataSource(dataset=anchor, rows=max(rows // len(REPLAY_DATA), MIN_REPLAY_ROWS)) for anchor in REPLAY_DATA),
+        *(DataSource(dataset=replay, rows=max(rows // len(REPLAY_DATA), MIN_REPLAY_ROWS)) for replay in REPLAY_DATA),
         *(source.model_copy(update={"rows": each}) for source in kept),
     ]
     validation_rows = _validation_rows(earlier) | {CORRECTIONS: None}
@@ -71,7 +71,7 @@ def corrections_recipe(parent: str, name: str | None = None) -> Recipe:
 
 
 def _validation_rows(earlier: Recipe) -> dict[str, int]:
-    """The parent's own sources, where it has any: anchors that are new to it would move its threshold."""
+    """Share the validation rows among the parent's own sources, since new replay data would move its threshold."""
     names = [source.dataset for source in earlier.data if source.validation_rows != 0]
     names = [name for name in names if name not in catalog.ANNOTATED] or list(REPLAY_DATA)
     return dict.fromkeys(names, max(1, VALIDATION_ROWS // len(names)))

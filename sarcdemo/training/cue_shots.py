@@ -16,7 +16,7 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Shots:
-    """Pictures are fetched as the shots are read, in the order of the files."""
+    """The chosen examples. Their pictures are fetched as they are read, in the order of the files."""
 
     examples: Sequence[Example]
     positions: list[int]
@@ -26,7 +26,7 @@ class Shots:
 
 
 def draw_shots(dataset: Dataset, spec: CueSpec, seed: int) -> tuple[Shots, Shots]:
-    """With one seed, fewer shots are part of more, and every method gets the same ones."""
+    """Draw the training and validation shots. With one seed, fewer are part of more, whatever the method."""
     for note in dataset.notes:
         log.warning(note)
     wanted = None if spec.shots == "all" else spec.shots

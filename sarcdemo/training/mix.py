@@ -2,15 +2,15 @@
 
 import logging
 import random
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from sarcdemo import progress
-from sarcdemo.core import LABELS, Example, Post, digest, text_key
+from sarcdemo.core import LABELS, Example, digest
 from sarcdemo.data import catalog
-from sarcdemo.data.cleaning import CLEANERS
-from sarcdemo.data.datasets.picture_rows import PictureRows
+from sarcdemo.data.datasets.duplicates import training_keys
+from sarcdemo.data.datasets.picture_rows import rows_of
 from sarcdemo.data.datasets.sampling import stratified
 from sarcdemo.detectors.picture_words import as_text
 from sarcdemo.errors import InputError
@@ -58,7 +58,7 @@ class Mix:
         return [row for part in self.parts for row in part.draw(epoch, self.seed)]
 
     def used(self, dataset: str | None = None) -> list[Example]:
-        """Each row that some epoch draws, once."""
+        """List each row that some epoch draws, once."""
         parts = [part for part in self.parts if dataset in (None, part.source.dataset)]
         return list(dict.fromkeys(row for each in parts for n in range(self.epochs) for row in each.draw(n, self.seed)))
 
@@ -75,29 +75,24 @@ class Mix:
         return described
 
 
-def keys_of(row: Example) -> set[str]:
-    """Two sources may hold one post with different links, user names and tags."""
-    return {text_key(row.post.text), text_key(CLEANERS["social"](row.post.text))}
+def _keys_of(splits: Iterable[Sequence[Example]]) -> set[str]:
+    return {key for split in splits for row in rows_of(split) for key in training_keys(row.post)}
 
 
-def texts_of(split: Sequence[Example]) -> list[Example]:
-    """A text model has no use for pictures, which may be gigabytes to fetch."""
-    if isinstance(split, PictureRows):
-        return [Example(Post(row.text), row.label) for row in split.rows]
-    return [Example(replace(row.post, image=None), row.label) for row in split]
+def _text_rows(split: Sequence[Example], held_out: set[str], source: DataSource) -> list[Example]:
+    """Drop the held-out and empty rows, and reduce the rest to what a text model reads.
 
-
-def without(split: Sequence[Example], keys: set[str], source: DataSource) -> list[Example]:
-    """People judged a flagged picture's words too, so those are learnt with its caption, as they are predicted."""
-    rows = split if source.dataset in catalog.ANNOTATED else texts_of(split)
-    kept = [Example(as_text(row.post)[0], row.label) for row in rows if not (keys_of(row) - {""}) & keys]
+    Annotators saw a flagged picture's words, so those join its caption. Other pictures are never fetched.
+    """
+    rows = split if source.dataset in catalog.ANNOTATED else rows_of(split)
+    kept = [Example(as_text(row.post)[0], row.label) for row in rows if held_out.isdisjoint(training_keys(row.post))]
     if not source.context:
         kept = [replace(row, post=replace(row.post, context=())) for row in kept]
     return [row for row in kept if row.post.text.strip()]
 
 
 def _kept_out(recipe: Recipe) -> list[str]:
-    """The error browser's flags are on test rows, of any benchmark that has been run here."""
+    """Name the datasets whose test rows must be left out. Flags may be on those of any benchmark that was run here."""
     names = list(recipe.keep_out)
     if any(source.dataset in catalog.ANNOTATED for source in recipe.data):
         names += [name for name, info in catalog.DATASETS.items() if info.benchmark and catalog.is_cached(name)]
@@ -105,22 +100,22 @@ def _kept_out(recipe: Recipe) -> list[str]:
 
 
 def gather(recipe: Recipe) -> Mix:
-    """No test row is trained or validated on, and no validation row is trained on, whichever source holds it."""
+    """Load a recipe's data, keeping every source's test and validation rows out of every source's training rows."""
     progress.report("Reading the data")
     seed = recipe.schedule.seed
     datasets = [catalog.load_for_training(source.dataset) for source in recipe.data]
     tested = [*datasets, *map(catalog.load, _kept_out(recipe))]
-    held = {key for dataset in tested for row in texts_of(dataset.test) for key in keys_of(row)}
+    held = _keys_of(dataset.test for dataset in tested)
     validations = []
     for source, dataset in zip(recipe.data, datasets, strict=True):
-        rows = without(dataset.validation, held, source)
+        rows = _text_rows(dataset.validation, held, source)
         if source.validation_rows is not None:
             rows = list(stratified(rows, source.validation_rows, 0)) if source.validation_rows else []
         validations.append(rows)
-    held |= {key for dataset in datasets for row in texts_of(dataset.validation) for key in keys_of(row)}
+    held |= _keys_of(dataset.validation for dataset in datasets)
     parts = []
     for source, dataset, validation in zip(recipe.data, datasets, validations, strict=True):
-        train = without(dataset.train, held, source)
+        train = _text_rows(dataset.train, held, source)
         if not train:
             raise InputError(f"{source.dataset} has no rows to train on, once test rows are left out. Add some.")
         for note in dataset.notes:

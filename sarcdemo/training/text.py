@@ -1,4 +1,4 @@
-"""Training any text classifier on a recipe's mix."""
+"""Trains any text classifier on a recipe's mix."""
 
 import random
 from collections.abc import Callable, Sequence
@@ -51,9 +51,9 @@ def learn_text(
     seen = {checkpoint.text_hash(row.post.text) for row in mix.used()}
     inherited = []
     for name in filter(None, (recipe.parent, recipe.teacher)):
-        if isinstance(elder := registry.load(name), TrainedDetector):  # what it saw, the new model has in effect seen
-            seen |= elder.checkpoint.seen_hashes() or set()
-            inherited += elder.checkpoint.manifest.data
+        if isinstance(source := registry.load(name), TrainedDetector):  # what it saw, the new model has in effect seen
+            seen |= source.checkpoint.seen_hashes() or set()
+            inherited += source.checkpoint.manifest.data
     if recipe.parent:
         parent_checkpoint(recipe.parent).restore(model)
     target_of = _targets(recipe, mix)
@@ -89,7 +89,7 @@ def learn_text(
 
 
 def _calibrate_and_probe(loaded: TextModel, manifest: Manifest, mix: Mix, recipe: Recipe) -> None:
-    """On the model as users will load it, since training may run in a lower precision."""
+    """Calibrate the model and record its probe scores as users will load it, since training may be less precise."""
     # Corrections are chosen for being errors, so they say nothing of how often a score is right.
     rows = [(source, row) for source, row in mix.validation() if source != CORRECTIONS]
     if recipe.calibrate and rows:

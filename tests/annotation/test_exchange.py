@@ -89,7 +89,7 @@ def test_a_zip_carries_the_pictures_and_a_missing_one_is_named(study, tmp_path, 
     shutil.rmtree(exported.picture_folder)
     monkeypatch.setenv("SARCDEMO_HOME", str(tmp_path / "other"))
 
-    with pytest.raises(InputError, match=r"record 8: The picture .* is not in the file's folder"):
+    with pytest.raises(InputError, match=r"row 8 of the data: The picture .* is not in the table's folder"):
         import_file(tmp_path / "bundle" / "out.csv")
     assert events() == []
     assert import_file(tmp_path / archive).added == exported.rows
@@ -146,7 +146,7 @@ def test_plain_records_merge_by_content_and_a_persons_last_vote_stands(tmp_path)
         ({"annotator": ""}, "needs an annotator"),
         ({"created_at": "01/02/2026"}, "created_at"),
         ({"predictions": [{"label": 3}]}, "predictions"),
-        ({"picture": "../outside.png"}, "not in the file's folder"),
+        ({"picture": "../outside.png"}, "not in the table's folder"),
         ({"post_key": "0" * 64}, "changed after the export"),
     ],
 )
@@ -156,7 +156,7 @@ def test_one_bad_record_is_named_and_nothing_is_imported(fault, message, tmp_pat
     path = tmp_path / "in" / "votes.jsonl"
     path.parent.mkdir()
     path.write_text(f"{json.dumps(good)}\n{json.dumps(good | fault)}\n")
-    with pytest.raises(InputError, match=f"votes.jsonl, record 2: .*{message}"):
+    with pytest.raises(InputError, match=f"votes.jsonl, row 2 of the data: .*{message}"):
         import_file(path)
     assert events() == []
 

@@ -6,7 +6,7 @@ import pytest
 from sarcdemo.core import LABELS, Example, Post, label_of
 from sarcdemo.data import catalog, tables
 from sarcdemo.data.datasets import benchmarks, builtin_sets, labelled, sampling
-from sarcdemo.data.datasets.dataset import leak_free
+from sarcdemo.data.datasets.duplicates import leak_free
 from sarcdemo.errors import InputError
 
 

@@ -121,6 +121,6 @@ def test_a_bundle_that_cannot_be_read_names_the_cause(tmp_path):
     (tmp_path / "bad.zip").write_bytes(b"nonsense")
     (tmp_path / "empty").mkdir()
     (tmp_path / "lost.csv").write_text("image,text,label\n0.png,a post,1\n")
-    for name, cause in {"bad.zip": "not a zip", "empty": "0 tables", "lost.csv": "'0.png' is not beside"}.items():
+    for name, cause in {"bad.zip": "not a zip", "empty": "0 tables", "lost.csv": "'0.png' is not in"}.items():
         with pytest.raises(InputError, match=cause):
             catalog.load(tmp_path / name)

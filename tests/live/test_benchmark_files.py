@@ -4,7 +4,8 @@ import pytest
 
 from sarcdemo.core import SARCASTIC
 from sarcdemo.data import catalog
-from sarcdemo.data.datasets.dataset import GIVEAWAY_TAG, row_key
+from sarcdemo.data.datasets.dataset import GIVEAWAY_TAG
+from sarcdemo.data.datasets.duplicates import row_key
 
 pytestmark = pytest.mark.live
 

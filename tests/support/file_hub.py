@@ -19,6 +19,8 @@ class FileHub:
     refusing: bool = False
 
     def find(self, path):
+        if "/revision/" in path:
+            return json.dumps({"id": "any/repository", "sha": COMMIT}).encode()
         if "/tree/" in path:
             folder = path.rpartition("/")[2]
             inside = {name: data for name, data in self.files.items() if name.startswith(f"{folder}/")}

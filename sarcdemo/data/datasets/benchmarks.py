@@ -1,4 +1,4 @@
-"""Reads each published corpus around its traps. docs/data.md says what they are."""
+"""Reads the published benchmarks. docs/data.md describes each one's files and their faults."""
 
 import ast
 import csv
@@ -7,7 +7,8 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from sarcdemo.core import LABELS, NON_SARCASTIC, Example, Post, label_of
-from sarcdemo.data.datasets.dataset import Dataset, Files, cut, dataset_of, distinct, leak_free, row_key, strip_tags
+from sarcdemo.data.datasets.dataset import Dataset, Files, dataset_of, strip_tags
+from sarcdemo.data.datasets.duplicates import distinct, leak_free, row_keys, split_off
 from sarcdemo.data.datasets.sampling import hash_rank
 
 RILOFF_VALIDATION_ROWS, RILOFF_TEST_ROWS = 100, 113
@@ -26,7 +27,7 @@ def read_lines(path: Path) -> list[str]:
 
 
 def _tab_rows(path: Path, columns: int) -> list[list[str]]:
-    """Quotes mean nothing in these files: a CSV reader would merge rows."""
+    """Split each line at its tabs. Quotes mean nothing in these files, so a CSV reader would merge rows."""
     return [line.split("\t", columns - 1) for line in read_lines(path)]
 
 
@@ -64,10 +65,10 @@ def isarcasm(name: str, files: Files) -> Dataset:
 
 
 def isarcasm_rephrases(name: str, files: Files) -> Dataset:
-    """Each author's sincere version of their sarcastic post, in the split that the post is in."""
+    """Read each author's sincere version of their sarcastic post, in the split that the post is in."""
     posts = isarcasm(name, files)
     rephrases = {row["tweet"].strip(): row["rephrase"] for row in read_records(files["train"])}
-    taken = {row_key(example.post.text) for example in (*posts.train, *posts.validation, *posts.test)}
+    taken = set(row_keys([*posts.train, *posts.validation, *posts.test]))
     splits = []
     for split in (posts.validation, posts.train):
         sincere = (Example(Post(rephrases[example.post.text].strip()), NON_SARCASTIC) for example in split)
@@ -91,13 +92,13 @@ def riloff(name: str, files: Files) -> Dataset:
         for role in ("train", "test")
         for text, label in zip(read_lines(files[role]), read_lines(files[f"{role}-labels"]), strict=True)
     )
-    rest, test = cut(tweets, RILOFF_TEST_ROWS)
-    train, validation = cut(rest, RILOFF_VALIDATION_ROWS)
+    rest, test = split_off(tweets, RILOFF_TEST_ROWS)
+    train, validation = split_off(rest, RILOFF_VALIDATION_ROWS)
     return dataset_of(name, train.values(), validation.values(), test.values())
 
 
 def headlines(name: str, files: Files) -> Dataset:
-    """As in the LoRA paper: undersampled to 1:1, then cut 80:10:10."""
+    """Undersample the headlines to 1:1 and split them 80:10:10, as the LoRA paper does."""
     rows = distinct(
         _example(row["headline"], row["is_sarcastic"] == 1) for row in map(json.loads, read_lines(files["all"]))
     )
@@ -105,8 +106,8 @@ def headlines(name: str, files: Files) -> Dataset:
     each = min(map(len, by_label))
     kept = {key for keys in by_label for key in sorted(keys, key=hash_rank)[:each]}
     tenth = 2 * round(each / 10)
-    rest, test = cut({key: example for key, example in rows.items() if key in kept}, tenth)
-    train, validation = cut(rest, tenth)
+    rest, test = split_off({key: example for key, example in rows.items() if key in kept}, tenth)
+    train, validation = split_off(rest, tenth)
     return dataset_of(name, train.values(), validation.values(), test.values())
 
 

@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from sarcdemo.core import NON_SARCASTIC, SARCASTIC, Example, Post, label_of
-from sarcdemo.data.datasets.dataset import VALIDATION_SHARE, Dataset, Files, dataset_of, leak_free, row_key
+from sarcdemo.data.datasets.dataset import Dataset, Files, dataset_of
+from sarcdemo.data.datasets.duplicates import VALIDATION_SHARE, leak_free, row_key, row_keys
 from sarcdemo.data.datasets.sampling import hash_rank
 
 FOLDER = Path(__file__).with_name("builtin")
@@ -31,22 +32,22 @@ def starter(name: str, files: Files) -> Dataset:
 
 
 def pairs(name: str, files: Files) -> Dataset:
-    return _cut_by_group(name, _records("pairs"), files)
+    return _split_by_group(name, _records("pairs"), files)
 
 
 def replies(name: str, files: Files) -> Dataset:
     rows = [row | {"group": f"{kind}/{row['group']}"} for kind in REPLY_KINDS for row in _records(f"replies/{kind}")]
-    return _cut_by_group(name, rows, files)
+    return _split_by_group(name, rows, files)
 
 
-def _cut_by_group(name: str, records: list[dict[str, str]], files: Files) -> Dataset:
-    """So that a post and its near twin are never on different sides."""
-    tested = {row_key(example.post.text) for example in starter("starter", files).test}
+def _split_by_group(name: str, records: list[dict[str, str]], files: Files) -> Dataset:
+    """Hold out whole groups for validation, so that a post and its near twin share a split."""
+    tested = row_keys(starter("starter", files).test)
     rows = [row for row in records if row_key(row["text"]) not in tested]
     groups = sorted({row["group"] for row in rows}, key=hash_rank)
     held_out = set(groups[: round(len(groups) * VALIDATION_SHARE)])
     validation = [_example(row) for row in rows if row["group"] in held_out]
-    checked = {row_key(example.post.text) for example in validation}
+    checked = row_keys(validation)
     train = [_example(row) for row in rows if row["group"] not in held_out and row_key(row["text"]) not in checked]
     return dataset_of(name, train, validation, ())
 

@@ -2,34 +2,20 @@
 
 import json
 import zipfile
-from collections.abc import Iterable, Iterator, Sequence
-from hashlib import sha256
+from collections.abc import Iterable, Iterator
 
 from sarcdemo.core import Example, Post, label_of
 from sarcdemo.data.datasets.benchmarks import read_lines, read_records
-from sarcdemo.data.datasets.dataset import Dataset, Files, cleaned_key, dataset_of
+from sarcdemo.data.datasets.dataset import Dataset, Files, dataset_of
+from sarcdemo.data.datasets.duplicates import Grouped, cleaned_key, leak_free_by_group
 
 # GoEmotions' admiration, caring, disappointment, excitement, fear, gratitude, grief, joy, love, pride, relief,
 # remorse and sadness, which people seldom voice sarcastically.
 SINCERE_EMOTIONS = frozenset(["0", "5", "9", "13", "14", "15", "16", "17", "18", "21", "23", "24", "25"])
 
-Grouped = tuple[str, Example]  # the rows of one group, such as a thread or a pair of twins, share a split
-
 
 def _example(text: str, sarcastic: bool, context: Iterable[str] = ()) -> Example:
     return Example(Post(text, context=tuple(context)), label_of(sarcastic))
-
-
-def _split_by_group(name: str, rows: Iterable[Grouped], test: Sequence[Example] = ()) -> Dataset:
-    """Keep the first copy of each text that is no test row, and hold out a tenth of the groups by their hash."""
-    taken = {"", *(cleaned_key(row.post.text) for row in test)}
-    train: list[Example] = []
-    validation: list[Example] = []
-    for group, row in rows:
-        if (key := cleaned_key(row.post.text)) not in taken:
-            taken.add(key)
-            (train if sha256(group.encode()).digest()[0] % 10 else validation).append(row)
-    return dataset_of(name, train, validation, test)
 
 
 def _ungrouped(rows: Iterable[Example]) -> Iterator[Grouped]:
@@ -44,7 +30,7 @@ def figlang(name: str, files: Files) -> Dataset:
         ]
         for role in ("train", "test")
     )
-    return _split_by_group(name, _ungrouped(train), test)
+    return leak_free_by_group(name, _ungrouped(train), test)
 
 
 def mustard(name: str, files: Files) -> Dataset:
@@ -54,14 +40,14 @@ def mustard(name: str, files: Files) -> Dataset:
 
 def sarc(name: str, files: Files) -> Dataset:
     rows = read_records(files["train"], delimiter="\t")
-    return _split_by_group(
+    return leak_free_by_group(
         name, ((row["post_id"], _example(row["reply"], row["sarcasm"] == "1", [row["post"]])) for row in rows)
     )
 
 
 def iac_rhetoric(name: str, files: Files) -> Dataset:
     rows = (row for role in ("questions", "hyperbole") for row in read_records(files[role]))
-    return _split_by_group(name, _ungrouped(_example(row["text"], row["class"] == "sarc") for row in rows))
+    return leak_free_by_group(name, _ungrouped(_example(row["text"], row["class"] == "sarc") for row in rows))
 
 
 def flute(name: str, files: Files) -> Dataset:
@@ -71,7 +57,7 @@ def flute(name: str, files: Files) -> Dataset:
         for pair in map(json.loads, read_lines(files["train"]))
         for row in (_example(pair["hypothesis"], pair["label"] == "Contradiction"), _example(pair["premise"], False))
     ]
-    return _split_by_group(name, rows)
+    return leak_free_by_group(name, rows)
 
 
 def sign(name: str, files: Files) -> Dataset:
@@ -84,20 +70,20 @@ def sign(name: str, files: Files) -> Dataset:
     rows = [
         (tweet, row) for tweet, sincere in reworded.items() for row in (_example(tweet, True), _example(sincere, False))
     ]
-    return _split_by_group(name, rows)
+    return leak_free_by_group(name, rows)
 
 
 def reviews(name: str, files: Files) -> Dataset:
     rows = json.loads(zipfile.Path(files["train"], "CEBaB-v1.1/train_exclusive.json").read_bytes())
-    return _split_by_group(name, ((row["original_id"], _example(row["description"], False)) for row in rows))
+    return leak_free_by_group(name, ((row["original_id"], _example(row["description"], False)) for row in rows))
 
 
 def feelings(name: str, files: Files) -> Dataset:
     """Read the comments whose every emotion is a sincere one, but for those with a mask such as [NAME]."""
     rows = (line.split("\t") for line in read_lines(files["train"]))
     texts = (text for text, emotions, _ in rows if "[" not in text and SINCERE_EMOTIONS.issuperset(emotions.split(",")))
-    return _split_by_group(name, _ungrouped(_example(text, False) for text in texts))
+    return leak_free_by_group(name, _ungrouped(_example(text, False) for text in texts))
 
 
 def questions(name: str, files: Files) -> Dataset:
-    return _split_by_group(name, _ungrouped(_example(row["text"], False) for row in read_records(files["train"])))
+    return leak_free_by_group(name, _ungrouped(_example(row["text"], False) for row in read_records(files["train"])))

@@ -44,13 +44,13 @@ class _FetchError(Exception):
 
 @cache
 def sources() -> dict[str, dict[str, PinnedFile]]:
-    """Each corpus's files, by their role."""
+    """List each corpus's files, by their role."""
     listed = tomllib.loads(Path(__file__).with_name("sources.toml").read_text(encoding="utf-8"))
     return {corpus: {role: PinnedFile(**entry) for role, entry in files.items()} for corpus, files in listed.items()}
 
 
 def fetch(source: PinnedFile) -> Path:
-    """The checked file. One that is missing or damaged is fetched again."""
+    """Return the path of the checked file, fetching it if it is missing or damaged."""
     target = source.cached_at
     if target.is_file() and sha256_of(target) == source.sha256:
         return target
@@ -92,7 +92,7 @@ def _from_web(url: str) -> Iterator[bytes]:
         with httpx.stream("GET", url, follow_redirects=True, timeout=TIMEOUT_SECONDS) as response:
             if response.status_code != httpx.codes.OK:
                 raise _FetchError(f"the server answered {response.status_code}")
-            with suppress(httpx.RemoteProtocolError, httpx.ReadError, httpx.ReadTimeout):  # the count shows a cut
+            with suppress(httpx.RemoteProtocolError, httpx.ReadError, httpx.ReadTimeout):  # the byte count shows it
                 yield from response.iter_bytes()
     except (httpx.HTTPError, httpx.InvalidURL) as error:
         raise _FetchError(f"the download failed ({one_line(error)})") from None

@@ -1,54 +1,70 @@
-"""A user's own labelled posts as a dataset."""
+"""Turns a user's labelled table, or the annotations stored here, into a dataset."""
 
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from sarcdemo.core import Example, Post
-from sarcdemo.data import tables
-from sarcdemo.data.datasets.dataset import Dataset, dataset_of, leak_free, row_key
+from sarcdemo import progress
+from sarcdemo.core import Example
+from sarcdemo.data import posts, tables
+from sarcdemo.data.datasets.dataset import Dataset, dataset_of
+from sarcdemo.data.datasets.duplicates import leak_free, leak_free_pictures, row_key
+from sarcdemo.data.datasets.picture_rows import PictureRow
 from sarcdemo.data.datasets.sampling import hash_rank
 from sarcdemo.errors import InputError
 
-SPLITS = {
-    **dict.fromkeys(("train", "training"), "train"),
-    **dict.fromkeys(("validation", "valid", "val", "dev"), "validation"),
-    **dict.fromkeys(("test", "testing"), "test"),
-}
+Hashed = tuple[PictureRow, str | None]  # a row, and the hash of its picture
 
 
 def from_file(path: Path, for_training: bool = False) -> Dataset:
-    from sarcdemo.data.datasets import picture_tables
+    """Read a table, or a folder or zip that holds one with its pictures."""
+    splits: dict[str, list[Hashed]] = {split: [] for split in posts.SPLITS.values()}
+    problems: list[str] = []
+    with posts.read_with_pictures(path, labelled=True) as file:
+        if {"post_key", "undone", "label"} <= set(file.table.columns):
+            file = replace(file, table=_standing_votes(file.table))
+        for split, row in _usable_rows(file, problems):
+            splits[split or ("train" if for_training else "test")].append(row)
+    name, columns = file.table.path.name if path.is_dir() else path.name, file.reading.columns
+    if columns.picture:
+        if not any(sha256 for rows in splits.values() for _, sha256 in rows):
+            cause = problems[0] if problems else "Fill in the labels."
+            raise InputError(f"No row of {name} has both a label and a picture that can be read. {cause}")
+        dataset = leak_free_pictures(name, list(splits.values()))
+    elif any(splits.values()):
+        train, validation, test = ([Example(row.post, row.label) for row, _ in rows] for rows in splits.values())
+        dataset = leak_free(name, train, validation or None, test)
+    else:
+        raise InputError(f"No row of {name} has both a text and a label. Fill in the column {columns.label!r}.")
+    repeats = _note_on_repeats(dataset, len(splits["train"]) + len(splits["validation"]))
+    return replace(dataset, notes=(*file.reading.lines(), *repeats, *problems[:3]))
 
-    table = tables.read(path)
-    if {"post_key", "undone", "label"} <= set(table.columns):
-        table = _standing_votes(table)
-    if picture_tables.picture_column(table):
-        return picture_tables.from_table(table, for_training)
-    text_column, label_column = tables.find_text_column(table), tables.find_label_column(table)
-    split_column = tables.find_column(table, ["split"])
-    splits: dict[str, list[Example]] = {split: [] for split in SPLITS.values()}
-    skipped: Counter[str] = Counter()
-    for number, record in enumerate(table.records(), 1):
-        text = tables.cell_text(record[text_column])
-        try:
-            label = tables.parse_label(record[label_column])
-            if label is None or not text.strip():
-                skipped["no label" if label is None else "no text"] += 1
+
+def _usable_rows(file: posts.PostFile, problems: list[str]) -> Iterator[tuple[str | None, Hashed]]:
+    """Yield each usable row with its split. Pictures are decoded now, to name a bad one before any work starts."""
+    skipped = file.reading.skipped
+    for row in file.rows():
+        post, picture, sha256 = row.post(), None, None
+        with row.named_in_errors():
+            if (label := row.label()) is None:
+                skipped["no label"] += 1
                 continue
-            split = parse_split(record[split_column]) if split_column else "train" if for_training else "test"
-        except InputError as error:
-            raise InputError(f"{path.name}, row {number:,} of the data: {error}") from None
-        splits[split].append(Example(Post(text), label))
-    if not any(splits.values()):
-        raise InputError(f"No row of {path.name} has both a text and a label. Fill in the column {label_column!r}.")
-    notes = [*table.notes, *(f"Skipped {_rows(count)} with {lack}." for lack, count in skipped.items())]
-    return _without_leaks(path.name, splits["train"], splits["validation"], splits["test"], notes)
+            if row.columns.picture:
+                progress.report(f"Reading {file.table.path.name}", row.number, file.table.row_count)
+                try:
+                    sha256 = picture().sha256 if (picture := row.picture()) else None
+                except InputError as error:
+                    skipped["a picture that cannot be read"] += 1
+                    problems.append(f"Row {row.number:,}: {error}")
+                    continue
+            if picture or post.text.strip():
+                yield row.split(), (PictureRow(post, label, picture), sha256)
+            else:
+                skipped["no text and no picture" if row.columns.picture else "no text"] += 1
 
 
 def _standing_votes(table: tables.Table) -> tables.Table:
-    """An export of every event as a row a post, without what was undone."""
+    """Reduce an export of every event to one row a post, without what was undone."""
     key, undone, label = (table.columns.index(name) for name in ("post_key", "undone", "label"))
     standing: dict[str, tables.Row] = {}
     for row in table.rows:
@@ -62,13 +78,15 @@ def _standing_votes(table: tables.Table) -> tables.Table:
 
 
 def from_annotations(for_training: bool = False) -> Dataset:
-    if for_training:
-        return _without_leaks("annotations", _consensus(), (), (), ())
-    return dataset_of("annotations", (), (), _consensus())
+    examples = _consensus()
+    if not for_training:
+        return dataset_of("annotations", (), (), examples)
+    dataset = leak_free("annotations", examples, None, ())
+    return replace(dataset, notes=_note_on_repeats(dataset, len(examples)))
 
 
 def from_corrections() -> Dataset:
-    """70:10:20 by each text's hash alone, so that a held-out post stays held out as the annotations grow."""
+    """Split the consensus 70:10:20 by each text's hash, so that a held-out post stays held out as annotations grow."""
     splits: tuple[list[Example], list[Example], list[Example]] = [], [], []
     train, validation, test = splits
     for example in _consensus():
@@ -87,21 +105,6 @@ def _consensus() -> list[Example]:
     return examples
 
 
-def parse_split(cell: object) -> str:
-    name = tables.cell_text(cell).strip()
-    if name.casefold() not in SPLITS:
-        raise InputError(f"{name[:40]!r} is not a split. Use train, validation or test.")
-    return SPLITS[name.casefold()]
-
-
-def _without_leaks(
-    name: str, train: Sequence[Example], validation: Sequence[Example], test: Sequence[Example], notes: Sequence[str]
-) -> Dataset:
-    dataset = leak_free(name, train, validation or None, test, notes)
-    dropped = len(train) + len(validation) - len(dataset.train) - len(dataset.validation)
-    repeats = [f"Left {_rows(dropped)} out of training for repeating another row."] if dropped else []
-    return replace(dataset, notes=(*notes, *repeats))
-
-
-def _rows(count: int) -> str:
-    return f"{count:,} row{'s' * (count != 1)}"
+def _note_on_repeats(dataset: Dataset, offered: int) -> tuple[str, ...]:
+    count = offered - len(dataset.train) - len(dataset.validation)
+    return (f"Left {count:,} row{'s' * (count != 1)} out of training for repeating another row.",) if count else ()

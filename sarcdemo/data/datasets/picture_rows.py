@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import overload
 
 from sarcdemo.core import Example, Label, Picture, Post
@@ -13,18 +13,24 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class PictureRow:
-    text: str
+    """A labelled post, and the function that fetches its picture."""
+
+    post: Post  # without the picture
     label: Label
     picture: Callable[[], Picture] | None
     block: Hashable = None  # the pictures of one block are downloaded together
 
+    @property
+    def text(self) -> str:
+        return self.post.text
+
     def example(self) -> Example:
-        """One damaged picture does not end a long run, nor shorten a test set."""
+        """Fetch the picture. A damaged one is left out, so that it neither ends a long run nor shortens a test set."""
         try:
-            return Example(Post(self.text, self.picture() if self.picture else None), self.label)
+            return Example(replace(self.post, image=self.picture()) if self.picture else self.post, self.label)
         except InputError as error:
             log.warning("%s Its post goes without it.", error)
-            return Example(Post(self.text), self.label)
+            return Example(self.post, self.label)
 
 
 class PictureRows(Sequence[Example]):
@@ -47,11 +53,13 @@ class PictureRows(Sequence[Example]):
 
 
 def rows_of(examples: Sequence[Example]) -> Sequence[PictureRow]:
-    """Any split's texts and labels, without fetching a picture."""
+    """List any split's posts and labels, without fetching a picture."""
     if isinstance(examples, PictureRows):
         return examples.rows
-    return [PictureRow(each.post.text, each.label, _held(each.post.image)) for each in examples]
+    return list(map(_row_of, examples))
 
 
-def _held(picture: Picture | None) -> Callable[[], Picture] | None:
-    return (lambda: picture) if picture else None
+def _row_of(example: Example) -> PictureRow:
+    if (picture := example.post.image) is None:
+        return PictureRow(example.post, example.label, None)
+    return PictureRow(replace(example.post, image=None), example.label, lambda: picture)

@@ -1,19 +1,20 @@
-"""Datasets with pictures: MMSD2.0 and MSD from the Hub, a folder of such Parquet files, or a user's own."""
+"""Datasets with pictures: MMSD2.0 and MSD from the Hub, or a folder of such Parquet files."""
 
 import json
 import re
-from collections.abc import Iterable, Mapping
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from sarcdemo.core import digest
-from sarcdemo.data.datasets import picture_tables
 from sarcdemo.data.datasets.benchmarks import MSD_GIVEAWAY_WORDS
-from sarcdemo.data.datasets.dataset import Dataset, row_key
-from sarcdemo.data.datasets.picture_rows import PictureRow, PictureRows
-from sarcdemo.data.pictures.shards import RemoteFile, Shard, from_the_hub
-from sarcdemo.errors import UnavailableError
+from sarcdemo.data.datasets.dataset import Dataset
+from sarcdemo.data.datasets.duplicates import leak_free_by_caption
+from sarcdemo.data.datasets.picture_rows import PictureRow
+from sarcdemo.data.datasets.shards import Shard
+from sarcdemo.errors import UnavailableError, one_line
 from sarcdemo.files import replacing, sha256_of
 from sarcdemo.settings import home
 
@@ -25,12 +26,12 @@ SPLIT_OF = {"train": "train", "val": "validation", "dev": "validation", "test": 
 
 
 def load(name: str) -> Dataset:
-    """Fetches the texts and labels now, and each row group of pictures when one of them is first asked for."""
+    """Fetch the texts and labels now, and each row group of pictures when one of them is first asked for."""
     sizes = _kept_listing(name) or _listing(name)
     splits = _splits(_hub_shards(name, sizes))
     if name == "msd":
         splits["train"] = [row for row in splits["train"] if MSD_GIVEAWAY_WORDS.isdisjoint(row.text.split())]
-    return _leak_free(name, splits, digest([REVISION, sizes]))
+    return leak_free_by_caption(name, splits, digest([REVISION, sizes]))
 
 
 def is_cached(name: str) -> bool:
@@ -38,13 +39,13 @@ def is_cached(name: str) -> bool:
     return bool(sizes) and all(shard.is_whole() for shard in _hub_shards(name, sizes))
 
 
-def from_bundle(path: Path, for_training: bool = False) -> Dataset:
-    """A folder of Parquet files named as on the Hub; or a folder or zip that holds a table and its pictures."""
+def from_folder(path: Path) -> Dataset | None:
+    """Read a folder of Parquet files that are named as on the Hub. Return None if it has none."""
     files = [file for file in sorted(path.glob("*.parquet")) if SHARD_NAME.fullmatch(file.name)]
     if not files:
-        return picture_tables.from_bundle(path, for_training)
+        return None
     splits = _splits(Shard(file.name, partial(file.open, "rb")) for file in files)
-    return _leak_free(path.resolve().name, splits, digest({file.name: sha256_of(file) for file in files}))
+    return leak_free_by_caption(path.resolve().name, splits, digest({file.name: sha256_of(file) for file in files}))
 
 
 def _cache(name: str) -> Path:
@@ -58,10 +59,10 @@ def _kept_listing(name: str) -> dict[str, int]:
 
 
 def _listing(name: str) -> dict[str, int]:
-    """Each file's size, by its path."""
+    """Ask the Hub for each file's size, by its path."""
     from huggingface_hub import HfApi
 
-    with from_the_hub(f"{name} from {REPOSITORY}"):
+    with _from_the_hub(f"{name} from {REPOSITORY}"):
         found = list(HfApi().list_repo_tree(REPOSITORY, CONFIGURATIONS[name], revision=REVISION, repo_type="dataset"))
     sizes = {file.path: file.size for file in found if SHARD_NAME.fullmatch(Path(file.path).name)}
     if not sizes:
@@ -72,11 +73,18 @@ def _listing(name: str) -> dict[str, int]:
 
 
 def _hub_shards(name: str, sizes: Mapping[str, int]) -> Iterable[Shard]:
-    from huggingface_hub import hf_hub_url
+    from huggingface_hub import HfFileSystem
 
-    for path, size in sorted(sizes.items()):
-        url = hf_hub_url(REPOSITORY, path, repo_type="dataset", revision=REVISION)
-        yield Shard(Path(path).name, partial(RemoteFile, url, size), _cache(name) / Path(path).stem)
+    hub = HfFileSystem(skip_instance_cache=True)  # a shared one would remember a refusal
+
+    @contextmanager
+    def opened(path: str) -> Iterator[Any]:
+        address = f"datasets/{REPOSITORY}@{REVISION}/{path}"
+        # With no cache there is no reading ahead, so only the row groups that are asked for are downloaded.
+        with _from_the_hub(Path(path).name), hub.open(address, size=sizes[path], cache_type="none") as file:
+            yield file
+
+    return [Shard(Path(path).name, partial(opened, path), _cache(name) / Path(path).stem) for path in sorted(sizes)]
 
 
 def _splits(shards: Iterable[Shard]) -> dict[str, list[PictureRow]]:
@@ -86,10 +94,13 @@ def _splits(shards: Iterable[Shard]) -> dict[str, list[PictureRow]]:
     return splits
 
 
-def _leak_free(name: str, splits: Mapping[str, list[PictureRow]], sha256: str) -> Dataset:
-    """By text alone, since comparing the pictures would mean fetching them all."""
-    kept, held = {}, set[str]()
-    for split in ("test", "validation", "train"):
-        kept[split] = PictureRows(row for row in splits[split] if row_key(row.text) not in held)
-        held |= {row_key(row.text) for row in splits[split]} - {""}
-    return Dataset(name, kept["train"], kept["validation"], kept["test"], sha256)
+@contextmanager
+def _from_the_hub(what: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # the Hub's client raises many kinds for a network that fails
+        status = getattr(getattr(error, "response", None), "status_code", None)
+        raise UnavailableError(
+            f"Cannot download {what} ({f'the Hub answered {status}' if status else one_line(error)[:120]}). "
+            "Try again, which goes on from here; or give a folder of the dataset's Parquet files as the dataset."
+        ) from error

@@ -1,4 +1,4 @@
-"""Seeded samples and cuts that come out the same on every machine and in every version of Python."""
+"""Seeded samples and splits that come out the same on every machine and in every version of Python."""
 
 import hashlib
 import random
@@ -17,12 +17,12 @@ def shuffled_positions(count: int, seed: int) -> list[int]:
 
 
 def hash_rank(key: str) -> bytes:
-    """A place in a random order that depends on the row alone, not on the rows around it."""
+    """Give a row a place in a random order that does not depend on the rows around it."""
     return hashlib.sha256(f"sarcdemo:{key}".encode()).digest()
 
 
 def stratified_positions(labels: Sequence[str], n: int, seed: int = 0) -> list[int]:
-    """`n` positions, in order, with each label's share kept. A smaller sample is part of every larger one."""
+    """Draw `n` positions, in order, with each label's share kept. A smaller sample is part of every larger one."""
     if n < 1:
         raise InputError(f"Cannot take a sample of {n} rows. Ask for 1 or more.")
     by_label: dict[str, list[int]] = defaultdict(list)
@@ -38,7 +38,7 @@ def stratified_positions(labels: Sequence[str], n: int, seed: int = 0) -> list[i
 
 
 def stratified(examples: Sequence[Example], n: int | None, seed: int = 0) -> Sequence[Example]:
-    """A seeded sample of `n` in the original order, with each label's share kept; all of them if there are no more."""
+    """Draw a seeded sample of at most `n`, in the original order and with each label's share kept."""
     if n is None or n >= len(examples):
         return examples
     # A sequence of picture posts lists its `labels`, so that sampling need not decode every picture.

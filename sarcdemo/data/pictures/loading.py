@@ -1,4 +1,4 @@
-"""Pictures as people have them, made upright, opaque, of bounded size and free of metadata."""
+"""Loads users' pictures and makes them upright, opaque, of bounded size and free of metadata."""
 
 import base64
 import io
@@ -37,7 +37,7 @@ warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
 def load_picture(
     source: str | Path | bytes | Image.Image, name: str | None = None, *, max_pixels: int = MAX_PIXELS
 ) -> Picture:
-    """A clean picture from a path, a file's bytes or a PIL image. Loading the result again gives the same bytes."""
+    """Make a clean picture from a path, a file's bytes or a PIL image. Loading it again gives the same bytes."""
     if isinstance(source, str | Path):
         name = name or Path(source).name
         source = _read(Path(source).expanduser())
@@ -80,7 +80,7 @@ def to_pil(picture: Picture) -> Image.Image:
 
 
 def data_url(picture: Picture, max_side: int) -> str:
-    """For a page or an API: at most `max_side` pixels each way."""
+    """Encode a picture for a page or an API, with at most `max_side` pixels each way."""
     with Image.open(io.BytesIO(picture.data), formats=("JPEG", "PNG")) as image:
         if max(image.size) > max_side or len(picture.data) > PNG_BYTES:
             image.thumbnail((max_side, max_side), Image.Resampling.LANCZOS)
@@ -106,7 +106,7 @@ def _register_heic() -> None:
 
 
 def _open(data: bytes) -> Image.Image:
-    """By content, whatever the extension. The list of formats keeps out those that run other programs, such as EPS."""
+    """Open a picture by its content. The list of formats keeps out those that run other programs, such as EPS."""
     _register_heic()
     return Image.open(io.BytesIO(data), formats=[name for name in FORMATS if name in Image.OPEN])
 
@@ -117,7 +117,7 @@ def _kept_size(image: Image.Image) -> tuple[int, int]:
 
 
 def _stripped(image: Image.Image, data: bytes) -> bytes | None:
-    """The file without its metadata, if its pixels need no change. Nothing is encoded again, so the hash is stable."""
+    """Strip the metadata of a file whose pixels need no change. Nothing is encoded again, so the hash is stable."""
     if image.format not in ("JPEG", "PNG") or image.mode not in ("RGB", "L") or _kept_size(image) != image.size:
         return None
     image.load()
@@ -127,7 +127,7 @@ def _stripped(image: Image.Image, data: bytes) -> bytes | None:
 
 
 def _stripped_jpeg(data: bytes) -> bytes | None:
-    """Stops at the end marker: phones append videos and second pictures, with location tags of their own."""
+    """Copy a JPEG's image data up to its end marker. Phones append videos and pictures that have location tags."""
     parts, position = [JFIF_HEADER], 2
     while marker := JPEG_MARKER.search(data, position):
         start, kind = marker.start(), marker.group()[1]
@@ -156,7 +156,7 @@ def _stripped_png(data: bytes) -> bytes | None:
 
 
 def _normalised(image: Image.Image) -> Image.Image:
-    """8-bit sRGB. An animation gives its first frame."""
+    """Convert to 8-bit sRGB. An animation gives its first frame."""
     profile = image.info.get("icc_profile")
     size = _kept_size(image)
     image = _eight_bit(image) if size == image.size else _shrunk(image, size)
@@ -191,7 +191,7 @@ def _shrunk(image: Image.Image, size: tuple[int, int]) -> Image.Image:
 
 
 def _flattened(image: Image.Image) -> Image.Image:
-    """On white, unless what shows is itself nearly white and would vanish."""
+    """Put a transparent picture on white, or on black if what shows is itself nearly white."""
     alpha = image.getchannel("A")
     visible = ImageStat.Stat(image.convert("L"), alpha)
     background = Image.new("RGB", image.size, "black" if visible.count[0] and visible.mean[0] > 225 else "white")

@@ -1,4 +1,4 @@
-"""The words inside a picture, read by RapidOCR. Its models come in its wheel, so nothing is downloaded."""
+"""Reads the words inside a picture with RapidOCR. Its models come in its wheel, so nothing is downloaded."""
 
 import os
 import threading
@@ -30,7 +30,7 @@ _remembered: OrderedDict[str, str] = OrderedDict()
 
 
 def read_words(picture: Picture) -> str:
-    """Top to bottom on one line, or "" if there are none. Detectors that are compared share one reading."""
+    """Read a picture's words, top to bottom, as one line. Detectors that are compared share one reading."""
     with _lock:
         if picture.sha256 not in _remembered:
             _remembered[picture.sha256] = _read(to_pil(picture))
@@ -40,7 +40,7 @@ def read_words(picture: Picture) -> str:
 
 
 def identity() -> dict[str, str]:
-    """For a fingerprint: the installed OCR models, or nothing if they are the usual ones or there are none.
+    """Name the installed OCR models for a fingerprint, unless they are the usual ones or there are none.
 
     With the usual ones, a detector has one fingerprint, and one set of stored answers, with and without pictures.
     """

@@ -36,7 +36,7 @@ CLEAR_LEAD = 2  # how many times more prose a column must hold than the next, to
 
 
 def plain_name(heading: Any) -> str:
-    """A column's name without its case, spacing and punctuation."""
+    """Strip a column's name of its case, spacing and punctuation."""
     return "".join(filter(str.isalnum, cell_text(heading).casefold()))
 
 
@@ -50,7 +50,7 @@ def is_label(cell: Any) -> bool:
 
 
 def parse_label(cell: Any) -> Label | None:
-    """None for a cell that is blank or says "unsure". Anything else that is no label is an InputError."""
+    """Read a cell as a label: None if it is blank or says "unsure", and an InputError if it is anything else."""
     word = _label_word(cell)
     if word not in _LABELS:
         raise InputError(
@@ -60,13 +60,13 @@ def parse_label(cell: Any) -> Label | None:
 
 
 def find_column(table: Table, names: Iterable[str]) -> str | None:
-    """The column with the first of these names that the table has, in any case."""
+    """Find the column with the first of these names that the table has, in any case."""
     by_name = {plain_name(column): column for column in reversed(table.columns)}
     return next((by_name[plain_name(name)] for name in names if plain_name(name) in by_name), None)
 
 
 def find_text_column(table: Table, name: str | None = None) -> str:
-    """The named column; or else the one that its heading, or failing that its content, marks as the posts."""
+    """Find the named column, or else the one that its heading, or failing that its content, marks as the posts."""
     if name:
         if found := name if name in table.columns else find_column(table, [name]):
             return found
@@ -129,6 +129,6 @@ def _has_letters(text: str) -> bool:
 
 
 def _prose_length(text: str) -> int:
-    """Letters in a cell of several words: none in an id, a link or a number."""
+    """Count the letters in a cell of several words. An id, a link or a number has none."""
     several_words = len(text.split(maxsplit=1)) > 1 or _UNSPACED_SCRIPT.search(text)
     return sum(map(str.isalpha, text)) if several_words and not text.startswith(('{"', '["', "[{")) else 0

@@ -1,6 +1,5 @@
 """Parquet files with `image`, `text` and `label` columns, read one row group at a time, on disk or on the Hub."""
 
-import io
 import json
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -13,26 +12,26 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from sarcdemo import progress
-from sarcdemo.core import Picture
+from sarcdemo.core import Picture, Post
 from sarcdemo.data.datasets.picture_rows import PictureRow
+from sarcdemo.data.pictures.bundles import picture_bytes
 from sarcdemo.data.pictures.loading import load_picture
 from sarcdemo.data.tables import cell_text, parse_label
-from sarcdemo.errors import InputError, SarcdemoError, UnavailableError, one_line
+from sarcdemo.errors import InputError, SarcdemoError, one_line
 from sarcdemo.files import replacing
 
 COLUMNS = ("image", "text", "label")
 REQUESTS_AT_ONCE = 8
-TIMEOUT_SECONDS = 60
 
 
 class Shard:
-    """With a `cache` folder, what has been read once is read from there."""
+    """One Parquet file of a dataset. With a `cache` folder, each part of it is fetched only once."""
 
     def __init__(self, name: str, opener: Callable[[], Any], cache: Path | None = None) -> None:
         self.name, self._opener, self._cache = name, opener, cache
 
     def rows(self) -> Iterator[PictureRow]:
-        """Reads the texts and labels only."""
+        """Read the texts and labels, but no picture."""
         for group, cells in enumerate(self._index()):
             for position, (text, cell) in enumerate(cells):
                 try:
@@ -40,7 +39,7 @@ class Shard:
                 except InputError as error:
                     raise InputError(f"{self.name}: {error}") from None
                 if label:
-                    yield PictureRow(text, label, partial(self._picture, group, position), (self.name, group))
+                    yield PictureRow(Post(text), label, partial(self._picture, group, position), (self.name, group))
 
     def is_whole(self) -> bool:
         """Whether all of it is in the cache."""
@@ -103,56 +102,6 @@ class Shard:
             raise SarcdemoError(f"Cannot read {self.name} ({one_line(error)[:120]}). Fetch the file again.") from error
 
 
-def picture_bytes(cell: Any) -> bytes | None:
-    """Of a Parquet cell: the bytes themselves, or the Hub's {bytes, path}."""
-    data = cell.get("bytes") if isinstance(cell, dict) else cell
-    return data if isinstance(data, bytes) else None
-
-
 @lru_cache(maxsize=2)
 def _recent_pictures(shard: Shard, group: int) -> pa.Table:
     return shard.pictures(group)
-
-
-class RemoteFile(io.RawIOBase):
-    """A file on the Hub. Each read fetches those bytes and no others."""
-
-    def __init__(self, url: str, size: int) -> None:
-        self._url, self._size, self._position = url, size, 0
-
-    def readable(self) -> bool:
-        return True
-
-    def seekable(self) -> bool:
-        return True
-
-    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
-        self._position = offset + {io.SEEK_SET: 0, io.SEEK_CUR: self._position, io.SEEK_END: self._size}[whence]
-        return self._position
-
-    def read(self, size: int = -1) -> bytes:
-        from huggingface_hub.utils import build_hf_headers, http_backoff
-
-        start, end = self._position, self._size if size < 0 else min(self._position + size, self._size)
-        if start >= end:
-            return b""
-        headers = build_hf_headers() | {"Range": f"bytes={start}-{end - 1}"}
-        with from_the_hub(self._url.rpartition("/")[2]):
-            response = http_backoff("GET", self._url, headers=headers, timeout=TIMEOUT_SECONDS, max_retries=3)
-            response.raise_for_status()
-            if len(response.content) != end - start:
-                raise OSError("the server did not send the part of the file that was asked for")
-        self._position = end
-        return response.content
-
-
-@contextmanager
-def from_the_hub(what: str) -> Iterator[None]:
-    try:
-        yield
-    except Exception as error:  # the Hub's client raises many kinds for a network that fails
-        status = getattr(getattr(error, "response", None), "status_code", None)
-        raise UnavailableError(
-            f"Cannot download {what} ({f'the Hub answered {status}' if status else one_line(error)[:120]}). "
-            "Try again, which goes on from here; or give a folder of the dataset's Parquet files as the dataset."
-        ) from error
