@@ -4,8 +4,8 @@ from sarcdemo.annotation.checks import check_annotator, check_label
 from sarcdemo.errors import InputError
 from sarcdemo.storage import backup
 from sarcdemo.storage.annotations import log, queue
-from sarcdemo.storage.annotations.consensus import examples
 from sarcdemo.storage.annotations.events import Annotator, Event
+from sarcdemo.storage.dataset import examples
 
 __all__ = ["examples", "settle"]
 

@@ -9,9 +9,9 @@ from sarcdemo.storage.annotations import log, quotes, views
 def erase_post(post_key: str) -> int:
     """Erase a post's events, and return how many there were."""
     backup.sync()
-    if not (doomed := quotes.doomed(post_key=post_key)).post_keys:
+    if not (erasable := quotes.erasable(post_key=post_key)).post_keys:
         raise InputError(f"No post has the id {post_key!r}. It is the post_key column of an export.")
-    leftovers.remove(doomed)
+    leftovers.remove(erasable)
     count = log.erase(post_key=post_key)
     _finish()
     return count
@@ -24,7 +24,7 @@ def erase_person(id_or_name: str) -> int:
         raise InputError(f"Nobody has the id or name {id_or_name!r}. `sarcdemo annotations stats` lists the people.")
     if len(matches) > 1:
         raise InputError(f"{len(matches)} people are called {id_or_name!r}. Give one id: {', '.join(matches)}.")
-    leftovers.remove(quotes.doomed(annotator_id=matches[0]))
+    leftovers.remove(quotes.erasable(annotator_id=matches[0]))
     count = log.erase(annotator_id=matches[0])
     _finish()
     return count

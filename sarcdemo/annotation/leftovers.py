@@ -21,22 +21,22 @@ EMPTIED_FOLDERS = ("transfers", "indexes", "reasoning")
 VERDICT_COLUMNS = 3  # the last ones of a labelled table
 
 
-def remove(doomed: quotes.Doomed) -> None:
+def remove(erasable: quotes.Erasable) -> None:
     """Remove every copy of the posts. Call it before the erasure, after which nothing says what to look for."""
     if running := [row["id"] for row in jobs.running() if row["kind"] != "train"]:
         raise InputError(
             f"Nothing was erased, because job {running[0]} is running and could store the text again. Wait for it, "
             f"or stop it with `sarcdemo jobs cancel {running[0]}` and resume it afterwards."
         )
-    redactor = Redactor(doomed.texts, doomed.details)
+    redactor = Redactor(erasable.texts, erasable.details)
     quotes.redact_evidence(redactor.redacted)
-    predictions.erase(doomed.post_keys | {Post(text).key for text in doomed.texts}, redactor.redacted)
+    predictions.erase(erasable.post_keys | {Post(text).key for text in erasable.texts}, redactor.redacted)
     jobs.redact_errors(redactor.redacted)
     for folder in home("jobs").iterdir():
         if folder.name.isdecimal():
             _clear_job(folder, redactor)
     for upload in home("uploads").glob("*/*"):
-        if (doomed.has_pictures and upload.suffix.lower() == ".parquet") or _may_hold(upload, redactor):
+        if (erasable.has_pictures and upload.suffix.lower() == ".parquet") or _may_hold(upload, redactor):
             upload.unlink()
     for name in EMPTIED_FOLDERS:
         shutil.rmtree(home(name))

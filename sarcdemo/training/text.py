@@ -51,9 +51,9 @@ def learn_text(
     seen = {checkpoint.text_hash(row.post.text) for row in mix.used()}
     inherited = []
     for name in filter(None, (recipe.parent, recipe.teacher)):
-        if isinstance(source := registry.load(name), TrainedDetector):  # what it saw, the new model has in effect seen
-            seen |= source.checkpoint.seen_hashes() or set()
-            inherited += source.checkpoint.manifest.data
+        if isinstance(earlier := registry.load(name), TrainedDetector):  # the new model inherits what it saw
+            seen |= earlier.checkpoint.seen_hashes() or set()
+            inherited += earlier.checkpoint.manifest.data
     if recipe.parent:
         parent_checkpoint(recipe.parent).restore(model)
     target_of = _targets(recipe, mix)

@@ -25,8 +25,8 @@ from sarcdemo.predicting import prediction_cache
 from sarcdemo.storage import backup, predictions
 from sarcdemo.storage import jobs as job_store
 from sarcdemo.storage.annotations import identity
-from sarcdemo.ui import downloads
-from sarcdemo.ui.jobs import keep_uploads
+from sarcdemo.ui.server import downloads
+from sarcdemo.ui.widgets.jobs import keep_uploads
 from tests.support.annotating import ANA, BEN, NO, YES, events, picture, verdict
 
 LONG, SHORT = 'I love the "zebra" café <3\nevery single day', "zebra!"

@@ -62,7 +62,7 @@ def test_neither_a_reply_nor_its_context_alone_tells_a_pairs_label():
             sarcastic, sincere = (Counter(part(row.post) for row in split if row.label == label) for label in LABELS)
             assert sarcastic == sincere
     assert len({*texts(pairs.train), *texts(pairs.validation)}) >= 2000
-    assert set(texts(pairs.train)).isdisjoint(texts(pairs.validation))
+    assert {row.post for row in pairs.train}.isdisjoint(row.post for row in pairs.validation)
     plain = catalog.load("plain-exchanges")
     assert len(plain.train) + len(plain.validation) >= 2000
 

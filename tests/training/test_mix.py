@@ -46,9 +46,16 @@ def test_flags_on_a_benchmarks_test_rows_are_not_learnt_and_no_teacher_outvotes_
 
 def test_a_source_is_learnt_with_its_context_and_without():
     data = [{"dataset": "plain-exchanges", "rows": 20, "context": context} for context in (True, False)]
-    mix = gather(load_recipe("textcnn").varied({"data": [*data, {"dataset": "starter"}]}))
+    mix = gather(load_recipe("textcnn").varied({"data": [*data, {"dataset": "starter"}], "schedule.epochs": 1}))
     assert [bool(row.post.context) for row in mix.draw(0)[:40]] == [True] * 20 + [False] * 20
     assert [(each.dataset, each.rows) for each in mix.described()] == [("plain-exchanges", 40), ("starter", 216)]
+
+
+def test_a_stock_reply_in_validation_is_not_trained_on_under_another_context():
+    mix = gather(load_recipe("textcnn").varied({"data": [{"dataset": "context-pairs"}], "schedule.epochs": 1}))
+    checked = {row.post.text for _, row in mix.validation()}
+    assert checked & {row.post.text for row in catalog.load("context-pairs").train}
+    assert checked.isdisjoint(row.post.text for row in mix.used())
 
 
 def test_a_validation_row_is_not_trained_on_even_when_it_is_not_sampled(tmp_path):

@@ -98,11 +98,12 @@ def from_corrections() -> Dataset:
 
 def _consensus() -> list[Example]:
     from sarcdemo.storage.annotations import consensus
+    from sarcdemo.storage.dataset import examples
 
-    if not (examples := consensus.examples()):
+    if not (agreed := examples()):
         cure = consensus.left_out() or "Flag or annotate some posts first."
         raise InputError(f"There are no agreed annotations yet. {cure}")
-    return examples
+    return agreed
 
 
 def _note_on_repeats(dataset: Dataset, offered: int) -> tuple[str, ...]:
