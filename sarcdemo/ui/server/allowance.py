@@ -1,17 +1,17 @@
 """Which detectors a visitor may run, and at whose cost."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from threading import Event
 
-from sarcdemo.core import Detector, Mode, Options, Post, Prediction, Verdict
+from sarcdemo.core import Detector, Options, Post, Prediction, Verdict
 from sarcdemo.detectors import registry
 from sarcdemo.detectors.prompted.budget import Settle, charged_to
 from sarcdemo.errors import InputError, SarcdemoError, unknown
 from sarcdemo.predicting import compare
 from sarcdemo.predicting.compare import Cell
 from sarcdemo.runtime import hub
-from sarcdemo.settings import SMALL_LLM, settings
+from sarcdemo.settings import SMALL_LLM, price_of, settings
 from sarcdemo.storage import budget
 from sarcdemo.ui.server import zero_gpu
 from sarcdemo.ui.server.access import Visitor
@@ -37,7 +37,7 @@ class BudgetedCell(Cell):
             return super().judge(post)
 
     def reserve(self, name: str, dollars: float, stop: Event) -> Settle:
-        if not any(part.info.name == name and _uses_owners_key(part) for part in _parts(self.detector)):
+        if not any(part.info.name == name and _uses_owners_key(part) for part in self.detector.parts()):
             return lambda _: None
         day = budget.today()
         if not budget.reserve(day, dollars, settings().sharing.daily_budget_dollars):
@@ -52,7 +52,7 @@ def offered(visitor: Visitor) -> list[str]:
     return registry.listed_names() if chosen is None else list(chosen)
 
 
-def plan(visitor: Visitor, names: Sequence[str], modes: Sequence[Mode], options: Options) -> list[Cell]:
+def plan(visitor: Visitor, names: Sequence[str], modes: Sequence[str], options: Options) -> list[Cell]:
     """Plan a comparison within this visitor's rights. A name is checked before anything looks it up."""
     if not visitor.is_owner:
         allowed = offered(visitor)
@@ -76,37 +76,24 @@ def count_model_run(visitor: Visitor, what: str) -> None:
 def _within_rights(cell: Cell, visitor: Visitor, options: Options) -> Cell:
     if reason := obstacle(cell.detector, visitor, options):
         return BarredCell(cell.name, cell.mode, cell.detector, reason)
-    if not visitor.is_owner and not options.api_key and any(map(_uses_owners_key, _parts(cell.detector))):
+    if not visitor.is_owner and not options.api_key and any(map(_uses_owners_key, cell.detector.parts())):
         return BudgetedCell(cell.name, cell.mode, cell.detector)
     return zero_gpu.placed(cell, options)
 
 
 def obstacle(detector: Detector, visitor: Visitor, options: Options) -> str | None:
     """Say why this visitor cannot run the detector and how to turn it on, or return None if they can."""
-    from sarcdemo.detectors.prompted import cost
-
     if visitor.is_owner:
         return detector.info.unavailable
-    for part in _parts(detector):
-        repository = getattr(part, "repository", None)
-        if repository and f"hf/{repository}" != SMALL_LLM and not hub.is_cached(repository):
+    for part in detector.parts():
+        if part.repository and f"hf/{part.repository}" != SMALL_LLM and not hub.is_cached(part.repository):
             return "It is a large download, which only the owner can start, by running it once."
         if _uses_owners_key(part) and not options.api_key:
             if part.info.unavailable or not settings().sharing.daily_budget_dollars:
                 return f"Needs an API key. {OWN_KEY}"
-            if cost.price_of(part.info.name, 0, 0) is None:
+            if price_of(part.info.name, 0, 0) is None:
                 return f"The owner has set no price for it, so the visitors' budget cannot cover it. {OWN_KEY}"
     return detector.info.unavailable
-
-
-def _parts(detector: Detector) -> Iterator[Detector]:
-    """The models behind a vote or a reader of pictures."""
-    inner = getattr(detector, "inner", None)
-    members = [inner] if inner else getattr(detector, "members", ())
-    if not members:
-        yield detector
-    for member in members:
-        yield from _parts(member)
 
 
 def _uses_owners_key(part: Detector) -> bool:

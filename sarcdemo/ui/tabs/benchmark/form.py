@@ -4,7 +4,7 @@ from typing import Any
 
 import gradio as gr
 
-from sarcdemo.core import MODES
+from sarcdemo.core import DEFAULT_MODE, MODES
 from sarcdemo.data.catalog import DATASETS
 from sarcdemo.detectors import registry
 from sarcdemo.errors import InputError
@@ -65,7 +65,7 @@ class Form:
                 label="Datasets",
                 info="starter needs no download. The -tagged sets give their labels away.",
             )
-        self.modes = gr.CheckboxGroup(list(MODES), value=["zero-shot"], label="Modes, for prompted LLMs")
+        self.modes = gr.CheckboxGroup(list(MODES), value=[DEFAULT_MODE], label="Modes, for prompted LLMs")
         with gr.Accordion("Your own labelled files", open=False):
             self.files = gr.File(label="A text column and a label column", file_count="multiple", height=140)
         with gr.Accordion("Seeds, demonstrations and a vote", open=False):

@@ -5,12 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from sarcdemo.core import DetectorInfo, Mode, Verdict
+from sarcdemo.core import MODES, DetectorInfo, Verdict
 from sarcdemo.predicting.compare import Cell
 from sarcdemo.ui.markup import Markup, render, tone
 from sarcdemo.ui.widgets import evidence, flagging
 from sarcdemo.ui.widgets.comparing import scores
-from sarcdemo.ui.widgets.comparing.choices import MODE_WORDS
 from sarcdemo.ui.widgets.flagging import Case
 
 LEANINGS = {"sarcastic": "sarcastic", "sincere": "not sarcastic"}
@@ -20,7 +19,7 @@ LEANINGS = {"sarcastic": "sarcastic", "sincere": "not sarcastic"}
 class BoardRow:
     name: str
     info: DetectorInfo
-    places: dict[Mode | None, int] = field(default_factory=dict)
+    places: dict[str | None, int] = field(default_factory=dict)
 
     @property
     def title(self) -> str:
@@ -83,7 +82,7 @@ def frame(cells: Sequence[Cell], case: Case | None) -> Markup:
         case=case,
         trained=[row for row in rows if None in row.places],
         prompted=[row for row in rows if None not in row.places],
-        modes={cell.mode: MODE_WORDS[cell.mode] for cell in cells if cell.mode},
+        modes={cell.mode: MODES[cell.mode] for cell in cells if cell.mode},
     )
 
 

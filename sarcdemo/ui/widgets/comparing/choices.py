@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import BaseModel, Field, SecretStr
 
-from sarcdemo.core import DetectorInfo, Mode, Options
+from sarcdemo.core import DEFAULT_MODE, MODES, DetectorInfo, Options
 from sarcdemo.detectors import registry
 from sarcdemo.errors import SarcdemoError
 from sarcdemo.settings import settings
@@ -15,12 +15,6 @@ from sarcdemo.ui.server.access import Visitor
 
 Kind = Literal["text", "image"]
 
-MODE_WORDS: dict[Mode, tuple[str, str]] = {
-    "zero-shot": ("Zero-shot", "just asked"),
-    "few-shot": ("Few-shot", "shown similar posts"),
-    "cot": ("Chain of thought", "reasons first"),
-    "headline": ("Headline", "sarcasm or news?"),
-}
 SHOTS = (2, 4, 6, 8)
 
 
@@ -28,7 +22,7 @@ class Choices(BaseModel):
     kind: Kind = "text"
     detectors: list[str] | None = None  # the defaults if None
     other: str = ""  # a name that the owner typed
-    modes: list[Mode] = ["zero-shot", "few-shot"]
+    modes: list[str] = [DEFAULT_MODE, "few-shot"]
     shots: int = Field(default=SHOTS[0], le=SHOTS[-1])
     pool: str = Options().pool
     generate: bool = False
@@ -82,7 +76,7 @@ def show(chosen: Choices, visitor: Visitor) -> Markup:
         groups=groups,
         chosen=chosen,
         ticked=chosen.names(visitor),
-        modes=MODE_WORDS,
+        modes=MODES,
         shots=SHOTS,
         pools=_pools() if visitor.is_owner else [],
         is_owner=visitor.is_owner,

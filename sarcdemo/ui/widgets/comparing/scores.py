@@ -4,7 +4,7 @@ import csv
 from functools import cache
 from pathlib import Path
 
-from sarcdemo.core import DetectorInfo
+from sarcdemo.core import DEFAULT_MODE, DetectorInfo
 from sarcdemo.detectors import registry
 from sarcdemo.files import shipped
 from sarcdemo.runtime import checkpoint
@@ -25,7 +25,7 @@ def line(info: DetectorInfo) -> str | None:
         return None
     scores = ", ".join(f"{title} {100 * float(row['f1_macro']):.0f}" for title, row in found.items())
     fewest = min(int(row["n"]) for row in found.values())
-    return f"Macro F1: {scores}" + (f" (zero-shot, {fewest:,} posts or more each)" if info.modes else "")
+    return f"Macro F1: {scores}" + (f" ({DEFAULT_MODE}, {fewest:,} posts or more each)" if info.modes else "")
 
 
 @cache
@@ -35,5 +35,5 @@ def _measured(folder: Path) -> dict[tuple[str, str], dict[str, str]]:
     for path in sorted(folder.glob("*.csv")):
         with path.open(encoding="utf-8-sig", newline="") as file:
             rows += csv.DictReader(file)
-    plain = [row for row in rows if row.get("f1_macro") and row["mode"] in ("", "zero-shot") and not row.get("varied")]
+    plain = [row for row in rows if row.get("f1_macro") and row["mode"] in ("", DEFAULT_MODE) and not row.get("varied")]
     return {(row["detector"], row["dataset"]): row for row in sorted(plain, key=lambda row: int(row["n"]))}

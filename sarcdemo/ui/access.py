@@ -1,3 +1,0 @@
-"""Moved to server.access."""
-
-from sarcdemo.ui.server.access import NO_ROOM  # noqa: F401
