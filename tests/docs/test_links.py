@@ -28,7 +28,9 @@ def anchors(page):
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.relative_to(ROOT).as_posix())
 def test_links_resolve(page):
     broken = [
-        f"{file}#{anchor}" for file, anchor in links(page) if not file.exists() or (anchor and anchor not in anchors(file))
+        f"{file}#{anchor}"
+        for file, anchor in links(page)
+        if not file.exists() or (anchor and anchor not in anchors(file))
     ]
     assert broken == []
 
