@@ -23,12 +23,6 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
-def pytest_collection_modifyitems(items):
-    for item in items:
-        if "chromium" in item.fixturenames:  # a browser has timings of its own; the summary lists each rerun
-            item.add_marker(pytest.mark.flaky(reruns=1))
-
-
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch, request):
     """A fresh home and working folder, with no key, and no way to a vendor or to the benchmarks' host."""

@@ -4,24 +4,25 @@ import io
 import logging
 import signal
 import sys
-from importlib import import_module
+from collections.abc import Callable
 
 import typer
 
+from sarcdemo.cli import annotations, clean, deploy, evaluate, jobs, label, listings, predict, serve, train
 from sarcdemo.errors import Cancelled, InputError, one_line
 
-# Each module has `register(app)`, and imports what is slow inside its commands.
-COMMAND_MODULES = (
-    "serve",
-    "predict",
-    "label",
-    "evaluate",
-    "train",
-    "annotations",
-    "listings",
-    "jobs",
-    "clean",
-    "deploy",
+# In the order of --help. Each module imports what is slow inside its commands.
+COMMANDS: tuple[Callable[[typer.Typer], None], ...] = (
+    serve.register,
+    predict.register,
+    label.register,
+    evaluate.register,
+    train.register,
+    annotations.register,
+    listings.register,
+    jobs.register,
+    clean.register,
+    deploy.register,
 )
 
 
@@ -34,8 +35,8 @@ def build() -> typer.Typer:
         rich_markup_mode=None,
     )
     app.callback()(lambda: None)
-    for name in COMMAND_MODULES:
-        import_module(f"sarcdemo.cli.{name}").register(app)
+    for register in COMMANDS:
+        register(app)
     return app
 
 

@@ -112,7 +112,3 @@ def build(name: str, options: Options) -> Detector:
     if not (parts := NAME.fullmatch(name)):
         raise InputError(f"{name} names no model. Write classifier/ORG/NAME.")
     return HubClassifier(name, parts["model"], parts["labels"])
-
-
-def listed() -> list[str]:
-    return []

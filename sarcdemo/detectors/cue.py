@@ -34,10 +34,6 @@ def build(name: str, options: Options) -> Detector:
     return CueDetector(name, newest_checkpoint())
 
 
-def from_checkpoint(name: str, checkpoint: Checkpoint) -> Detector:
-    return CueDetector(name, checkpoint)
-
-
 def newest_checkpoint() -> Checkpoint | None:
     """The trainer numbers them, since the detector has the bare name. A damaged one is an error, not passed over."""
     numbered = [folder for name, folder in checkpoints.folders().items() if re.fullmatch(rf"{NAME}-\d+", name)]

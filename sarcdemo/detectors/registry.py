@@ -1,57 +1,63 @@
 """Turns a name into a detector."""
 
-from importlib import import_module
+from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
-from types import ModuleType
 
 from sarcdemo.core import Detector, DetectorInfo, Options
+from sarcdemo.detectors import classifier, cue, vote
+from sarcdemo.detectors.baselines import trivial
+from sarcdemo.detectors.prompted import api_family, local_family
+from sarcdemo.detectors.trained import TrainedDetector
 from sarcdemo.errors import InputError, SarcdemoError, unknown
+from sarcdemo.models.registry import KINDS, ClipKind
 from sarcdemo.runtime import checkpoint
 from sarcdemo.settings import settings
 
-# By the part of a name before its first slash. Each module has `build(name, options)` and `listed()`.
-FAMILIES = {
-    "cue": "cue",
-    "hf": "prompted.local_family",
-    "openai": "prompted.api_family",
-    "anthropic": "prompted.api_family",
-    "classifier": "classifier",
-    "vote": "vote",
-    "baseline": "baselines.trivial",
-}
-ENDPOINTS = "prompted.api_family"  # builds the names under [endpoints] in the settings
 
-# By the `kind` in a checkpoint's manifest. Each module has `from_checkpoint(name, checkpoint)`.
-CHECKPOINT_KINDS = {
-    "lora": "trained",
-    "full": "trained",
-    "network": "trained",
-    "cue": "cue",
+@dataclass(frozen=True)
+class Family:
+    """The detectors whose names share the part before the first slash."""
+
+    build: Callable[[str, Options], Detector]  # from the whole name, without loading a model
+    listed: Callable[[], list[str]] = list  # the names to offer
+
+
+FAMILIES: dict[str, Family] = {
+    "cue": Family(cue.build, cue.listed),
+    "hf": Family(local_family.build, local_family.listed),
+    "openai": Family(api_family.build, api_family.listed),
+    "anthropic": Family(api_family.build, api_family.listed),
+    "classifier": Family(classifier.build),
+    "vote": Family(lambda name, options: vote.build(name, options)),
+    "baseline": Family(trivial.build, trivial.listed),
 }
 
 
 def load(name: str, options: Options | None = None) -> Detector:
-    """Cheap: the model itself loads at the first prediction."""
+    """Return the detector of this name. It is cheap, since the model loads at the first prediction."""
     options = options or Options()
     configured = settings()
     name = configured.aliases.get(name, name)
     if name in configured.endpoints:
-        return _module(ENDPOINTS).build(name, options)
+        return api_family.build(name, options)
     if family := FAMILIES.get(name.partition("/")[0]):
-        return _module(family).build(name, options)
+        return family.build(name, options)
     folder = checkpoint.folders().get(name) or Path(name).expanduser()
     if not name or not checkpoint.is_checkpoint(folder):
         raise unknown("detector", name, listed_names())
     saved = checkpoint.read(folder)
-    if saved.manifest.kind not in CHECKPOINT_KINDS:
+    if saved.manifest.kind not in KINDS:
         raise InputError(f"The checkpoint {folder} is of an unknown kind, {saved.manifest.kind!r}. Upgrade sarcdemo.")
-    return _module(CHECKPOINT_KINDS[saved.manifest.kind]).from_checkpoint(name, saved)
+    if isinstance(KINDS[saved.manifest.kind], ClipKind):
+        return cue.CueDetector(name, saved)
+    return TrainedDetector(name, saved)
 
 
 def listed_names() -> list[str]:
     """The detectors on offer: the only names that a visitor may use."""
     configured = settings()
-    in_families = [name for family in dict.fromkeys(FAMILIES.values()) for name in _module(family).listed()]
+    in_families = [name for family in FAMILIES.values() for name in family.listed()]
     chosen = [*configured.default_detectors, *configured.default_picture_detectors]
     return list(
         dict.fromkeys([*checkpoint.folders(), *configured.aliases, *configured.endpoints, *in_families, *chosen])
@@ -59,12 +65,8 @@ def listed_names() -> list[str]:
 
 
 def describe(name: str, options: Options | None = None) -> DetectorInfo:
-    """Never raises, so that one damaged checkpoint does not empty a list."""
+    """Describe a detector, or say why it cannot be loaded, so that one damaged checkpoint does not empty a list."""
     try:
         return load(name, options).info
     except SarcdemoError as error:
         return DetectorInfo(name, "Cannot be loaded.", unavailable=str(error))
-
-
-def _module(name: str) -> ModuleType:
-    return import_module(f"sarcdemo.detectors.{name}")

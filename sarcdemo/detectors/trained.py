@@ -5,11 +5,13 @@ import re
 import time
 from collections.abc import Sequence
 from dataclasses import replace
-from importlib import import_module
 from typing import TYPE_CHECKING
 
 from sarcdemo.core import Detector, DetectorInfo, Post, Prediction
 from sarcdemo.data.context import with_context
+from sarcdemo.files import validated
+from sarcdemo.models.kind import TextKind
+from sarcdemo.models.registry import KINDS
 from sarcdemo.runtime import hub
 from sarcdemo.runtime.checkpoint import Checkpoint
 from sarcdemo.runtime.model_cache import MODELS
@@ -17,8 +19,6 @@ from sarcdemo.runtime.model_cache import MODELS
 if TYPE_CHECKING:
     from sarcdemo.models.text_model import TextModel
 
-# By the manifest's `kind`. Each module has `load(checkpoint) -> TextModel`, ready for inference.
-MODEL_MODULES = {"lora": "backbone.model", "full": "backbone.model", "network": "networks.model"}
 MAX_ATTRIBUTED_PIECES = 40  # each costs one more pass through the model
 
 
@@ -78,10 +78,8 @@ class TrainedDetector(Detector):
 
 
 def load_model(checkpoint: Checkpoint) -> "TextModel":
-    with hub.LOADING:  # two threads that import torch and transformers at once can each see half a module
-        module = import_module(f"sarcdemo.models.{MODEL_MODULES[checkpoint.manifest.kind]}")
-    return module.load(checkpoint)
-
-
-def from_checkpoint(name: str, checkpoint: Checkpoint) -> Detector:
-    return TrainedDetector(name, checkpoint)
+    kind = KINDS[checkpoint.manifest.kind]
+    assert isinstance(kind, TextKind)
+    with hub.LOADING:  # two threads that import torch at once can each see half a module
+        import torch  # noqa: F401
+    return kind.load(validated(kind.spec, checkpoint.manifest.model, checkpoint.folder), checkpoint)

@@ -13,7 +13,7 @@ from sarcdemo import progress
 from sarcdemo.errors import Cancelled, NoRoomError, SarcdemoError, one_line
 from sarcdemo.files import replacing
 from sarcdemo.jobs import records
-from sarcdemo.jobs.kinds import runner
+from sarcdemo.jobs.kinds import KINDS
 from sarcdemo.progress import Progress
 from sarcdemo.storage import jobs as store
 
@@ -37,7 +37,7 @@ def perform(job_id: int, when_stuck: Callable[[], None] | None = None) -> dict[s
     job = records.get(job_id)
     try:
         with Monitor(job_id, when_stuck).watching():
-            result = runner(job.kind)(job.request, records.folder(job_id))
+            result = KINDS[job.kind]()(job.request, records.folder(job_id))
         with replacing(records.folder(job_id) / records.RESULT) as draft:
             draft.write_text(json.dumps(result), encoding="utf-8")
     except (Cancelled, KeyboardInterrupt):

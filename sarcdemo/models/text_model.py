@@ -16,6 +16,7 @@ class Encoded:
 
 class TextModel(torch.nn.Module):
     pad_id = 0
+    autocast: torch.dtype | None = None  # the lower precision that it trains in, if any
 
     def encode(self, texts: Sequence[str]) -> list[Encoded]:
         raise NotImplementedError

@@ -5,7 +5,6 @@ from pathlib import Path
 from sarcdemo.core import digest
 from sarcdemo.data import catalog
 from sarcdemo.errors import InputError
-from sarcdemo.files import validated
 from sarcdemo.models.clip import weights
 from sarcdemo.models.clip.spec import METHODS, CueSpec
 from sarcdemo.runtime.checkpoint import Manifest, TrainingData, text_hash, trainable
@@ -13,11 +12,8 @@ from sarcdemo.training.cue_shots import draw_shots
 from sarcdemo.training.learned import Learned, Workspace
 from sarcdemo.training.recipe import DataSource, Recipe
 
-Spec = CueSpec
 
-
-def learn(recipe: Recipe, workspace: Workspace) -> Learned:
-    spec = validated(CueSpec, recipe.model, f"Recipe {recipe.name}, [model]")
+def learn(spec: CueSpec, recipe: Recipe, workspace: Workspace) -> Learned:
     source = _only_source(recipe)
     clip = weights.fetch(spec.base_model or weights.default_clip())  # first, so that no data is fetched in vain
     dataset = catalog.load_for_training(source)

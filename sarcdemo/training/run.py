@@ -4,10 +4,8 @@ import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
-from importlib import import_module
 from itertools import count
 from pathlib import Path
-from types import ModuleType
 from typing import Any
 
 from filelock import FileLock, Timeout
@@ -17,27 +15,26 @@ from sarcdemo.data import catalog
 from sarcdemo.detectors import registry
 from sarcdemo.errors import InputError, NoRoomError, SarcdemoError, unknown
 from sarcdemo.files import remove_drafts, validated
+from sarcdemo.models.kind import TrainingSetup
+from sarcdemo.models.registry import KINDS, ClipKind
 from sarcdemo.runtime import checkpoint
 from sarcdemo.runtime.checkpoint import Checkpoint
 from sarcdemo.runtime.packages import require
 from sarcdemo.settings import home, settings
+from sarcdemo.training import cue
 from sarcdemo.training.card import write_card
-from sarcdemo.training.learned import Workspace
+from sarcdemo.training.learned import Learned, Workspace
+from sarcdemo.training.mix import gather
 from sarcdemo.training.recipe import Recipe
 
-# By the recipe's `kind`. Each module has a `Spec` for [model], and `learn(recipe, workspace) -> Learned`.
-LEARNERS = {"lora": "backbones", "full": "backbones", "network": "networks", "cue": "cue"}
 
-
-def check(recipe: Recipe) -> ModuleType:
-    """Refuse a wrong [model] table or stage before any work is done. Returns the recipe's learner."""
+def check(recipe: Recipe) -> None:
+    """Refuse a wrong [model] table or stage before any work is done."""
     _check_stages(recipe, ())
-    if recipe.kind not in LEARNERS:
-        raise unknown("kind of model", recipe.kind, LEARNERS)
+    if recipe.kind not in KINDS:
+        raise unknown("kind of model", recipe.kind, KINDS)
     require("torch")
-    learner = import_module(f"sarcdemo.training.{LEARNERS[recipe.kind]}")
-    validated(learner.Spec, recipe.model, f"Recipe {recipe.name}, [model]")
-    return learner
+    validated(KINDS[recipe.kind].spec, recipe.model, f"Recipe {recipe.name}, [model]")
 
 
 def _check_stages(recipe: Recipe, later: tuple[str, ...]) -> None:
@@ -53,11 +50,11 @@ def train(recipe: Recipe, out: Path | None = None, *, compile: bool = False) -> 
     Without `out`, the checkpoint goes in the home under the recipe's name, or the next free name like it.
     Under `accelerate launch`, only the first process writes and returns it.
     """
-    learner = check(recipe)
+    check(recipe)
     if out and out.exists():
         raise InputError(f"{out} exists already. Give a new folder for the checkpoint.")
     with _workspace(recipe) as folder:
-        learned = learner.learn(_after_stages(recipe, compile), Workspace(folder, compile))
+        learned = _learn(_after_stages(recipe, compile), Workspace(folder, compile))
         if os.environ.get("RANK", "0") != "0":
             return None
         manifest = learned.manifest.model_copy(
@@ -78,12 +75,30 @@ def train(recipe: Recipe, out: Path | None = None, *, compile: bool = False) -> 
         return saved
 
 
+def _learn(recipe: Recipe, workspace: Workspace) -> Learned:
+    kind = KINDS[recipe.kind]
+    if isinstance(kind, ClipKind):
+        return cue.learn(kind.spec(**recipe.model), recipe, workspace)
+    mix = gather(recipe)  # before the slow imports, so that bad data is refused at once
+
+    import torch
+
+    from sarcdemo.training.processes import processes
+    from sarcdemo.training.text import learn_text
+
+    texts = (row.post.text for row in mix.used())
+    setup = TrainingSetup(texts, ", ".join(mix.names), processes().device.type, workspace.compile)
+    torch.manual_seed(recipe.schedule.seed)
+    model, manifest = kind.create(kind.spec(**recipe.model), setup)
+    return learn_text(model, manifest, mix, recipe, workspace, model.autocast)
+
+
 def train_once(recipe: Recipe, *, compile: bool = False) -> Checkpoint:
     """The checkpoint of this very recipe, for a suite or a stage: trained if need be, and in no detector list."""
     ready = _after_stages(recipe, compile)
     names = [*(source.dataset for source in recipe.data), *recipe.keep_out]
     data = [catalog.load_for_training(name).sha256 for name in names]
-    data += [registry.load(elder).fingerprint for elder in (ready.parent, ready.teacher) if elder]
+    data += [registry.load(name).fingerprint for name in (ready.parent, ready.teacher) if name]
     folder = home("suite-checkpoints") / f"{recipe.name}-{digest([recipe.key, data])[:12]}"
     if not checkpoint.is_checkpoint(folder):
         from sarcdemo.training.processes import processes

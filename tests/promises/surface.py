@@ -2,7 +2,6 @@
 
 import dataclasses
 import inspect
-from importlib import import_module
 from typing import get_args
 
 import typer
@@ -14,9 +13,9 @@ from sarcdemo.cli.main import build
 from sarcdemo.data.catalog import DATASETS
 from sarcdemo.detectors import registry
 from sarcdemo.evaluation.suite import Suite
+from sarcdemo.models.registry import KINDS as LEARNERS
 from sarcdemo.settings import Settings
 from sarcdemo.training.recipe import Recipe
-from sarcdemo.training.run import LEARNERS
 from sarcdemo.ui import http_api
 
 
@@ -59,7 +58,7 @@ def keys(kind, annotation, path=""):
 
 
 def spec_of(kind):
-    return import_module(f"sarcdemo.training.{LEARNERS[kind]}").Spec
+    return LEARNERS[kind].spec
 
 
 def surface():

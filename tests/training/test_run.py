@@ -12,6 +12,7 @@ from sarcdemo import progress
 from sarcdemo.core import Post
 from sarcdemo.detectors import registry
 from sarcdemo.errors import InputError
+from sarcdemo.models.registry import KINDS
 from sarcdemo.runtime import checkpoint
 from sarcdemo.training import loop, run
 from sarcdemo.training.recipe import load_recipe, shipped_recipes
@@ -161,13 +162,15 @@ def test_a_wrong_recipe_names_its_fault(tiny_encoder, data, changes, cause):
 
 @pytest.mark.parametrize("name", shipped_recipes())
 def test_every_shipped_recipe_is_valid(name):
-    assert run.check(load_recipe(name)).learn
+    recipe = load_recipe(name)
+    run.check(recipe)
+    assert KINDS[recipe.kind].spec(**recipe.model).kind == recipe.kind
 
 
 @pytest.mark.parametrize("name", ["headlines-paper", "headlines-qwen3", "headlines-llama", "headlines-gemma"])
 def test_the_papers_recipe_is_exact(name):
     recipe = load_recipe(name)
-    spec, schedule = run.check(recipe).Spec(**recipe.model), recipe.schedule
+    spec, schedule = KINDS[recipe.kind].spec(**recipe.model), recipe.schedule
     assert (spec.int8, spec.rank, spec.alpha) == (True, 8, 16)
     assert (schedule.learning_rate, schedule.batch_size, schedule.epochs, schedule.patience) == (2e-4, 16, 10, 3)
 

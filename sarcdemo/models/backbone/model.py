@@ -11,13 +11,11 @@ from torch import nn
 
 from sarcdemo.data.cleaning import CLEANERS
 from sarcdemo.errors import InputError
-from sarcdemo.files import validated
 from sarcdemo.models.backbone.spec import BackboneSpec
 from sarcdemo.models.text_model import Encoded, TextModel
 from sarcdemo.runtime import hub
-from sarcdemo.runtime.checkpoint import Checkpoint
-from sarcdemo.runtime.devices import pick_device
-from sarcdemo.runtime.linear_layers import pack_for_cpu, unpack_int8
+from sarcdemo.runtime.devices import has_fast_bfloat16, pick_device
+from sarcdemo.runtime.linear_layers import pack_for_cpu, store_frozen_as, unpack_int8
 from sarcdemo.runtime.shared_weights import share_weights
 
 log = logging.getLogger(__name__)
@@ -161,9 +159,21 @@ def _depth(layer_name: str) -> int:
     return int(number[1]) if number else 0
 
 
-def load(checkpoint: Checkpoint) -> TextModel:
-    manifest = checkpoint.manifest
-    spec = validated(BackboneSpec, manifest.model, checkpoint.folder)
-    model = BackboneClassifier(spec, hub.fetch(spec.base_model, manifest.base_revision))
-    checkpoint.restore(model)
-    return model.freeze()
+def for_training(spec: BackboneSpec, snapshot: hub.Snapshot, device: str, compile: bool) -> BackboneClassifier:
+    """Build an untrained classifier, in the form that trains fastest on the device."""
+    from transformers.modeling_layers import GradientCheckpointingLayer
+
+    autocast = torch.bfloat16 if has_fast_bfloat16(device) else None
+    frozen_on_gpu = device == "cuda" and spec.kind == "lora"
+    model = BackboneClassifier(spec, snapshot, keep_int8=device == "cuda", dtype=autocast if frozen_on_gpu else None)
+    model.autocast = autocast
+    if autocast:
+        store_frozen_as(model, autocast)
+    if device == "cpu":  # the fused kernel sets up a product for each head of each row, which short posts never repay
+        model.backbone.set_attn_implementation("eager")
+    for layer in model.backbone.modules():
+        if isinstance(layer, nn.Dropout) and not spec.backbone_dropout:
+            layer.p = 0.0
+        if isinstance(layer, GradientCheckpointingLayer) and compile:
+            layer.compile(dynamic=True)
+    return model

@@ -5,11 +5,8 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 
-from sarcdemo.files import validated
 from sarcdemo.models.networks.spec import NetworkSpec
 from sarcdemo.models.text_model import Encoded, TextModel
-from sarcdemo.runtime.checkpoint import Checkpoint
-from sarcdemo.runtime.devices import pick_device
 
 UNKNOWN = 1  # 0 is padding, and the vocabulary starts at 2
 FILTER_WIDTHS = (3, 4, 5)
@@ -113,9 +110,3 @@ class Network(TextModel):
     def forward(self, ids: Tensor, mask: Tensor) -> Tensor:
         words = self.dropout(self.embedding(ids)) * mask[..., None]
         return self.head(self.dropout(self.encoder(words, mask.sum(1))))[:, 0]
-
-
-def load(checkpoint: Checkpoint) -> TextModel:
-    model = Network(validated(NetworkSpec, checkpoint.manifest.model, checkpoint.folder))
-    checkpoint.restore(model)
-    return model.to(pick_device()).eval()
