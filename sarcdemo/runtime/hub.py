@@ -3,8 +3,9 @@
 import logging
 import sys
 import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,7 @@ from sarcdemo.runtime.devices import pick_device
 from sarcdemo.runtime.packages import require
 
 SMALL_FILES = ["*.json", "*.txt", "*.model", "*.jinja"]
+TIMEOUT_SECONDS = 5
 # The shipped checkpoints' backbones. A new commit on the Hub would otherwise cost a second download and a second copy
 # in memory, and change the default LLM's and the neighbour search's answers.
 PINNED = {
@@ -35,7 +37,7 @@ class Snapshot:
 
 
 def fetch(name: str, revision: str | None = None) -> Snapshot:
-    """The model's files on this machine. The network is used only for what is not in the cache."""
+    """Find a transformers model's files, downloading only what is not in the cache."""
     require("torch")  # before a download that could not be used
     if (folder := Path(name).expanduser()).is_dir():
         files = [(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in sorted(folder.iterdir())]
@@ -49,14 +51,33 @@ def is_cached(name: str, revision: str | None = None) -> bool:
     return Path(name).expanduser().is_dir() or _cached(name, revision or PINNED.get(name)) is not None
 
 
-def _cached(name: str, revision: str | None) -> Path | None:
+def fetch_file(name: str, filenames: Sequence[str], revision: str | None = None) -> Path:
+    """Find the first of these files that a repository has, downloading it if it is not in the cache."""
+    from huggingface_hub import errors, get_hf_file_metadata, hf_hub_download, hf_hub_url
+
+    if file := cached_file(name, filenames, revision):
+        return file
+    with _downloading(name):
+        for filename in filenames:
+            with suppress(errors.RemoteEntryNotFoundError):  # one short question first: a download retries at length
+                get_hf_file_metadata(hf_hub_url(name, filename, revision=revision), timeout=TIMEOUT_SECONDS)
+                return Path(hf_hub_download(name, filename, revision=revision))
+    raise UnavailableError(f"{name} has no {filenames[0]}. Check that it is the right kind of model.")
+
+
+def cached_file(name: str, filenames: Sequence[str], revision: str | None = None) -> Path | None:
     from huggingface_hub import try_to_load_from_cache
 
-    try:
-        config = try_to_load_from_cache(name, "config.json", revision=revision)
-    except ValueError:  # not a repository's name
-        return None
-    return Path(config).parent if isinstance(config, str) and _has_weights(Path(config).parent) else None
+    with suppress(ValueError):  # not a repository's name
+        for filename in filenames:
+            if isinstance(path := try_to_load_from_cache(name, filename, revision=revision), str):
+                return Path(path)
+    return None
+
+
+def _cached(name: str, revision: str | None) -> Path | None:
+    config = cached_file(name, ["config.json"], revision)
+    return config.parent if config and _has_weights(config.parent) else None
 
 
 def _has_weights(folder: Path) -> bool:
@@ -69,14 +90,24 @@ def _has_weights(folder: Path) -> bool:
 
 
 def _download(name: str, revision: str | None) -> Path:
-    from huggingface_hub import errors, snapshot_download
+    from huggingface_hub import snapshot_download
 
-    progress.report(f"Downloading {name}")
-    try:
+    with _downloading(name):
         for patterns in (SMALL_FILES, ["model*.safetensors"], ["pytorch_model*.bin"]):
             folder = Path(snapshot_download(name, revision=revision, allow_patterns=patterns, ignore_patterns="*/*"))
             if patterns is not SMALL_FILES and _has_weights(folder):
                 return folder
+    raise UnavailableError(f"Cannot get the weights of {name}. Check the network, and that it is a transformers model.")
+
+
+@contextmanager
+def _downloading(name: str) -> Iterator[None]:
+    """Report a download, and turn its failure into a message that names the cure."""
+    from huggingface_hub import errors
+
+    progress.report(f"Downloading {name}")
+    try:
+        yield
     except errors.GatedRepoError:
         raise UnavailableError(
             f"{name} is gated. Accept its licence at https://huggingface.co/{name}, then run `hf auth login`."
@@ -92,7 +123,6 @@ def _download(name: str, revision: str | None) -> Path:
         raise UnavailableError(
             f"Cannot download {name} ({one_line(error)[:120]}). Check the network and the free disk space."
         ) from error
-    raise UnavailableError(f"Cannot get the weights of {name}. Check the network, and that it is a transformers model.")
 
 
 def load_tokenizer(snapshot: Snapshot) -> Any:
@@ -106,7 +136,7 @@ def load_tokenizer(snapshot: Snapshot) -> Any:
 
 
 def load_pretrained(auto_class: Any, snapshot: Snapshot, *, int8: bool = False, dtype: Any = None, **extra: Any) -> Any:
-    """The model, ready for inference: on the CPU, or with `int8` on the best device, since it cannot move later."""
+    """Load a model for inference: on the CPU, or with `int8` on the best device, since it cannot move later."""
     with LOADING:
         import torch
         import transformers
@@ -132,7 +162,7 @@ def load_pretrained(auto_class: Any, snapshot: Snapshot, *, int8: bool = False, 
 
 
 def import_bitsandbytes() -> None:
-    """Import it quietly, if it is installed.
+    """Import bitsandbytes quietly, if it is installed.
 
     Left alone, it warns at every product and asks the Hub for a 4-bit kernel that nothing here uses.
     """
@@ -143,7 +173,7 @@ def import_bitsandbytes() -> None:
         kernels = sys.modules.get("kernels")
         sys.modules["kernels"] = None  # type: ignore[assignment]
         try:
-            import_module("bitsandbytes")
+            import bitsandbytes  # noqa: F401
         finally:
             del sys.modules["kernels"]
             if kernels:

@@ -25,19 +25,18 @@ def test_untrained_cue_answers_and_says_that_it_is_untrained(use_tiny_clip):
     assert (whole.cut, long.cut) == (False, True)
 
 
-def test_a_failed_download_is_one_line_and_is_not_tried_at_each_click(file_hub, monkeypatch):
+def test_a_failed_download_is_one_line_and_can_be_tried_again_at_once(file_hub):
     file_hub.refusing = True
     assert "downloads CLIP" in registry.describe("cue").caveat
     assert not file_hub.requests
-    asked = []
-    for _ in range(2):
-        with pytest.raises(UnavailableError, match=r"^Cannot download CLIP ViT-B-32:openai .*403.*SARCDEMO_CLIP"):
-            registry.load("cue").predict([POST])
-        asked.append(len(file_hub.requests))
-    assert asked[0] == asked[1] > 0
+    with pytest.raises(UnavailableError, match=r"^Cannot download timm/vit_base.*403.*SARCDEMO_CLIP"):
+        registry.load("cue").predict([POST])
+    assert len(file_hub.requests) == 1
 
-    monkeypatch.setitem(weights._failures, weights.DEFAULT_CLIP, (0.0, "Long ago."))
-    file_hub.refusing, file_hub.files = False, {"open_clip_pytorch_model.bin": b"weights"}
+    file_hub.refusing = False
+    with pytest.raises(UnavailableError, match=r"has no open_clip_model\.safetensors"):
+        weights.fetch(weights.DEFAULT_CLIP)
+    file_hub.files = {"open_clip_pytorch_model.bin": b"weights"}
     assert weights.fetch(weights.DEFAULT_CLIP).file.read_bytes() == b"weights"
     assert not weights.needs_download(weights.DEFAULT_CLIP)
 

@@ -134,7 +134,6 @@ def use_tiny_clip(tiny_clip, monkeypatch):
 
 @pytest.fixture
 def file_hub(monkeypatch, tmp_path):
-    """A Hub for CLIP's weights and the picture sets, with an empty cache and no failure remembered."""
-    monkeypatch.setattr("sarcdemo.models.clip.weights._failures", {})
+    """A Hub for CLIP's weights and the picture sets, with an empty cache."""
     with serving_files(monkeypatch, tmp_path / "hub-cache") as hub:
         yield hub

@@ -1,15 +1,13 @@
 """Finds a CLIP's weights, and downloads them if need be."""
 
 import os
-import time
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
-from sarcdemo import progress
 from sarcdemo.errors import InputError, UnavailableError
 from sarcdemo.files import sha256_of
-from sarcdemo.runtime.hub import LOADING
+from sarcdemo.runtime import hub
 from sarcdemo.runtime.packages import require
 
 CLIP_VARIABLE = "SARCDEMO_CLIP"
@@ -22,10 +20,6 @@ REPOSITORIES = {
     DEFAULT_CLIP: "timm/vit_base_patch32_clip_224.openai",
     "ViT-L-14:openai": "timm/vit_large_patch14_clip_224.openai",
 }
-TIMEOUT_SECONDS = 5
-RETRY_AFTER_SECONDS = 120
-
-_failures: dict[str, tuple[float, str]] = {}
 
 
 @dataclass(frozen=True)
@@ -42,8 +36,8 @@ def default_clip() -> str:
 
 
 def needs_download(name: str) -> bool:
-    """Only for the usual two; of others it cannot be said without loading torch."""
-    return name in REPOSITORIES and _cached(REPOSITORIES[name], WEIGHT_FILES, None) is None
+    """Whether this is one of the usual two and is not in the cache. Finding another would load torch."""
+    return name in REPOSITORIES and hub.cached_file(REPOSITORIES[name], WEIGHT_FILES) is None
 
 
 def fetch(name: str, revision: str | None = None) -> Weights:
@@ -51,14 +45,21 @@ def fetch(name: str, revision: str | None = None) -> Weights:
     if (folder := Path(name).expanduser()).is_dir():
         return _in_folder(folder.resolve())
     if name.startswith(HUB_PREFIX):
-        file = _from_hub(name, name.removeprefix(HUB_PREFIX), WEIGHT_FILES, revision)
-        _from_hub(name, name.removeprefix(HUB_PREFIX), (CONFIG,), file.parent.name)
+        if not (repository := name.removeprefix(HUB_PREFIX)):
+            raise InputError(f"{name!r} does not name a repository. Write it as {HUB_PREFIX}ORG/NAME.")
+        file = hub.fetch_file(repository, WEIGHT_FILES, revision)
+        hub.fetch_file(repository, [CONFIG], file.parent.name)
         return Weights(name, file, file.parent.name)
     architecture, _, tag = name.partition(":")
     if not tag:
         raise InputError(f"There is no CLIP folder {name!r}. Give a folder, or a name such as {DEFAULT_CLIP}.")
     repository, _, filename = _address(name, architecture, tag).rpartition("/")
-    file = _from_hub(name, repository, (filename,) if filename else WEIGHT_FILES, revision)
+    try:
+        file = hub.fetch_file(repository, [filename] if filename else WEIGHT_FILES, revision)
+    except UnavailableError as error:
+        raise UnavailableError(
+            f"{error} Or put this CLIP's files in a folder, and name it in {CLIP_VARIABLE} or a recipe's base_model."
+        ) from error
     return Weights(name, file, file.parent.name, architecture, tag)
 
 
@@ -75,10 +76,10 @@ def _sha256(file: Path, _modified: int) -> str:
 
 
 def _address(name: str, architecture: str, tag: str) -> str:
-    """ORG/NAME/ or ORG/NAME/FILE, as open_clip writes it."""
+    """Return the weights' place on the Hub as open_clip writes it: ORG/NAME/ or ORG/NAME/FILE."""
     if name in REPOSITORIES:
         return f"{REPOSITORIES[name]}/"
-    with LOADING:
+    with hub.LOADING:
         import open_clip
 
     if address := open_clip.get_pretrained_cfg(architecture, tag).get("hf_hub"):
@@ -87,47 +88,3 @@ def _address(name: str, architecture: str, tag: str) -> str:
         f"open_clip has no weights {name!r} on the Hub. Choose a pair from `open_clip.list_pretrained()`, "
         f"written as {DEFAULT_CLIP} is, or give a folder."
     )
-
-
-def _cached(repository: str, filenames: tuple[str, ...], revision: str | None) -> Path | None:
-    from huggingface_hub import try_to_load_from_cache
-
-    found = (try_to_load_from_cache(repository, filename, revision=revision) for filename in filenames)
-    return next((Path(path) for path in found if isinstance(path, str)), None)
-
-
-def _from_hub(name: str, repository: str, filenames: tuple[str, ...], revision: str | None) -> Path:
-    """A failure is remembered for a while, so that each click does not wait for the network again."""
-    try:
-        if file := _cached(repository, filenames, revision):
-            return file
-    except ValueError:
-        raise InputError(f"{name!r} does not name a repository. Write it as {HUB_PREFIX}ORG/NAME.") from None
-    retry_at, message = _failures.get(name, (0.0, ""))
-    if time.monotonic() < retry_at:
-        raise UnavailableError(message)
-    try:
-        return _download(name, repository, filenames, revision)
-    except Exception as error:  # the Hub's client raises many kinds for a network or a disk that fails
-        status = getattr(getattr(error, "response", None), "status_code", None)
-        reason = f"the Hub answered {status}" if status else type(error).__name__
-        message = (
-            f"Cannot download CLIP {name} ({reason}). Check the network, or put the files of "
-            f"{repository} in a folder and name it in {CLIP_VARIABLE} or a recipe's base_model."
-        )
-        _failures[name] = time.monotonic() + RETRY_AFTER_SECONDS, message
-        raise UnavailableError(message) from error
-
-
-def _download(name: str, repository: str, filenames: tuple[str, ...], revision: str | None) -> Path:
-    from huggingface_hub import errors, get_hf_file_metadata, hf_hub_download, hf_hub_url
-
-    filename, *others = filenames
-    try:  # one short question first, because a download retries at length
-        get_hf_file_metadata(hf_hub_url(repository, filename, revision=revision), timeout=TIMEOUT_SECONDS)
-    except errors.EntryNotFoundError:
-        if not others:
-            raise
-        return _download(name, repository, tuple(others), revision)
-    progress.report(f"Downloading CLIP {name}")
-    return Path(hf_hub_download(repository, filename, revision=revision))
