@@ -1,5 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# Where torch's CPU build comes from. Set it empty to take the default build, with CUDA, on any machine.
+CPU_TORCH_INDEX ?= https://download.pytorch.org/whl/cpu
 export GRADIO_ANALYTICS_ENABLED := False
 export HF_HUB_DISABLE_TELEMETRY := 1
 
@@ -22,10 +24,19 @@ test-live: .venv/.dev
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
-.venv/.run: pyproject.toml requirements.txt | $(BIN)/python
+# On Linux the default torch brings gigabytes of CUDA, which only an NVIDIA GPU can use. Elsewhere it has none.
+# Whatever this step does not install, torch's own dependencies included, comes with the project.
+.venv/.torch: | $(BIN)/python
+	@if [ -n "$(CPU_TORCH_INDEX)" ] && [ "$$(uname)" = Linux ] && ! nvidia-smi -L >/dev/null 2>&1; then \
+	  $(BIN)/pip install --index-url "$(CPU_TORCH_INDEX)" --no-deps --retries 0 --timeout 10 torch torchvision \
+	  || echo "Cannot get torch's CPU build. Installing the default one, which is larger and works as well."; \
+	fi
+	touch $@
+
+.venv/.run: pyproject.toml requirements.txt | .venv/.torch
 	$(BIN)/pip install -e .
 	touch $@
 
-.venv/.dev: pyproject.toml requirements.txt | $(BIN)/python
+.venv/.dev: pyproject.toml requirements.txt | .venv/.torch
 	$(BIN)/pip install -e '.[dev]'
 	touch .venv/.run $@

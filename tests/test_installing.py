@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -51,6 +52,38 @@ def test_no_machine_is_asked_for_a_package_that_is_not_built_for_it(system, mach
     }
     installed = {each.name for each in REQUIREMENTS if not each.marker or each.marker.evaluate(there)}
     assert NEED_TORCH - installed == left_out
+
+
+@pytest.mark.skipif(not shutil.which("make"), reason="needs make")
+@pytest.mark.parametrize(
+    ("system", "gpu", "index", "asks_for_cpu_build"),
+    [
+        ("Linux", False, "working", True),
+        ("Linux", False, "unreachable", True),
+        ("Linux", False, "", False),
+        ("Linux", True, "working", False),
+        ("Darwin", False, "working", False),
+    ],
+)
+def test_make_tries_the_cpu_build_first_where_cuda_is_of_no_use(system, gpu, index, asks_for_cpu_build, tmp_path):
+    programs = {
+        "python": "",
+        "uname": f"echo {system}",
+        "nvidia-smi": f"exit {int(not gpu)}",
+        "pip": 'echo "$*" >> asked; [ "$3" != unreachable ]',
+    }
+    (folder := tmp_path / ".venv" / "bin").mkdir(parents=True)
+    for name, script in programs.items():
+        (folder / name).write_text(f"#!/bin/sh\n{script}\n")
+        (folder / name).chmod(0o755)
+    for name in ("Makefile", "pyproject.toml", "requirements.txt"):
+        shutil.copy(ROOT / name, tmp_path)
+    command = ["make", ".venv/.run", f"CPU_TORCH_INDEX={index}"]
+    for _ in range(2):  # the second run has nothing to do
+        subprocess.run(command, cwd=tmp_path, env={"PATH": f"{folder}:{os.environ['PATH']}"}, check=True)
+    *before, last = (tmp_path / "asked").read_text().splitlines()
+    assert last == "install -e ."
+    assert [line.split()[2] for line in before] == [index] * asks_for_cpu_build
 
 
 def test_gradio_is_held_to_the_minor_version_that_a_space_runs():
