@@ -41,7 +41,7 @@ def build() -> typer.Typer:
 
 
 def main(arguments: list[str] | None = None) -> None:
-    """Exits with 0, with 1 when the work failed, or with 2 for bad input; one plain line says why."""
+    """Run a command. It exits with 1 when the work failed or 2 for bad input, and one plain line says why."""
     logging.basicConfig(format="%(message)s", level=logging.WARNING)
     if isinstance(sys.stdout, io.TextIOWrapper):  # a terminal that is not UTF-8 must not lose a whole result
         sys.stdout.reconfigure(errors="backslashreplace")

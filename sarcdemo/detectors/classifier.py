@@ -19,7 +19,7 @@ MAX_TOKENS = 512
 
 
 def sarcastic_outputs(name: str, labels: Sequence[str], chosen: str | None) -> list[int]:
-    """The positions of the labels that mean sarcastic. Names such as LABEL_1 say nothing, so the user is asked."""
+    """Find the positions of the labels that mean sarcastic. For names such as LABEL_1, the user must choose."""
     if chosen is None:
         found = [label for label in labels if SARCASM.fullmatch(re.sub(r"[\W_]", "", label.casefold()))]
     else:

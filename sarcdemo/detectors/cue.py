@@ -24,10 +24,6 @@ NAME = "cue"  # of the detector, and of the recipe whose newest checkpoint it is
 UNTRAINED = f"Untrained, so its verdicts are little more than guesses. `sarcdemo train {NAME}` trains it on 16 shots."
 
 
-def listed() -> list[str]:
-    return [NAME]
-
-
 def build(name: str, options: Options) -> Detector:
     if name != NAME:
         raise unknown("detector", name, [NAME])
@@ -35,7 +31,7 @@ def build(name: str, options: Options) -> Detector:
 
 
 def newest_checkpoint() -> Checkpoint | None:
-    """The trainer numbers them, since the detector has the bare name. A damaged one is an error, not passed over."""
+    """Find the newest of the checkpoints cue-2, cue-3 and so on. A damaged one is an error, not passed over."""
     numbered = [folder for name, folder in checkpoints.folders().items() if re.fullmatch(rf"{NAME}-\d+", name)]
     for folder in sorted(numbered, key=_age, reverse=True):
         saved = checkpoints.read(folder)
@@ -100,7 +96,9 @@ class CueDetector(Detector):
         found = run(model, posts)
         seconds = (time.perf_counter() - started) / len(posts)
         return [
-            self.manifest.prediction(logits.whole, cut=logits.cut, seconds=seconds, extras=self._evidence(post, logits))
+            self.manifest.prediction(
+                logits.whole, cut=logits.truncated, seconds=seconds, extras=self._evidence(post, logits)
+            )
             for post, logits in zip(posts, found, strict=True)
         ]
 

@@ -24,7 +24,7 @@ class Family:
 
 
 FAMILIES: dict[str, Family] = {
-    "cue": Family(cue.build, cue.listed),
+    "cue": Family(cue.build, lambda: [cue.NAME]),
     "hf": Family(local_family.build, local_family.listed),
     "openai": Family(api_family.build, api_family.listed),
     "anthropic": Family(api_family.build, api_family.listed),

@@ -39,7 +39,7 @@ class TrainedDetector(Detector):
         logits = model.logits(rows)
         seconds = (time.perf_counter() - started) / len(posts)
         return [
-            self.checkpoint.manifest.prediction(logit, cut=row.cut, input_tokens=len(row.ids), seconds=seconds)
+            self.checkpoint.manifest.prediction(logit, cut=row.truncated, input_tokens=len(row.ids), seconds=seconds)
             if post.text.strip()
             else Prediction("unsupported", message="This model reads text, and the post has none.")
             for post, row, logit in zip(posts, rows, logits, strict=True)
@@ -49,7 +49,7 @@ class TrainedDetector(Detector):
         """Leaves out each word in turn (each run of words, in a long text), and gives the fall in the score."""
         model = self._model()
         words = re.findall(r"\s*\S+\s*", post.text)
-        read = words[: len(model.encode([post.text])[0].ids)]  # a word is at least a token, so the rest was cut
+        read = words[: len(model.encode([post.text])[0].ids)]  # a word is at least a token, so the rest was truncated
         if len(read) < 2:
             return None
         size = math.ceil(len(read) / MAX_ATTRIBUTED_PIECES)
@@ -58,8 +58,8 @@ class TrainedDetector(Detector):
         without = ["".join([*pieces[:gone], *pieces[gone + 1 :], unread]).strip() for gone in range(len(pieces))]
         inputs = [self._input(replace(post, text=text)) for text in (post.text, *without)]
         whole, *scores = map(self.checkpoint.manifest.score, model.logits(model.encode(inputs)))
-        weighed = [(piece, whole - score) for piece, score in zip(pieces, scores, strict=True)]
-        return [*weighed, (unread, 0.0)] if unread else weighed
+        attributions = [(piece, whole - score) for piece, score in zip(pieces, scores, strict=True)]
+        return [*attributions, (unread, 0.0)] if unread else attributions
 
     def count_seen(self, posts: Sequence[Post]) -> int | None:
         return self.checkpoint.count_seen(posts)

@@ -27,7 +27,7 @@ class Clutter:
 
 
 def find(keep: Collection[str] = ()) -> list[Clutter]:
-    """Each kind of which there is any. Removes nothing."""
+    """List what could be removed, by kind. Nothing is removed yet."""
     _refuse_during_a_job()
     rows = store.newest(None, -1)
     folders = [records.folder(row["id"]) for row in rows]
@@ -48,7 +48,7 @@ def find(keep: Collection[str] = ()) -> list[Clutter]:
 
 
 def remove(found: Sequence[Clutter]) -> None:
-    """Files go first: on a full disk, the databases need the room that they free."""
+    """Remove what was found. Files go first: on a full disk, the databases need the room that they free."""
     _refuse_during_a_job()
     with FileLock(home("training") / "naming.lock"):  # held while a checkpoint's draft is written
         for path in (path for each in found for path in each.paths):

@@ -71,7 +71,7 @@ def _spawn(job_id: int) -> None:
 
 
 def _reap(worker: "subprocess.Popen[bytes]", row: store.JobRow) -> None:
-    """Leaves no zombie, and closes at once the record of a worker that could not even start."""
+    """Wait for a worker to end, and close its record at once if it crashed or could not start."""
     its_home = os.environ.get("SARCDEMO_HOME")
     if worker.wait() != 0 and os.environ.get("SARCDEMO_HOME") == its_home:
         with suppress(NoRoomError):  # a later sweep closes it

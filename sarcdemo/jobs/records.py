@@ -2,6 +2,7 @@
 
 import json
 import time
+from contextlib import suppress
 from dataclasses import dataclass, fields
 from functools import cached_property
 from pathlib import Path
@@ -48,7 +49,7 @@ class Job:
 
     @cached_property
     def result(self) -> dict[str, Any] | None:
-        """Read on first use, since it can be large."""
+        """The finished job's result. It is read on first use, since it can be large."""
         if self.state != "done":
             return None
         try:
@@ -72,7 +73,7 @@ def get(job_id: int) -> Job:
 
 
 def history(kind: str | None = None, limit: int = 100) -> list[Job]:
-    """The newest first."""
+    """List the jobs, newest first."""
     sweep()
     return [_job(row) for row in store.newest(kind, limit)]
 
@@ -85,12 +86,9 @@ def sweep() -> None:
 
 
 def close_if_dead(row: store.JobRow) -> None:
-    try:
-        with life_lock(row["id"]).acquire(blocking=False):
-            state, error = ("cancelled", None) if row["stopping"] else ("interrupted", INTERRUPTED)
-            store.finish(row["id"], state, error, queued=row["queued"])
-    except Timeout:
-        pass
+    with suppress(Timeout), life_lock(row["id"]).acquire(blocking=False):
+        state, error = ("cancelled", None) if row["stopping"] else ("interrupted", INTERRUPTED)
+        store.finish(row["id"], state, error, queued=row["queued"])
 
 
 def _job(row: store.JobRow) -> Job:

@@ -19,7 +19,7 @@ NICENESS = 5  # a quarter of a shared core; at 10 a job all but stands still on 
 
 def work(job_id: int) -> None:
     def give_up() -> None:
-        """Safe at any moment, as a kill is: every write is whole or absent."""
+        """End a job that ignores a cancel. This is safe at any moment, since every write is whole or absent."""
         store.finish(job_id, "cancelled")
         _exit()
 

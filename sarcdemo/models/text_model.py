@@ -11,7 +11,7 @@ from sarcdemo.runtime.devices import by_length
 @dataclass(frozen=True)
 class Encoded:
     ids: list[int]  # never empty
-    cut: bool
+    truncated: bool
 
 
 class TextModel(torch.nn.Module):
@@ -22,7 +22,7 @@ class TextModel(torch.nn.Module):
         raise NotImplementedError
 
     def forward(self, ids: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
-        """One float32 logit for each row. Rows are padded on the right, and padding must not move a logit."""
+        """Return a float32 logit a row. Rows are padded on the right, and padding must not move a logit."""
         raise NotImplementedError
 
     def collate(self, rows: Sequence[Encoded]) -> dict[str, torch.Tensor]:

@@ -100,7 +100,7 @@ class Checkpoint:
         model.load_state_dict(weights, strict=False)
 
     def check_probes(self, logits: Sequence[float]) -> None:
-        """Given the loaded model's logits for the probe texts, make sure that it answers as it did when saved."""
+        """Check that the loaded model's logits for the probe texts give the scores that it gave when saved."""
         for probe, logit in zip(self.manifest.probes, logits, strict=True):
             if not abs((score := self.manifest.score(logit)) - probe.score) <= PROBE_TOLERANCE:
                 raise damaged(self.folder, f"it scores {score:.2f} on a text that scored {probe.score:.2f} when saved")
@@ -138,7 +138,7 @@ def is_checkpoint(folder: Path) -> bool:
 
 
 def folders() -> dict[str, Path]:
-    """Shipped checkpoints, then the user's, by name. A user's keeps its name if a later version ships the same one."""
+    """List the checkpoints by name. A user's own takes the place of a shipped one of the same name."""
     found = [folder for root in (shipped("checkpoints"), home("checkpoints")) for folder in sorted(root.glob("[!.]*"))]
     return {folder.name: folder for folder in found if is_checkpoint(folder)}
 

@@ -28,7 +28,7 @@ def pick_device() -> str:
 
 
 def has_fast_bfloat16(device: str) -> bool:
-    """Without hardware support, bfloat16 is emulated and many times slower than float32."""
+    """Whether the hardware supports bfloat16. Emulated, it is many times slower than float32."""
     import torch
 
     if device.startswith("cuda"):
@@ -37,7 +37,7 @@ def has_fast_bfloat16(device: str) -> bool:
 
 
 def precision(device: str) -> str:
-    """The number format that a pretrained model predicts in there. It changes the answers."""
+    """Name the number format that a pretrained model predicts in on this device. It changes the answers."""
     return "bfloat16" if device.startswith("cuda") and has_fast_bfloat16(device) else "float32"
 
 

@@ -7,7 +7,7 @@ Value = TypeVar("Value")
 
 
 class lazy(Generic[Value]):
-    """Python 3.11's `cached_property` has one lock for all instances, so one download would hold up every model."""
+    """A `cached_property` without Python 3.11's shared lock, under which one download holds up every model."""
 
     def __init__(self, compute: Callable[[Any], Value]) -> None:
         self.compute = compute

@@ -27,7 +27,7 @@ def unpack_int8(model: nn.Module) -> None:
 
 
 def store_frozen_as(model: nn.Module, dtype: torch.dtype) -> None:
-    """Autocast would convert each frozen weight at every step."""
+    """Convert the frozen linear layers once, since autocast would convert them at every step."""
     for layer in model.modules():
         if type(layer) is nn.Linear and not layer.weight.requires_grad:
             layer.to(dtype)
@@ -46,7 +46,7 @@ class PackedLinear(nn.Linear):
 
 
 def pack_for_cpu(model: nn.Module) -> None:
-    """Same answers, and up to twice the speed of torch's default kernels, which favour one maker's processors."""
+    """Move linear layers to oneDNN's kernels, which give the same answers at up to twice the speed on x86."""
     on_x86 = platform.machine().lower() in ("x86_64", "amd64")
     if not (on_x86 and torch.backends.mkldnn.is_available() and hasattr(torch.ops.mkldnn, "_reorder_linear_weight")):
         return

@@ -32,7 +32,7 @@ class ModelCache:
         self._loading: defaultdict[Hashable, threading.Lock] = defaultdict(threading.Lock)
 
     def get(self, key: Hashable, load: Callable[[], Loaded], size: Callable[[Loaded], int] | None = None) -> Loaded:
-        """`size` gives the loaded thing's bytes; by default they are those of the torch modules in it."""
+        """Return the model under `key`, loading it if need be. `size` counts its bytes, by default its weights'."""
         with self._lock:
             loading = self._loading[key]
         with loading:

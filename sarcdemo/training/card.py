@@ -9,7 +9,7 @@ from sarcdemo.runtime.checkpoint import CARD, Checkpoint, Manifest
 
 
 def write_card(checkpoint: Checkpoint, scores: Sequence[Mapping[str, Any]] = (), failures: Sequence[str] = ()) -> None:
-    """`scores` are records of `sarcdemo eval --json`; `failures` are sentences about what it gets wrong."""
+    """Write the card. `scores` are records of `sarcdemo eval --json`, and `failures` say what it gets wrong."""
     manifest, name = checkpoint.manifest, checkpoint.folder.name
     warnings = [f"On {score['dataset']}: {warning}" for score in scores for warning in score["warnings"]]
     parts = [
@@ -56,18 +56,13 @@ def _scores(manifest: Manifest, name: str, scores: Sequence[Mapping[str, Any]]) 
     yield _table(
         ("test set", "rows", "macro F1", "sarcastic F1"),
         [
-            (
-                score["dataset"],
-                f"{score['n']:,}",
-                _with_interval(score, "f1_macro"),
-                _with_interval(score, "f1_sarcastic"),
-            )
+            (score["dataset"], f"{score['n']:,}", _interval(score, "f1_macro"), _interval(score, "f1_sarcastic"))
             for score in scores
         ],
     )
 
 
-def _with_interval(score: Mapping[str, Any], metric: str) -> str:
+def _interval(score: Mapping[str, Any], metric: str) -> str:
     low, high = score["intervals"][metric]
     return f"{100 * score[metric]:.1f} ({100 * low:.1f} to {100 * high:.1f})"
 

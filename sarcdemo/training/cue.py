@@ -39,7 +39,7 @@ def learn(spec: CueSpec, recipe: Recipe, workspace: Workspace) -> Learned:
 
 
 def _only_source(recipe: Recipe) -> str:
-    """A key that this protocol would ignore is refused."""
+    """Return the recipe's one dataset, and refuse any key that this protocol would ignore."""
     source = recipe.data[0]
     if recipe.data != (DataSource(dataset=source.dataset),):
         raise InputError(

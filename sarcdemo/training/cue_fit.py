@@ -96,7 +96,7 @@ def _kept_prompts(towers: Towers, spec: CueSpec, posts: "_Posts") -> Prompts:
 
 
 class _Posts:
-    """Shots made ready once. The pixels wait on disk, since those of a whole dataset take 3 GB."""
+    """The shots' texts, labels and pixels. The pixels wait on disk, since those of a whole dataset take 3 GB."""
 
     def __init__(self, shots: Shots, towers: Towers, spec: CueSpec, folder: Path) -> None:
         self.towers, self.spec = towers, spec
@@ -132,7 +132,7 @@ class _Posts:
         )
 
     def plain_features(self) -> tuple[Tensor, Tensor]:
-        """CLIP's own for the captions and for the pictures; zero where there is none."""
+        """Return CLIP's features of the captions and of the pictures, without prompts; zero where there is none."""
         if self._features is None:
             captions, pictures = map(torch.cat, zip(*self._encoded(), strict=True))
             self._features = captions * self.captioned[:, None], pictures

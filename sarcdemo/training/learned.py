@@ -19,7 +19,7 @@ class Workspace:
     compile: bool = False  # run the model's layers through torch.compile
 
     def state_file(self, *identity: object) -> Path:
-        """A saved state is resumed only for the same `identity`, so give the data's hash."""
+        """Name the file of the training state. It is resumed only for the same `identity`, such as a data hash."""
         return self.folder / f"state-{'-'.join(map(str, identity))}.safetensors"
 
 
@@ -31,7 +31,7 @@ class Learned:
 
 
 def caution(history: Mapping[str, Any]) -> str | None:
-    """What to tell the user of a run that ended no better than it began."""
+    """Return a warning for a run that ended no better than guessing."""
     if history.get("f1_macro", 1) > GUESSING_F1:
         return None
     return "On its validation rows it does little or no better than guessing. Give it more rows or more epochs."

@@ -115,7 +115,7 @@ def _blended(weights: dict[str, torch.Tensor], others: dict[str, torch.Tensor], 
 
 
 def bucketed(lengths: Sequence[int], batch_size: int, chance: random.Random) -> list[list[int]]:
-    """Every row once, in batches of similar length, in a random order."""
+    """Split the rows into batches of similar length, in a random order."""
     order = chance.sample(range(len(lengths)), len(lengths))
     bucket = batch_size * BATCHES_IN_A_BUCKET
     for start in range(0, len(order), bucket):
@@ -173,7 +173,7 @@ class _Stepper:
         return loss.item()
 
     def _gradients(self, rows: Rows, batch: list[int]) -> torch.Tensor:
-        """When memory runs out the batch is taken in smaller parts, whose gradients add up to the same."""
+        """Compute the batch's gradients and loss, in smaller parts that add up to the same if memory runs out."""
         mine = shard(batch)
         while True:
             self.optimizer.zero_grad()
@@ -182,9 +182,8 @@ class _Stepper:
                 for start in range(0, len(mine), self.rows_at_once):
                     part = mine[start : start + self.rows_at_once]
                     targets = torch.tensor([float(rows.targets[position]) for position in part], device=self.device)
-                    loss = binary_cross_entropy_with_logits(self._run(rows, part), targets, reduction="sum") / len(
-                        batch
-                    )
+                    logits = self._run(rows, part)
+                    loss = binary_cross_entropy_with_logits(logits, targets, reduction="sum") / len(batch)
                     loss.backward()
                     total += loss.detach()
                 return total

@@ -31,7 +31,7 @@ class DataSource(Section):
 
 
 class Schedule(Section):
-    """The defaults are the LoRA paper's."""
+    """The [schedule] table: how long and how fast to train. The defaults are the LoRA paper's."""
 
     epochs: PositiveInt = 10
     patience: PositiveInt = 3  # epochs without a better validation macro F1
@@ -47,7 +47,7 @@ class Schedule(Section):
 class Recipe(Section):
     name: str
     summary: str = ""  # the line under the detector's name; written from the recipe if empty
-    model: dict[str, Any]  # checked by the Spec of its `kind`
+    model: dict[str, Any]  # checked by the spec of its `kind`
     data: tuple[DataSource, ...] = Field(min_length=1)
     keep_out: tuple[str, ...] = ()  # datasets whose test rows are dropped from `data`, besides those of `data` itself
     augment: float = Field(default=0.0, ge=0, le=1)  # the chance of each change to a post's surface, such as its casing
@@ -139,7 +139,7 @@ def _is_stage(name: str | None) -> bool:
 
 
 def _absolute(name: str, folder: Path = Path()) -> str:
-    """A file's or folder's full path, so that a job finds it from anywhere. Any other name stays as it is."""
+    """Make a path absolute, so that a job finds it from anywhere. Any other name stays as it is."""
     path = folder / Path(name).expanduser()
     return str(path.resolve()) if name not in DATASETS and path.exists() else name
 
@@ -149,7 +149,7 @@ def shipped_recipes() -> dict[str, Path]:
 
 
 def load_recipe(name_or_path: str | Path) -> Recipe:
-    """A shipped recipe by name, or a TOML file. Data files and model folders may be given relative to that file."""
+    """Load a shipped recipe by name, or a TOML file, whose data files and model folders may be relative to it."""
     known = shipped_recipes()
     if name_or_path in known:
         return read_toml(known[str(name_or_path)], Recipe)

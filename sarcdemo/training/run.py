@@ -1,4 +1,4 @@
-"""From a recipe to a checkpoint."""
+"""Trains a recipe into a checkpoint."""
 
 import os
 import shutil
@@ -94,7 +94,7 @@ def _learn(recipe: Recipe, workspace: Workspace) -> Learned:
 
 
 def train_once(recipe: Recipe, *, compile: bool = False) -> Checkpoint:
-    """The checkpoint of this very recipe, for a suite or a stage: trained if need be, and in no detector list."""
+    """Return this recipe's checkpoint for a suite or a stage, training it if need be. No detector list has it."""
     ready = _after_stages(recipe, compile)
     names = [*(source.dataset for source in recipe.data), *recipe.keep_out]
     data = [catalog.load_for_training(name).sha256 for name in names]
@@ -109,7 +109,7 @@ def train_once(recipe: Recipe, *, compile: bool = False) -> Checkpoint:
 
 
 def _after_stages(recipe: Recipe, compile: bool) -> Recipe:
-    """The recipe with a trained checkpoint in the place of each stage."""
+    """Train the recipe's stages, and return it with a checkpoint in the place of each."""
     trained = {role: str(train_once(stage, compile=compile).folder) for role, stage in recipe.stages().items()}
     return recipe.model_copy(update=trained)
 

@@ -124,7 +124,7 @@ def test_a_class_cue_averages_only_the_prompts_that_reach_each_place(towers):
 
 
 def test_a_cut_caption_is_told_from_one_that_just_fits(towers):
-    assert towers.is_cut(["red " * 22, "red " * 23], slots=8) == [False, True]
+    assert towers.is_truncated(["red " * 22, "red " * 23], slots=8) == [False, True]
 
 
 def test_padding_shows_all_of_a_tall_picture(towers):

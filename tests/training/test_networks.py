@@ -33,7 +33,7 @@ def test_a_network_learns_and_ignores_padding(name, tmp_path):
     rows = model.encode(["oh", "", "i heard, the bus is late", "unknown words " * 200])
     alone = [model.logits([row])[0] for row in rows]
     assert model(**model.collate(rows)).tolist() == pytest.approx(alone, abs=1e-4)
-    assert [row.cut for row in rows] == [False, False, False, True]
+    assert [row.truncated for row in rows] == [False, False, False, True]
 
 
 def test_the_vocabulary_holds_no_test_word(tmp_path):

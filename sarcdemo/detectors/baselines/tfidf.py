@@ -20,7 +20,7 @@ class Tfidf(Detector):
     learns_from_pool = True
 
     def __init__(self, pool: str) -> None:
-        summary = f"A floor: TF-IDF and logistic regression, fitted to the training rows of {pool}."
+        summary = f"A trivial baseline: TF-IDF and logistic regression, fitted to the training rows of {pool}."
         self.info = DetectorInfo(NAME, summary, trained_on=(pool,))
         self._pool = pool
 
@@ -38,12 +38,8 @@ class Tfidf(Detector):
         return rows
 
     @cached_property
-    def _fingerprint(self) -> str:
-        return digest({"rule": NAME, "version": 1, "rows": self._training_rows})
-
-    @property
     def fingerprint(self) -> str:
-        return self._fingerprint
+        return digest({"rule": NAME, "version": 1, "rows": self._training_rows})
 
     def answer(self, posts: Sequence[Post]) -> list[Prediction]:
         model = MODELS.get((NAME, self.fingerprint), self._fit, size=lambda fitted: len(pickle.dumps(fitted)))

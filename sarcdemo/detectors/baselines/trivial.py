@@ -1,4 +1,4 @@
-"""The floors: rules so plain that a detector which does not beat them has shown nothing."""
+"""The trivial baselines: rules so plain that a detector which does not beat them has shown nothing."""
 
 from collections.abc import Callable, Sequence
 from hashlib import blake2b
@@ -14,17 +14,17 @@ ANSWERS = {True: Prediction("ok", SARCASTIC), False: Prediction("ok", NON_SARCAS
 
 
 def _coin(post: Post, seed: int) -> bool:
-    """A function of the post, so that it falls the same way alone and in any batch."""
+    """Toss a coin that depends on the post, so that it falls the same way alone and in any batch."""
     identity = f"{seed}:{post.image.sha256 if post.image else ''}:{post.text}"
     return blake2b(identity.encode(), digest_size=1).digest()[0] < 128
 
 
 RULES: dict[str, tuple[str, Callable[[Post, int], bool]]] = {
-    "baseline/always": ("A floor: calls every post sarcastic.", lambda post, seed: True),
-    "baseline/never": ("A floor: calls no post sarcastic.", lambda post, seed: False),
-    RANDOM: ("A floor: tosses a seeded coin for each post.", _coin),
+    "baseline/always": ("A trivial baseline: calls every post sarcastic.", lambda post, seed: True),
+    "baseline/never": ("A trivial baseline: calls no post sarcastic.", lambda post, seed: False),
+    RANDOM: ("A trivial baseline: tosses a seeded coin for each post.", _coin),
     "baseline/hashtag": (
-        "A floor: sarcastic if the post has a tag such as #sarcasm, #irony or #not.",
+        "A trivial baseline: sarcastic if the post has a tag such as #sarcasm, #irony or #not.",
         lambda post, seed: GIVEAWAY_TAG.search(post.text) is not None,
     ),
 }

@@ -40,7 +40,7 @@ class BackboneClassifier(TextModel):
     def __init__(
         self, spec: BackboneSpec, snapshot: hub.Snapshot, *, keep_int8: bool = False, dtype: Any = None
     ) -> None:
-        """Without `keep_int8`, an 8-bit backbone keeps its rounded weights but multiplies in floating point."""
+        """Load the backbone. Without `keep_int8`, 8-bit weights stay rounded but multiply in floating point."""
         super().__init__()
         self.tokenizer = hub.load_tokenizer(snapshot)
         self._tokenizing = threading.Lock()  # a fast tokenizer fails when two threads set its truncation
@@ -77,11 +77,11 @@ class BackboneClassifier(TextModel):
         cleaned = [CLEANERS[self.spec.cleaning](text) for text in texts]
         limit, eos = self.spec.max_tokens, self.tokenizer.eos_token_id
         with self._tokenizing:
-            # One token past the limit tells a text that was cut from one that just fits.
+            # One token past the limit tells a truncated text from one that just fits.
             rows = self.tokenizer(cleaned, truncation=True, max_length=limit + 1, split_special_tokens=True).input_ids
         if self.spec.pooling == "eos":
             rows = [ids if ids[-1:] == [eos] else [*ids, eos] for ids in rows]
-        # A cut row keeps its closing token.
+        # A truncated row keeps its closing token.
         return [
             Encoded([*ids[: limit - 1], ids[-1]], True) if len(ids) > limit else Encoded(ids, False) for ids in rows
         ]
@@ -98,7 +98,7 @@ class BackboneClassifier(TextModel):
             return self.head(pooled).squeeze(-1)
 
     def freeze(self) -> "BackboneClassifier":
-        """Become the model that predicts: in float32, so that no batch moves a post's score."""
+        """Prepare the model for prediction, in float32 so that a post's score does not depend on its batch."""
         from peft.tuners.lora import LoraLayer
 
         self.requires_grad_(False).eval()

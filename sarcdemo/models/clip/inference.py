@@ -23,7 +23,7 @@ class Logits:
     whole: float
     without_picture: float
     without_caption: float
-    cut: bool
+    truncated: bool
 
 
 def load(weights: Weights, spec: CueSpec, checkpoint: Checkpoint | None) -> ClipClassifier:
@@ -43,16 +43,16 @@ def run(model: ClipClassifier, posts: Sequence[Post]) -> list[Logits]:
         caption, picture = model.features(**model.inputs(batch))
         nothing = torch.zeros_like(caption)
         logits = model.decide(torch.cat([caption, caption, nothing]), torch.cat([picture, nothing, picture]))
-        cut = model.towers.is_cut([post.text for post in batch], model.slots)
+        truncated = model.towers.is_truncated([post.text for post in batch], model.slots)
         return [
-            Logits(whole, without_picture, without_caption, was_cut and model.spec.reads_captions)
-            for whole, without_picture, without_caption, was_cut in zip(*logits.view(3, -1).tolist(), cut, strict=True)
+            Logits(whole, no_picture, no_caption, long and model.spec.reads_captions)
+            for whole, no_picture, no_caption, long in zip(*logits.view(3, -1).tolist(), truncated, strict=True)
         ]
 
     return by_length([1] * len(posts), run_batch, POSTS_AT_ONCE)
 
 
 def probe_logits(model: ClipClassifier, texts: Sequence[str]) -> list[float]:
-    """With a fixed picture, so that a change in either tower shows."""
+    """Score the probe texts with a fixed picture, so that a change in either tower shows."""
     picture = load_picture(Image.linear_gradient("L"))
     return [logits.whole for logits in run(model, [Post(text, picture) for text in texts])]

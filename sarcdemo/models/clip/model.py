@@ -15,7 +15,7 @@ HIDDEN = 128  # of the MLPs that turn text prompts into picture prompts, and of 
 
 
 class ClipClassifier(nn.Module):
-    """Unit-length features of the caption and the picture, zero for a part that is missing, then `decide`."""
+    """Classifies a post from unit-length features of its caption and picture, which are zero for a missing part."""
 
     slots = 0  # places in the text that prompts take
 
@@ -24,11 +24,11 @@ class ClipClassifier(nn.Module):
         self.towers, self.spec = towers, spec
 
     def prompts(self) -> tuple[Tensor | None, Tensor | None]:
-        """For the text tower and for the picture tower."""
+        """Return the learnable prompts of the text tower and of the picture tower."""
         return None, None
 
     def decide(self, caption: Tensor, picture: Tensor) -> Tensor:
-        """The logit of sarcastic."""
+        """Return each post's logit of being sarcastic."""
         raise NotImplementedError
 
     def inputs(self, posts: Sequence[Post]) -> dict[str, Tensor]:
@@ -51,7 +51,7 @@ class ClipClassifier(nn.Module):
         return caption, picture
 
     def forward(self, **inputs: Tensor) -> Tensor:
-        """From `inputs`, or from features worked out before if there are no prompts to change them."""
+        """Return logits from `inputs`, or from features worked out before if there are no prompts to change them."""
         return self.decide(**inputs) if "caption" in inputs else self.decide(*self.features(**inputs))
 
 
@@ -65,7 +65,7 @@ def _deep_prompts(towers: Towers, spec: CueSpec) -> nn.Parameter | None:
 
 
 def _nearer_the_first(fused: Tensor, class_cues: Tensor, scale: Tensor) -> Tensor:
-    """The logit that a softmax over the two scaled cosines comes to."""
+    """Return the logit of a softmax over the scaled cosines with the two class cues."""
     cosines = normalize(fused) @ normalize(class_cues).T
     return scale * (cosines[:, 0] - cosines[:, 1])
 
@@ -105,7 +105,7 @@ class CueModel(ClipClassifier):
 
 
 class UntrainedModel(ClipClassifier):
-    """CLIP as it comes: each class is the mean of its encoded prompts."""
+    """Zero-shot CLIP, where each class is the mean of its encoded prompts."""
 
     def __init__(self, towers: Towers, spec: CueSpec) -> None:
         super().__init__(towers, spec)

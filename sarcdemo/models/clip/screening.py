@@ -11,7 +11,7 @@ from sarcdemo.models.clip.towers import Towers
 
 
 def similarities(prompts: Tensor, posts: Tensor, kind: Similarity) -> Tensor:
-    """A row for each prompt and a column for each post. Greater is nearer."""
+    """Measure how near each prompt (a row) is to each post (a column). Greater is nearer."""
     if kind == "euclidean":
         return -torch.cdist(prompts, posts)
     if kind == "pearson":
@@ -21,7 +21,7 @@ def similarities(prompts: Tensor, posts: Tensor, kind: Similarity) -> Tensor:
 
 @torch.no_grad()
 def screen(towers: Towers, spec: CueSpec, views: Sequence[tuple[Tensor, Sequence[str]]]) -> Prompts:
-    """The best `top_n` of each label, best first. A view is the features and labels of the captions, or pictures."""
+    """Rank each label's prompts and keep `top_n`. A view is the features and labels of captions, or of pictures."""
     kept = {}
     for label, prompts in spec.discrete_prompts().items():
         encoded = towers.encode_texts(towers.tokenize(prompts)).cpu()

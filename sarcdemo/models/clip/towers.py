@@ -23,7 +23,7 @@ _in_use: WeakValueDictionary[Weights, "Towers"] = WeakValueDictionary()
 
 
 class Towers:
-    """Not a torch module, so that a model that uses it neither saves it nor switches it to training mode."""
+    """CLIP's text and picture encoders. Not a torch module, so that a model on top neither saves nor trains it."""
 
     def __init__(self, clip: Any, tokenizer: Any) -> None:
         self.clip, self.tokenizer = clip.eval().requires_grad_(False), tokenizer
@@ -56,18 +56,18 @@ class Towers:
         return self.clip.logit_scale.exp()
 
     def tokenize(self, texts: Sequence[str], slots: int = 0) -> Tensor:
-        """Padded, and cut so as to leave `slots` places for prompts."""
+        """Turn texts into padded ids, truncated so as to leave `slots` places for prompts."""
         if (room := self._text.context_length - slots) < 8:
             raise InputError(f"{slots} prompt tokens leave this CLIP no room for the text. Use fewer.")
         return self.tokenizer(list(texts), context_length=room)
 
-    def is_cut(self, texts: Sequence[str], slots: int = 0) -> list[bool]:
-        """The tokenizer does not say. A text is too long if, even with one more place, another word changes nothing."""
+    def is_truncated(self, texts: Sequence[str], slots: int = 0) -> list[bool]:
+        """Whether each text is too long: even with one more place, another word then changes none of its ids."""
         longer = self.tokenize([f"{text} x" for text in texts], slots - 1)
         return (self.tokenize(texts, slots - 1) == longer).all(dim=1).tolist()
 
     def pixels(self, picture: Picture, fit: str) -> Tensor:
-        """As bytes, height by width by colour."""
+        """Resize a picture for CLIP, and return its bytes as height by width by colour."""
         image, size = to_pil(picture), self.picture_shape[::-1]
         if fit == "crop":
             return torch.from_numpy(np.array(ImageOps.fit(image, size)))
@@ -78,7 +78,7 @@ class Towers:
         return torch.from_numpy(np.array(canvas))
 
     def encode_texts(self, ids: Tensor, prompts: Tensor | None = None) -> Tensor:
-        """`prompts` is layers by length by width: each layer's take the place of what the layer before left there."""
+        """Encode token ids. `prompts` is layers by length by width, and each layer's replace those of the last."""
         ids = ids.to(self.device)
         if self._causal:
             ends = ids.argmax(dim=1)
@@ -88,7 +88,7 @@ class Towers:
         return self.encode_embeddings(self._text.token_embedding(ids), ends, prompts)
 
     def mean_embeddings(self, texts: Sequence[str], slots: int) -> Tensor:
-        """One sequence whose token at each place is the mean of the texts that reach so far."""
+        """Average texts into one sequence, whose token at each place is the mean of the texts that reach so far."""
         ids = self.tokenize(texts, slots).to(self.device)
         embedded = self._text.token_embedding(ids)
         if not self._causal:  # such a tower reads its padding too
@@ -143,7 +143,7 @@ def _projected(x: Tensor, projection: Any) -> Tensor:
 
 
 def load_towers(weights: Weights) -> Towers:
-    """Models on the same CLIP share one copy, for as long as any of them is loaded."""
+    """Load a CLIP. Models on the same one share a copy, for as long as any of them is loaded."""
     with LOADING:
         towers = _in_use.get(weights)
         if towers is None:

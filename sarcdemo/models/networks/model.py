@@ -12,14 +12,14 @@ UNKNOWN = 1  # 0 is padding, and the vocabulary starts at 2
 FILTER_WIDTHS = (3, 4, 5)
 
 
-def _greatest(states: Tensor, lengths: Tensor) -> Tensor:
+def _max_pool(states: Tensor, lengths: Tensor) -> Tensor:
     """Each feature's maximum over a row's own positions."""
     padding = torch.arange(states.shape[1], device=states.device) >= lengths[:, None]
     return states.masked_fill(padding[..., None], -torch.inf).amax(1)
 
 
 class TextCnn(nn.Module):
-    """Kim, 2014. The convolutions are wide, so a post shorter than a filter needs no special case."""
+    """The convolutional encoder of Kim, 2014. Wide convolutions let it read a post shorter than a filter."""
 
     def __init__(self, spec: NetworkSpec) -> None:
         super().__init__()
@@ -30,7 +30,7 @@ class TextCnn(nn.Module):
 
     def forward(self, words: Tensor, lengths: Tensor) -> Tensor:
         found = [
-            _greatest(convolve(words.mT).relu().mT, lengths + width - 1)
+            _max_pool(convolve(words.mT).relu().mT, lengths + width - 1)
             for convolve, width in zip(self.filters, FILTER_WIDTHS, strict=True)
         ]
         return torch.cat(found, 1)
@@ -43,11 +43,11 @@ class Lstm(nn.Module):
         self.lstm = nn.LSTM(spec.embedding_size, spec.hidden_size, batch_first=True)
 
     def forward(self, words: Tensor, lengths: Tensor) -> Tensor:
-        return _greatest(self.lstm(words)[0], lengths)
+        return _max_pool(self.lstm(words)[0], lengths)
 
 
 class BiLstm(nn.Module):
-    """Two LSTMs, since torch's own two-way one would read the padding before the last word."""
+    """Reads both ways with two LSTMs, since torch's two-way one would read the padding before the last word."""
 
     def __init__(self, spec: NetworkSpec) -> None:
         super().__init__()
@@ -61,7 +61,7 @@ class BiLstm(nn.Module):
 
 
 class AttentionLstm(nn.Module):
-    """After Wang et al., 2016. As in SarcasmBench, the aspect is the mean word vector, joined to every word."""
+    """The attention LSTM of Wang et al., 2016. As in SarcasmBench, the aspect is the mean word vector."""
 
     def __init__(self, spec: NetworkSpec) -> None:
         super().__init__()

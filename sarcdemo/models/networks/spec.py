@@ -27,5 +27,5 @@ class NetworkSpec(Section):
     vocabulary: tuple[str, ...] = ()  # taken from the training rows if empty
 
     def words(self, text: str) -> list[str]:
-        """In lower case, with all links as one word and all user names as another."""
+        """Split a text into lower-case words, with all links as one word and all user names as another."""
         return ["".join(groups) for groups in WORD.findall(CLEANERS[self.cleaning](text).lower())]
