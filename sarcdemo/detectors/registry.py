@@ -29,7 +29,7 @@ FAMILIES: dict[str, Family] = {
     "openai": Family(api_family.build, api_family.listed),
     "anthropic": Family(api_family.build, api_family.listed),
     "classifier": Family(classifier.build),
-    "vote": Family(lambda name, options: vote.build(name, options)),
+    "vote": Family(lambda name, options: vote.build(name, options, load)),
     "baseline": Family(trivial.build, trivial.listed),
 }
 

@@ -17,7 +17,6 @@ from sarcdemo.core import (
     digest,
     label_of,
 )
-from sarcdemo.detectors import registry
 from sarcdemo.detectors.picture_words import reading_pictures
 from sarcdemo.errors import InputError
 from sarcdemo.settings import settings
@@ -81,7 +80,7 @@ class Vote(Detector):
         return None if None in counts else max(count or 0 for count in counts)
 
 
-def build(name: str, options: Options, load: Callable[[str, Options], Detector] = registry.load) -> Detector:
+def build(name: str, options: Options, load: Callable[[str, Options], Detector]) -> Detector:
     aliases = settings().aliases
     names = [part.strip() for part in name.removeprefix(PREFIX).split("+")]
     meant = [aliases.get(each, each) for each in names]
