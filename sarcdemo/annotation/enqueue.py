@@ -62,7 +62,7 @@ def enqueue_file(path: Path, detector_names: Sequence[str] = (), text_column: st
 
 
 def _verdicts_in(row: posts.PostRow) -> list[Verdict]:
-    if (label := next((each for each in LABELS if each == row.under("sarcasm_label")), None)) is None:
+    if (label := row.under("sarcasm_label")) not in LABELS:
         return []
     try:
         prediction = Prediction("ok", label, float(row.under("sarcasm_score").replace(",", ".")))

@@ -16,7 +16,7 @@ MAX_TEXT_CHARACTERS = 20_000
 
 
 def digest(value: Any) -> str:
-    """A stable hash of any JSON value."""
+    """Hash any JSON value, the same way on every machine."""
     return hashlib.sha256(json.dumps(value, sort_keys=True, separators=(",", ":")).encode()).hexdigest()
 
 
@@ -25,7 +25,7 @@ def label_of(sarcastic: bool) -> Label:
 
 
 def text_key(text: str) -> str:
-    """What two texts share when they differ only in case, punctuation and spacing: the test for a duplicate."""
+    """Reduce a text to what is left without its case, punctuation and spacing."""
     return "".join(filter(str.isalnum, text.casefold())) or "".join(text.split())
 
 

@@ -12,7 +12,7 @@ from sarcdemo.data import tables
 from sarcdemo.data.datasets.sampling import shuffled_positions
 from sarcdemo.files import sha256_of
 from sarcdemo.labelling.formatting import counted, duration
-from sarcdemo.labelling.request import Request, chunks
+from sarcdemo.labelling.request import Request, in_chunks
 from sarcdemo.predicting import prediction_cache
 from sarcdemo.settings import settings
 
@@ -54,14 +54,14 @@ class Plan:
 def plan(request: Request) -> Plan:
     """Count the work, time and cost. It reads the whole file, so that a fault in the last row shows now."""
     started = time.monotonic()
-    table = tables.read(request.source, request.sheet)
-    sha256 = sha256_of(table.path)
-    text_column = tables.find_text_column(table, request.text_column)
+    file = request.read_source()
+    sha256 = sha256_of(file.table.path)
+    text_column = file.reading.columns.text
     detector = request.load_detector()
     seen, spending = _Seen(), Estimate()
     rows = without_text = to_predict = 0
     trial: list[Post] = []
-    for chunk, posts in chunks(table, text_column):
+    for chunk, posts in in_chunks(file):
         tables.check_fits(request.output, chunk, rows_before=rows)
         rows += len(chunk)
         without_text += sum(not post.text.strip() for post in posts)
@@ -69,14 +69,14 @@ def plan(request: Request) -> Plan:
         to_predict += len(wanted)
         spending += detector.estimate(wanted)
         trial = trial or [wanted[position] for position in shuffled_positions(len(wanted), 0)[: sum(TRIAL_SIZES)]]
-        progress.report(f"Reading {table.path.name}", rows)
+        progress.report(f"Reading {file.table.path.name}", rows)
     seconds = time.monotonic() - started  # the job reads the file once more
     if detector.info.remote:
         seconds += spending.calls * SECONDS_A_CALL / settings().api.concurrency
     else:
         seconds += to_predict * _seconds_a_post(detector, trial)
     settled = request.model_copy(update={"text_column": text_column, "rows": rows, "sha256": sha256})
-    return Plan(settled, table.notes, without_text, to_predict, spending, seconds)
+    return Plan(settled, tuple(file.reading.lines()), without_text, to_predict, spending, seconds)
 
 
 class _Seen:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from pydantic import NonNegativeFloat, NonNegativeInt
 
-from sarcdemo.core import Detector, Mode, Options, Post
+from sarcdemo.core import DEFAULT_MODE, Detector, Options, Post
 from sarcdemo.data import posts, tables
 from sarcdemo.detectors import registry
 from sarcdemo.errors import InputError, UnavailableError
@@ -18,7 +18,7 @@ class Request(posts.ReadOptions):
     source: Path
     output: Path  # a relative one is inside the job's folder
     detector: str
-    mode: Mode = "zero-shot"
+    mode: str = DEFAULT_MODE
     pool: str = Options().pool
     max_calls: NonNegativeInt | None = None
     max_dollars: NonNegativeFloat | None = None
@@ -46,7 +46,3 @@ def in_chunks(file: posts.PostFile) -> Iterator[tuple[list[tables.Row], list[Pos
     rows = file.rows()
     while chunk := list(islice(rows, CHUNK_ROWS)):
         yield [row.cells for row in chunk], [row.post() for row in chunk]
-
-
-def chunks(table: tables.Table, text_column: str) -> Iterator[tuple[list[tables.Row], list[Post]]]:
-    return in_chunks(posts.PostFile(table, posts.ReadOptions(text_column=text_column)))

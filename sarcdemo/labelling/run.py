@@ -12,7 +12,7 @@ from sarcdemo.data.datasets.sampling import shuffled_positions
 from sarcdemo.errors import SarcdemoError
 from sarcdemo.files import sha256_of, validated
 from sarcdemo.labelling.formatting import counted
-from sarcdemo.labelling.request import Request, chunks
+from sarcdemo.labelling.request import Request, in_chunks
 from sarcdemo.labelling.tally import ADDED_COLUMNS, Tally
 from sarcdemo.predicting import prediction_cache
 from sarcdemo.predicting.cap import Cap
@@ -26,14 +26,15 @@ def run_job(request: dict[str, Any], folder: Path) -> dict[str, Any]:
     asked = validated(Request, request, "The label job")
     output = folder / asked.output
     tables.check_output(output, asked.source)
-    table = tables.read(asked.source, asked.sheet)
+    file = asked.read_source()
+    table = file.table
     if asked.sha256 and asked.sha256 != sha256_of(table.path):
         raise SarcdemoError(f"{table.path.name} has changed since its time and cost were checked. Label it again.")
-    text_column = tables.find_text_column(table, asked.text_column)
+    text_column = file.reading.columns.text
     labeller, tally = _Labeller(asked, asked.rows or table.row_count), Tally()
 
     def labelled_rows() -> Iterator[tables.Row]:
-        for rows, posts in chunks(table, text_column):
+        for rows, posts in in_chunks(file):
             for row, post, answer in zip(rows, posts, labeller.predict(posts), strict=True):
                 score = None if answer.score is None else round(answer.score, SCORE_DIGITS)
                 tally.add(post.text, answer.label, score, answer.status)

@@ -68,7 +68,7 @@ class Mix:
     def described(self) -> list[TrainingData]:
         described = []
         for part in {part.source.dataset: part for part in self.parts}.values():
-            rows = [[row.post.text, row.label, *row.post.context] for row in self.used(part.source.dataset)]
+            rows = [[row.post.text, row.label, *row.post.details] for row in self.used(part.source.dataset)]
             known = catalog.DATASETS.get(part.source.dataset)
             licence = known.licence if known else ""
             described.append(TrainingData(dataset=part.name, rows=len(rows), sha256=digest(rows), licence=licence))

@@ -30,7 +30,7 @@ def dataset_of(name: str, train: Iterable[Example], validation: Iterable[Example
 
 def _identity(example: Example) -> list[object]:
     post = example.post
-    return [post.text, post.image.sha256 if post.image else None, example.label, example.reasoning, *post.context]
+    return [post.text, post.image.sha256 if post.image else None, example.label, example.reasoning, *post.details]
 
 
 def strip_tags(text: str) -> str:
