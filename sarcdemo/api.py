@@ -18,7 +18,7 @@ def load(
     generate: bool = False,
     int8: bool = False,
 ) -> Detector:
-    """A detector by its name or folder; the default one if none is named. Its model loads at the first `predict`.
+    """Load a detector by its name or folder, or the default one. Its model loads at the first `predict`.
 
     The keywords are those of `sarcdemo eval`. A detector ignores the ones that do not apply to it.
     """
@@ -31,7 +31,7 @@ def load(
 
 
 def load_picture(source: str | PathLike[str] | bytes) -> Picture:
-    """A picture for `Post(text, image)`, from a file or its bytes: upright, and without its metadata."""
+    """Load a picture for `Post(text, image)`, from a file or its bytes: upright, and without its metadata."""
     from sarcdemo.data.pictures import loading
 
     return loading.load_picture(source if isinstance(source, bytes) else fspath(source))

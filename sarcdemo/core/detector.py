@@ -86,7 +86,7 @@ class Detector(ABC):
         """Predict checked posts, in order. One post's failure is a status; raise only when no post can succeed."""
 
     def predict(self, posts: Iterable[Post | str]) -> list[Prediction]:
-        """One prediction for each text or Post, in the same order."""
+        """Predict each text or Post, in the same order."""
         if isinstance(posts, str | Post):
             raise InputError("predict takes a list of posts. Put a single post in a list.")
         # A table or a dict would give its column names, and a set has no order to match the answers to.
@@ -100,14 +100,14 @@ class Detector(ABC):
         return self.answer(checked) if checked else []
 
     def stream(self, posts: Sequence[Post]) -> Iterator[list[tuple[int, Prediction]]]:
-        """Groups of (position, prediction) as they arrive, in any order, so that a job can store each at once."""
+        """Yield groups of (position, prediction) as they arrive, in any order, so that a job can store each."""
         by_length = sorted(range(len(posts)), key=lambda position: len(posts[position].text))
         for start in range(0, len(posts), self.chunk_size):
             chunk = by_length[start : start + self.chunk_size]
             yield list(zip(chunk, self.answer([posts[position] for position in chunk]), strict=True))
 
     def parts(self) -> Sequence["Detector"]:
-        """The single detectors that it is made of, or itself. Each part's answers are stored and paid for once."""
+        """List the single detectors that it is made of, or itself. A part's answers are stored and paid for once."""
         return [self]
 
     def combine(self, answers: Sequence[Prediction]) -> Prediction:
@@ -123,9 +123,9 @@ class Detector(ABC):
         self.keep_out = keys
 
     def word_attributions(self, post: Post) -> list[tuple[str, float]] | None:
-        """The text in pieces, each with how far it moved the score towards sarcastic; None if this kind cannot tell."""
+        """Split the text into pieces, each with how far it raised the score. None if this kind cannot tell."""
         return None
 
     def count_seen(self, posts: Sequence[Post]) -> int | None:
-        """How many of these posts it was trained on; None when its training rows are unknown."""
+        """Count the posts that it was trained on; None when its training rows are unknown."""
         return None

@@ -38,7 +38,7 @@ class Prediction:
         object.__setattr__(self, "demonstrations", tuple(self.demonstrations))
 
     def record(self) -> dict[str, Any]:
-        """As JSON values. `Prediction(**record)` reads it back."""
+        """Convert it to JSON values. `Prediction(**record)` reads it back."""
         values = {part.name: getattr(self, part.name) for part in fields(self)}
         return values | {"demonstrations": list(self.demonstrations)}
 
@@ -53,7 +53,7 @@ class Verdict:
     prediction: Prediction
 
     def record(self) -> dict[str, Any]:
-        """The flat record that `predict --json` prints and a flag stores."""
+        """Make the flat record that `predict --json` prints and a flag stores."""
         return {
             "detector": self.detector,
             "mode": self.mode,

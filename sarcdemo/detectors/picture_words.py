@@ -19,7 +19,7 @@ def reading_pictures(detector: Detector) -> Detector:
 
 
 def as_text(post: Post) -> tuple[Post, str | None]:
-    """The post that a text-only detector gets, and the words read from the picture, if it has one."""
+    """Replace a post's picture with its words. Returns the new post, and the words if there was a picture."""
     if post.image is None:
         return post, None
     from sarcdemo.data.pictures.ocr import read_words
@@ -33,7 +33,7 @@ class WordReader(Detector):
     reads_picture_words = True
 
     def __init__(self, inner: Detector) -> None:
-        self.inner = inner
+        self._inner = inner
         self.info, self.prompting, self.chunk_size = inner.info, inner.prompting, inner.chunk_size
         self.repository, self.account, self.learns_from_pool = inner.repository, inner.account, inner.learns_from_pool
 
@@ -42,12 +42,12 @@ class WordReader(Detector):
         from sarcdemo.data.pictures import ocr
 
         reader = ocr.identity()
-        return digest([self.inner.fingerprint, reader]) if reader else self.inner.fingerprint
+        return digest([self._inner.fingerprint, reader]) if reader else self._inner.fingerprint
 
     def answer(self, posts: Sequence[Post]) -> list[Prediction]:
         read = [as_text(post) for post in posts]
         readable = [post for post, _ in read if post.text.strip()]
-        answers = iter(self.inner.answer(readable) if readable else [])
+        answers = iter(self._inner.answer(readable) if readable else [])
         return [
             replace(next(answers), picture_words=words) if post.text.strip() else NOTHING_TO_READ
             for post, words in read
@@ -55,7 +55,7 @@ class WordReader(Detector):
 
     def stream(self, posts: Sequence[Post]) -> Iterator[list[tuple[int, Prediction]]]:
         if all(post.image is None for post in posts):
-            yield from self.inner.stream(posts)
+            yield from self._inner.stream(posts)
             return
         step = 16  # reading takes a second or so a picture, and a job stores and can be cancelled between groups
         for start in range(0, len(posts), step):
@@ -63,25 +63,25 @@ class WordReader(Detector):
             readable = [position for position, (post, _) in read.items() if post.text.strip()]
             if blank := [(position, NOTHING_TO_READ) for position in read if position not in readable]:
                 yield blank
-            for group in self.inner.stream([read[position][0] for position in readable]):
+            for group in self._inner.stream([read[position][0] for position in readable]):
                 yield [(readable[at], replace(answer, picture_words=read[readable[at]][1])) for at, answer in group]
 
     def parts(self) -> Sequence[Detector]:
-        return [reading_pictures(part) for part in self.inner.parts()]
+        return [reading_pictures(part) for part in self._inner.parts()]
 
     def combine(self, answers: Sequence[Prediction]) -> Prediction:
-        return self.inner.combine(answers)
+        return self._inner.combine(answers)
 
     def estimate(self, posts: Sequence[Post]) -> Estimate:
         """Estimate the cost without the words in pictures: reading them would take as long as the run."""
-        return self.inner.estimate([replace(post, image=None) for post in posts])
+        return self._inner.estimate([replace(post, image=None) for post in posts])
 
     def leave_out(self, keys: frozenset[str]) -> None:
-        self.inner.leave_out(keys)
+        self._inner.leave_out(keys)
 
     def word_attributions(self, post: Post) -> list[tuple[str, float]] | None:
         text_post, _ = as_text(post)
-        return self.inner.word_attributions(text_post) if text_post.text.strip() else None
+        return self._inner.word_attributions(text_post) if text_post.text.strip() else None
 
     def count_seen(self, posts: Sequence[Post]) -> int | None:
-        return self.inner.count_seen(posts)
+        return self._inner.count_seen(posts)

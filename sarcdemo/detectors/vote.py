@@ -28,7 +28,7 @@ class Vote(Detector):
     """Gives the label of most of its members, and no score: a share of voters is not a probability."""
 
     def __init__(self, name: str, members: Sequence[Detector]) -> None:
-        self.members = members
+        self._members = members
         self.prompting = next((member.prompting for member in members if member.prompting), None)
         self.chunk_size = min(member.chunk_size for member in members)
         infos = [member.info for member in members]
@@ -46,22 +46,22 @@ class Vote(Detector):
 
     @property
     def fingerprint(self) -> str:
-        return digest({"vote": sorted(member.fingerprint for member in self.members), "version": 1})
+        return digest({"vote": sorted(member.fingerprint for member in self._members), "version": 1})
 
     def answer(self, posts: Sequence[Post]) -> list[Prediction]:
-        return [self.combine(ballots) for ballots in zip(*(each.answer(posts) for each in self.members), strict=True)]
+        return [self.combine(ballots) for ballots in zip(*(each.answer(posts) for each in self._members), strict=True)]
 
     def parts(self) -> Sequence[Detector]:
-        return self.members
+        return self._members
 
     def estimate(self, posts: Sequence[Post]) -> Estimate:
-        return sum((member.estimate(posts) for member in self.members), Estimate())
+        return sum((member.estimate(posts) for member in self._members), Estimate())
 
     def combine(self, answers: Sequence[Prediction]) -> Prediction:
         """Count the votes. A member with no label abstains."""
         votes = Counter(ballot.label for ballot in answers)
         lead = votes[SARCASTIC] - votes[NON_SARCASTIC]
-        named = [(member.info.name, ballot) for member, ballot in zip(self.members, answers, strict=True)]
+        named = [(member.info.name, ballot) for member, ballot in zip(self._members, answers, strict=True)]
         evidence: dict[str, Any] = {
             "cut": any(ballot.cut for ballot in answers),
             "extras": {"votes": {name: ballot.label or ballot.status for name, ballot in named}},
@@ -76,7 +76,7 @@ class Vote(Detector):
 
     def count_seen(self, posts: Sequence[Post]) -> int | None:
         """Count the posts seen by the member that saw the most."""
-        counts = [member.count_seen(posts) for member in self.members]
+        counts = [member.count_seen(posts) for member in self._members]
         return None if None in counts else max(count or 0 for count in counts)
 
 
@@ -92,7 +92,3 @@ def build(name: str, options: Options, load: Callable[[str, Options], Detector])
     if any(member.info.sees_pictures for member in members):
         members = [reading_pictures(member) for member in members]
     return Vote(name, members)
-
-
-def listed() -> list[str]:
-    return []

@@ -49,7 +49,7 @@ class Entry:
         return self.sample.captions if self.picture == "ignored" else self.sample.posts
 
     def configured(self, detector: Detector) -> Detector:
-        """The detector as this entry runs it."""
+        """Set a detector up to run as this entry asks."""
         for part in detector.parts():
             part.leave_out(self.sample.kept_out_of(self.pool))
         return reading_pictures(detector) if self.picture == "words" else detector
@@ -147,7 +147,7 @@ def _to_train(training: Training, samples: Sequence[Sample], suite: Suite) -> It
 
 
 def _on(recipe: Recipe, source: str, tested: Sequence[Sample]) -> Recipe:
-    """The recipe with one source of data, less the rows that the other datasets test on."""
+    """Give the recipe one source of data, less the rows that the other datasets test on."""
     others = [sample.name for sample in tested if sample.name != source and not sample.has_pictures]
     drawing = recipe.data[0].model_dump() if len(recipe.data) == 1 else {}  # a mix's quotas fit no other source
     data = [drawing | {"dataset": source}]

@@ -38,7 +38,7 @@ log = logging.getLogger(__name__)
 
 
 def run_job(request: dict[str, Any], folder: Path) -> dict[str, Any]:
-    """The `eval` job: from a Suite's values to a Results' values."""
+    """Run the `eval` job, from a Suite's values to a Results' values."""
     return evaluate(validated(Suite, request, "The benchmark")).model_dump(mode="json")
 
 

@@ -23,7 +23,7 @@ NEWS = Prediction("ok", NON_SARCASTIC)
 
 @dataclass(frozen=True)
 class Answered:
-    """One seed of an entry."""
+    """The answers of one seed of an entry."""
 
     seed: int
     detector: Detector
@@ -56,7 +56,7 @@ def summarise(sample: Sample, entries: Sequence[Entry]) -> DatasetSummary:
 
 
 def score(entry: Entry, seeds: Sequence[Answered], dataset: DatasetSummary) -> tuple[Score, list[Answers]]:
-    """The score, and each seed's answers for the tests between systems."""
+    """Score an entry. Each seed's answers come back too, for the tests between systems."""
     labels, first = entry.sample.labels, seeds[0]
     distinct = list({each.detector.fingerprint: each for each in seeds}.values())  # a seed may change nothing
     answers = [Answers.of(labels, each.predictions) for each in seeds]
@@ -102,7 +102,7 @@ def score(entry: Entry, seeds: Sequence[Answered], dataset: DatasetSummary) -> t
 
 
 def _defined(measured: Sequence[Metrics], name: str) -> list[float]:
-    """Every seed's value, or none if any lacks one."""
+    """List every seed's value, or none if any lacks one."""
     values = [value for each in measured if (value := each[name]) is not None]
     return values if len(values) == len(measured) else []
 

@@ -89,7 +89,7 @@ def shipped_suites() -> dict[str, Path]:
 
 
 def load_suite(name_or_path: str | Path) -> Suite:
-    """A shipped suite by name, or a TOML file. Files that it names may lie beside it."""
+    """Load a shipped suite by name, or a TOML file. Files that it names may lie beside it."""
     path = shipped_suites().get(str(name_or_path)) or Path(name_or_path).expanduser()
     if path.suffix != ".toml" and not path.is_file():
         raise unknown("suite", str(name_or_path), shipped_suites())
@@ -110,7 +110,7 @@ def load_suite(name_or_path: str | Path) -> Suite:
 
 
 def compose(name_or_path: str | Path | None = None, **choices: Any) -> Suite:
-    """A suite with some of its keys replaced, or one made of the choices alone. None and empty lists choose nothing."""
+    """Replace some of a suite's keys, or make one of the choices alone. None and empty lists choose nothing."""
     chosen = {key: value for key, value in choices.items() if value is not None and value not in ([], ())}
     values = load_suite(name_or_path).model_dump() if name_or_path else {}
     if "detectors" in chosen:  # these detectors instead of the suite's systems, trained ones included

@@ -80,13 +80,13 @@ def plan(request: Request) -> Plan:
 
 
 class _Seen:
-    """The texts met so far, at eight bytes each: a set of them would outweigh everything else in memory."""
+    """The posts met so far, at eight bytes each: a set of them would outweigh everything else in memory."""
 
     def __init__(self) -> None:
         self._hashes = np.array([np.iinfo(np.int64).max])  # sorted; this last one keeps every search in range
 
     def new(self, posts: Sequence[Post]) -> list[Post]:
-        hashes, first = np.unique(np.array([hash(post.text) for post in posts], np.int64), return_index=True)
+        hashes, first = np.unique(np.array([hash(post) for post in posts], np.int64), return_index=True)
         places = np.searchsorted(self._hashes, hashes)
         fresh = self._hashes[places] != hashes
         self._hashes = np.insert(self._hashes, places[fresh], hashes[fresh])

@@ -37,7 +37,7 @@ class Cell:
 
 
 def plan(names: Sequence[str], modes: Sequence[str] = (), options: Options | None = None) -> list[Cell]:
-    """A cell for each prompted detector in each mode, and one for each other detector."""
+    """Make a cell for each prompted detector in each mode, and one for each other detector."""
     options = options or Options()
     in_each_mode = [replace(options, mode=mode) for mode in dict.fromkeys(modes or [options.mode])]
     if not names:
@@ -55,7 +55,7 @@ def plan(names: Sequence[str], modes: Sequence[str] = (), options: Options | Non
 
 
 def compare(post: Post, cells: Sequence[Cell]) -> Iterator[tuple[int, Verdict]]:
-    """Each cell's position and verdict, as it arrives. API calls overlap; local models take turns."""
+    """Yield each cell's position and verdict, as it arrives. API calls overlap; local models take turns."""
     check_post(post)
     local, remote = ThreadPoolExecutor(1), ThreadPoolExecutor(MAX_CELLS)
     try:

@@ -46,7 +46,7 @@ def predict_stored(
 
 
 def missing(detector: Detector, posts: Sequence[Post]) -> list[Post]:
-    """The distinct posts that `predict_stored` would ask the detector, or any of its parts, about."""
+    """List the distinct posts that `predict_stored` would ask the detector, or any of its parts, about."""
     distinct = {post.key: post for post in posts if not _refusal(post)}
     answered = set.intersection(*(predictions.answered(each.fingerprint, list(distinct)) for each in detector.parts()))
     return [post for key, post in distinct.items() if key not in answered]
@@ -56,15 +56,12 @@ def rescore(detector: Detector, posts: Sequence[Post]) -> list[Prediction]:
     """Read the stored answers again, asking no model."""
     if len(parts := detector.parts()) > 1:
         return _combine(detector, posts, [rescore(part, posts) for part in parts])
-    return _recall(detector.fingerprint, detector.prompting, posts)
+    return recall(detector.fingerprint, detector.prompting, posts)
 
 
-def recall(fingerprint: str, mode: str | None, posts: Sequence[Post]) -> list[Prediction]:
+def recall(fingerprint: str, mode: str | Mode | None, posts: Sequence[Post]) -> list[Prediction]:
     """Get each post's stored answer, or an error. Replies are read afresh, by this version's rules for the mode."""
-    return _recall(fingerprint, MODES.get(mode or ""), posts)
-
-
-def _recall(fingerprint: str, mode: Mode | None, posts: Sequence[Post]) -> list[Prediction]:
+    mode = MODES.get(mode) if isinstance(mode, str) else mode
     found = predictions.read(fingerprint, keys := [post.key for post in posts])
     return [
         reread(found[key], mode) if key in found else _refusal(post) or NOT_STORED

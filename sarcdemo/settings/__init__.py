@@ -32,7 +32,7 @@ class Settings(Section):
 
 
 def home(*parts: str) -> Path:
-    """The folder that holds everything stored, or a folder below it; made if need be."""
+    """Get the folder that holds everything stored, or a folder below it, and make it if need be."""
     folder = _home_path().joinpath(*parts)
     try:
         folder.mkdir(parents=True, exist_ok=True)
@@ -51,7 +51,7 @@ def _home_path() -> Path:
 
 
 def settings_file() -> Path | None:
-    """`sarcdemo.toml` in the working folder, or else in the home."""
+    """Find `sarcdemo.toml` in the working folder, or else in the home."""
     return next((path for folder in (Path.cwd(), _home_path()) if (path := folder / "sarcdemo.toml").is_file()), None)
 
 

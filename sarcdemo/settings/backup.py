@@ -12,7 +12,7 @@ DATASET_VARIABLE = "SARCDEMO_BACKUP_DATASET"
 
 
 class Backup(Section):
-    """`SARCDEMO_BACKUP_DIR` and `SARCDEMO_BACKUP_DATASET` take the place of `folder` and `dataset`."""
+    """The [backup] table. `SARCDEMO_BACKUP_DIR` and `SARCDEMO_BACKUP_DATASET` override `folder` and `dataset`."""
 
     folder: Path | None = None
     dataset: str | None = Field(default=None, pattern=r"^[\w.-]+/[\w.-]+$")  # a private dataset on the Hub

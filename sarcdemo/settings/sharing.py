@@ -22,7 +22,7 @@ class Sharing(Section):
     queue_size: PositiveInt = 100
 
     def passwords(self) -> dict[str, str]:
-        """By account. A Space's files are public, so its accounts come from the secret SARCDEMO_ACCOUNTS."""
+        """Get each account's password. A Space's files are public, so it uses the secret SARCDEMO_ACCOUNTS."""
         passwords = {name: password.get_secret_value() for name, password in self.accounts.items()}
         for entry in filter(None, map(str.strip, os.environ.get("SARCDEMO_ACCOUNTS", "").split(","))):
             name, _, password = entry.partition(":")

@@ -26,7 +26,7 @@ class SharedStart(DynamicCache):
 
 
 def batchable_tokens(model: Any) -> float:
-    """The longest prompt that `in_one_pass` is right for: it needs plain attention that sees the whole prompt."""
+    """Find the longest prompt that `in_one_pass` is right for: it needs plain attention over the whole prompt."""
     if not model.is_backend_compatible():
         return 0
     layers = DynamicCache(config=model.config).layers

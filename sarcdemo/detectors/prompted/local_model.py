@@ -104,7 +104,7 @@ class LocalModel:
         return by_length([len(prompt.ids) + new_tokens for prompt in prompts], run, 4 * self._batch_tokens)
 
     def _begin(self, prompts: Sequence[Prompt]) -> dict[str, Any]:
-        """The inputs of a new pass, with nothing left of the last one. The caller holds the lock."""
+        """Build the inputs of a new pass, with nothing left of the last one. The caller holds the lock."""
         for module in self._keeping_offsets:  # Qwen's vision models would shift positions by the last picture's size
             module.rope_deltas = None
         if prompts[0].pictures:

@@ -29,8 +29,9 @@ class Prompt:
 
 
 class Prompts:
+    """Encodes messages for one model. Only a vision model has a `processor`; a base model gets plain text."""
+
     def __init__(self, tokenizer: Any, processor: Any, context: int | None, *, is_base: bool) -> None:
-        """`processor` is a vision model's, or None. A base model is prompted in plain text, whatever it ships with."""
         self.tokenizer, self.processor = tokenizer, processor
         self.limit = min(context or MAX_PROMPT_TOKENS, MAX_PROMPT_TOKENS)
         self._templater = processor or tokenizer
@@ -48,7 +49,7 @@ class Prompts:
         examples: Sequence[Example],
         new_tokens: int,
     ) -> Prompt | None:
-        """The prompt, with its longest posts truncated until it fits; None if it never does."""
+        """Encode the prompt, truncating its longest posts until it fits; None if it never does."""
         allowed = MAX_POST_TOKENS
         while allowed >= MIN_POST_TOKENS:
             shown = self._truncated(post, allowed)
@@ -83,7 +84,7 @@ class Prompts:
             )
 
     def _gap_in_template(self) -> str:
-        """The white space that the chat template writes between a prompt and its reply, such as Llama 2's space."""
+        """Find the white space that the chat template puts between a prompt and its reply, as Llama 2's does."""
         question, reply = Turn("user", "?"), Turn("assistant", "Reply")
         prompt = self._render([question]).rstrip(" ")
         before_reply = self._render([question, reply]).rpartition(reply.text)[0]
@@ -96,12 +97,12 @@ class Prompts:
         return [*([{"type": "image"}] if picture else []), {"type": "text", "text": text}]
 
     def continued(self, prompt: Prompt, words: str) -> Prompt:
-        """The prompt followed by the start of a reply."""
+        """Extend the prompt with the start of a reply."""
         text, ids = prompt.text + self._gap(prompt) + words, prompt.ids + self.reply_ids(prompt, words)
         return replace(prompt, text=text, ids=ids, in_reply=True)
 
     def reply_ids(self, prompt: Prompt, words: str) -> list[int]:
-        """The tokens of `words` as they would be written after this prompt."""
+        """Tokenize `words` as they would be written after this prompt."""
         words = self._gap(prompt) + words
         before, both = self._ids(prompt.text), self._ids(prompt.text + words)
         return both[len(before) :] if both[: len(before)] == before else self._ids(words)
@@ -110,7 +111,7 @@ class Prompts:
         return " " if prompt.in_reply else self._reply_gap
 
     def tensors(self, text: str, pictures: Sequence[Picture]) -> Any:
-        """A vision model's inputs. They are large, so a Prompt does not keep them."""
+        """Build a vision model's inputs. They are large, so a Prompt does not keep them."""
         from sarcdemo.data.pictures.loading import to_pil
 
         images = [to_pil(picture) for picture in pictures]

@@ -55,7 +55,7 @@ class Pool:
         self.identity = digest([self._index_name, sorted(self._left_out)]) if self._left_out else self._index_name
 
     def nearest(self, posts: Sequence[Post], shots: int, *, with_pictures: bool) -> list[list[Demonstration]]:
-        """For each post, its demonstrations with the nearest last."""
+        """Choose each post's demonstrations, with the nearest last."""
         if len(self.dataset.train) - len(self._left_out) < shots:
             raise self._too_small(shots, "training posts", shots)
         vectors, sarcastic = self._index

@@ -51,11 +51,11 @@ class Client(ABC):
         return {name: ours if name.lower() == "authorization" else self.sdk.Omit() for name in names}
 
     def rejected(self) -> set[str]:
-        """The parameters that this model is known not to take. They are learnt for the life of the process."""
+        """Get the parameters that this model is known not to take. They are learnt for the life of the process."""
         return _REJECTED[self.server.base_url, self.server.model].copy()
 
     def send(self, chat: Chat, rejected: Set[str]) -> Reply:
-        """One request, without the `rejected` parameters. Raises what `fetch_json` does."""
+        """Send one request, without the `rejected` parameters. Raises what `fetch_json` does."""
         parameters = self._required(rejected) | self._optional(rejected)
         request = partial(self._create, model=self.server.model, messages=self._messages(chat), **parameters)
         reply = self._read(fetch_json(self.sdk, request, self.api.timeout_seconds))
@@ -65,7 +65,7 @@ class Client(ABC):
         return replace(reply, extras={**reply.extras, "rejected_parameters": left_out}) if left_out else reply
 
     def blamed(self, error: ServerError, rejected: Set[str]) -> set[str]:
-        """The parameters, besides those `rejected` already, that an error says this model does not take."""
+        """Find the parameters, besides those `rejected` already, that an error says this model does not take."""
         if error.status not in (400, 403, 422, 501):
             return set()
         sent, complaint, param = self._optional(rejected), error.words.lower(), str(error.fields.get("param"))
@@ -82,7 +82,7 @@ class Client(ABC):
         return named
 
     def listed_model(self) -> str | None:
-        """What the server lists under the model's name, or as its only model. Asking is free. None if it fails."""
+        """Ask what the server lists under the model's name, or as its only model. It is free. None if it fails."""
         model = self.server.model
         with suppress(OSError, ServerError, ValueError, LookupError, TypeError, AttributeError):
             entries = fetch_json(self.sdk, self._list_models, LISTING_SECONDS)["data"]
@@ -97,7 +97,7 @@ class Client(ABC):
 
     @abstractmethod
     def _connect(self, **settings: Any) -> tuple[Any, Any]:
-        """The SDK's functions that ask for a reply and for the list of models."""
+        """Get the SDK's functions that ask for a reply and for the list of models."""
 
     @abstractmethod
     def _required(self, rejected: Set[str]) -> dict[str, Any]: ...

@@ -31,7 +31,7 @@ class Reply:
 
 
 def interpret(reply: Reply, mode: Mode) -> Prediction:
-    """A reply as a prediction, with all that `reread` needs to read it again."""
+    """Turn a reply into a prediction, with all that `reread` needs to read it again."""
     unread = Prediction(
         reply.failure or "unparsed",
         message=reply.message,
@@ -68,7 +68,7 @@ def reread(prediction: Prediction, mode: Mode | None) -> Prediction:
 
 
 def before_answer(reply: str) -> str:
-    """The reasoning in a chain of thought: all before its answer line."""
+    """Take the reasoning from a chain of thought: all before its answer line."""
     return re.split(r"(?im)(?:^[ *#]*|(?<=[.!] ))(?:final )?answer\**:", without_thinking(reply))[0].strip()
 
 

@@ -17,7 +17,7 @@ class ServedModel:
     """
 
     def __init__(self, server: Server, listed: str | None) -> None:
-        """`listed` is what the server lists under the model's name, or None if it did not say."""
+        """Recall what is known of it. `listed` is what the server lists under its name, or None if it did not say."""
         address = [server.protocol, server.base_url, server.model, server.revision]
         remembered = _read(address).get("listed", server.model)
         if listed and listed != remembered:

@@ -31,7 +31,7 @@ class ServerError(Exception):
 
 
 def fetch_json(sdk: ModuleType, request: Callable[[], AbstractContextManager[Any]], seconds: float) -> Any:
-    """The body of a streaming response. Raises TimeoutError, ConnectionError, ServerError, or ValueError if not JSON.
+    """Fetch a response's JSON body. Raises TimeoutError, ConnectionError, ServerError, or ValueError if not JSON.
 
     The SDKs time each read, not the call, so the request runs in a thread that can be left behind.
     """

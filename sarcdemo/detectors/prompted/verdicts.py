@@ -1,4 +1,4 @@
-"""Reading the label in what a model wrote. A reply that does not commit to one gets none."""
+"""Reads the label in what a model wrote. A reply that does not commit to one gets none."""
 
 import re
 import unicodedata
@@ -77,7 +77,7 @@ _MARKS = str.maketrans(
 
 
 def read_label(reply: str, mode: Mode, *, cut_off: bool = False) -> Label | None:
-    """The label that a reply ends on, or None.
+    """Read the label that a reply ends on, or None.
 
     A reply that was cut off might have gone on to say otherwise, so only a finished answer or opening counts in it.
     """
@@ -91,7 +91,7 @@ def read_label(reply: str, mode: Mode, *, cut_off: bool = False) -> Label | None
 
 
 def opening_label(reply: str, mode: Mode) -> Label | None:
-    """The label that a reply starts with, whatever follows."""
+    """Read the label that a reply starts with, whatever follows."""
     found = _mention(mode).match(plain(reply))
     return _meaning(found) if found else None
 
@@ -102,7 +102,7 @@ def _mention(mode: Mode) -> re.Pattern[str]:
 
 
 def _stated(mention: re.Pattern[str], text: str, mode: Mode, cut_off: bool) -> tuple[Label, str] | None:
-    """A verdict and the text after it: the last answer line or JSON field, else an opening label, else a sentence."""
+    """Find a verdict and the text after it: the last answer field, else an opening label, else a sentence."""
     for answer in reversed(list(_FIELD.finditer(text))):
         clause = re.split(r"[.!?,;:\n]", text[: answer.start()][-200:])[-1]
         if re.search(r"\b(?:the|my) $", clause) and (_DENIAL.search(clause) or _DOUBT.search(clause)):
@@ -139,7 +139,7 @@ def _meaning(found: re.Match[str]) -> Label | None:
 
 
 def _label_at(mention: re.Pattern[str], text: str, position: int, *, open_ended: bool) -> tuple[Label, str] | None:
-    """The label that stands alone at `position`: not one of a list of choices, nor the subject of a sentence."""
+    """Read a label that stands alone at `position`: not in a list of choices, nor the subject of a sentence."""
     if not (found := mention.match(text, position)):
         return None
     rest = text[found.end() :]
@@ -155,7 +155,7 @@ def _label_at(mention: re.Pattern[str], text: str, position: int, *, open_ended:
 
 
 def _mentions(mention: re.Pattern[str], text: str) -> Iterator[tuple[re.Match[str], str, str]]:
-    """Each mention of a label, with what its sentence says before and after it."""
+    """Yield each mention of a label, with what its sentence says before and after it."""
     words = text.replace("\n", " ")
     for sentence in re.finditer(r"(?:[^.!?\n]|(?<=:)\n|[.!?](?=\S))+[.!?]?", text):
         for found in mention.finditer(words, sentence.start(), sentence.end()):
@@ -182,7 +182,7 @@ def _last_clause(words: str) -> str:
 
 
 def _in_a_sentence(mention: re.Pattern[str], text: str) -> tuple[Label, str] | None:
-    """The first verdict that a sentence asserts, and the text after it. None if any is hedged or denied."""
+    """Find the first verdict that a sentence asserts, and the text after it. None if any is hedged or denied."""
     first = None
     for found, before, after in _mentions(mention, text):
         if not _is_asserted(found, before, after):
@@ -196,7 +196,7 @@ def _in_a_sentence(mention: re.Pattern[str], text: str) -> tuple[Label, str] | N
 
 
 def _conclusion(mention: re.Pattern[str], text: str) -> Label | None:
-    """The verdict in what follows a change of mind."""
+    """Read the verdict in what follows a change of mind."""
     label, rest = _in_a_sentence(mention, text) or (None, "")
     return None if label is None or _contradicts(mention, rest, label) else label
 
