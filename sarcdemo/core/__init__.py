@@ -2,6 +2,7 @@
 
 from sarcdemo.core.detector import Detector, DetectorInfo, Estimate, Options
 from sarcdemo.core.modes import DEFAULT_MODE, MODES, mode_named
+from sarcdemo.core.modes.mode import Mode
 from sarcdemo.core.post import (
     LABELS,
     MAX_TEXT_CHARACTERS,
@@ -17,8 +18,6 @@ from sarcdemo.core.post import (
     text_key,
 )
 from sarcdemo.core.prediction import UNSURE_MARGIN, Prediction, Status, Verdict
-
-Mode = str  # a mode's name; the value is `core.modes.mode.Mode`
 
 __all__ = [
     "DEFAULT_MODE",

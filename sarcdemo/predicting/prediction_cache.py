@@ -8,8 +8,7 @@ from dataclasses import replace
 from filelock import FileLock, Timeout
 
 from sarcdemo import progress
-from sarcdemo.core import MODES, Detector, Post, Prediction, check_post, digest
-from sarcdemo.core.modes.mode import Mode
+from sarcdemo.core import MODES, Detector, Mode, Post, Prediction, check_post, digest
 from sarcdemo.detectors.prompted.replies import reread
 from sarcdemo.errors import InputError, SarcdemoError, one_line
 from sarcdemo.predicting.cap import Cap, Groups, stream

@@ -5,8 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from sarcdemo.core import Prediction, Status
-from sarcdemo.core.modes.mode import Mode
+from sarcdemo.core import Mode, Prediction, Status
 from sarcdemo.detectors.prompted.verdicts import opening_label, plain, read_label, without_thinking
 
 _REFUSAL = re.compile(

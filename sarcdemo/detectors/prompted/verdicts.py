@@ -4,8 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 
-from sarcdemo.core import SARCASTIC, Label, label_of
-from sarcdemo.core.modes.mode import Mode
+from sarcdemo.core import SARCASTIC, Label, Mode, label_of
 
 _FILLER = (
     r"(?:\w+ly|an?|the|any|at all|very|quite|rather|most|more|indeed|to|be|being|been|meant|intended|considered|"
