@@ -39,7 +39,7 @@ class Cell:
 def plan(names: Sequence[str], modes: Sequence[str] = (), options: Options | None = None) -> list[Cell]:
     """Make a cell for each prompted detector in each mode, and one for each other detector."""
     options = options or Options()
-    in_each_mode = [replace(options, mode=mode) for mode in dict.fromkeys(modes or [options.mode])]
+    in_each_mode = [replace(options, mode=mode) for mode in dict.fromkeys(modes)] or [options]
     if not names:
         raise InputError("No detector is chosen. Choose at least one.")
     cells: list[Cell] = []

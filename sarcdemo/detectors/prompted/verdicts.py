@@ -212,7 +212,7 @@ def _contradicts(mention: re.Pattern[str], rest: str, label: Label) -> bool:
     for found, before, after in _mentions(mention, rest):
         if _meaning(found) in (label, None) or _is_aside(before, after):
             continue
-        ends_clause = re.match(r" ?(?:[.!,;:)]|after all|$)", after)
+        ends_clause = bool(re.match(r" ?(?:[.!,;:)]|after all|$)", after))
         if _is_asserted(found, before, after):
             gives = not _is_denied(before, after) and (ends_clause or not found.groupdict().get("sincere"))
         else:  # as in "I will go with sarcastic", but not at the end of a list of what the post lacks
