@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import timedelta
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 from rich.console import Console
@@ -14,10 +14,8 @@ from rich.table import Table
 from rich.text import Text
 
 from sarcdemo import progress
+from sarcdemo.core import Estimate
 from sarcdemo.errors import InputError, SarcdemoError
-
-if TYPE_CHECKING:
-    from sarcdemo.detectors.prompted.cost import Estimate
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON value.")]
 LOG_EVERY_SECONDS = 10  # when standard error is a file
@@ -44,7 +42,7 @@ def has_terminal() -> bool:
     return bool(sys.stdin and sys.stdin.isatty())
 
 
-def confirm_spending(estimate: "Estimate", *, capped: bool) -> None:
+def confirm_spending(estimate: Estimate, *, capped: bool) -> None:
     """Ask before a paid run. A script has nobody to ask, so it needs a cap."""
     if not estimate.calls or estimate.dollars == 0:
         return

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from typing import Any
 
-from sarcdemo.core import Example
 from sarcdemo.storage.annotations import people, queue, views
 from sarcdemo.storage.annotations.derived import LABEL
 from sarcdemo.storage.annotations.events import IN_ORDER
@@ -59,9 +58,3 @@ def left_out() -> str:
         f"Posts left out for having fewer than the study's {queue.study().votes_per_post} votes: {count:,}. "
         "If you label alone, run `sarcdemo annotations study --votes 1`."
     )
-
-
-def examples() -> list[Example]:
-    from sarcdemo.storage import dataset
-
-    return dataset.examples()

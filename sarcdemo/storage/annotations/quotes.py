@@ -32,9 +32,6 @@ def erasable(*, post_key: str = "", annotator_id: str = "") -> Erasable:
         return Erasable(only_in_erased("post_key"), only_in_erased("text"), details, bool(only_in_erased("picture")))
 
 
-Doomed, doomed = Erasable, erasable
-
-
 def redact_evidence(redacted: Callable[[Any], Any]) -> None:
     """Rewrite the verdicts stored with events, where a prompt may show another post as a demonstration."""
     with STORE.writing() as db:
