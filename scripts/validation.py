@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from sarcdemo.cli.output import print_table
-from sarcdemo.core import SARCASTIC, Detector, Example, Post, Prediction
+from sarcdemo.core import SARCASTIC, Detector, Example, Prediction
 from sarcdemo.data import catalog
 from sarcdemo.data.datasets.sampling import hash_rank
 from sarcdemo.detectors import registry
@@ -26,9 +26,8 @@ SOURCES = [
 def sample(detector: Detector, source: str) -> list[Example]:
     """Choose validation rows that the detector has not seen. A reply comes under all of its contexts."""
     rows = catalog.load(source).validation
-    texts = sorted({row.post.text for row in rows}, key=hash_rank)[:POSTS]
-    unseen = {text for text in texts if not detector.count_seen([Post(text)])}
-    return [row for row in rows if row.post.text in unseen]
+    texts = set(sorted({row.post.text for row in rows}, key=hash_rank)[:POSTS])
+    return [row for row in rows if row.post.text in texts and not detector.count_seen([row.post])]
 
 
 def line(name: str, rows: Sequence[Example], predictions: Sequence[Prediction]) -> list[str]:
