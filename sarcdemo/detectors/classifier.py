@@ -68,7 +68,7 @@ class HubClassifier(Detector):
             from transformers import AutoModelForSequenceClassification
 
         device = devices.pick_device()
-        dtype = devices.inference_dtype(device)
+        dtype = devices.precision(device)
         model = hub.load_pretrained(AutoModelForSequenceClassification, self._snapshot, dtype=dtype)
         # A fast tokenizer keeps its truncation setting as state, so threads take turns.
         return model.to(device), hub.load_tokenizer(self._snapshot), threading.Lock()

@@ -96,21 +96,18 @@ class CueDetector(Detector):
         found = run(model, posts)
         seconds = (time.perf_counter() - started) / len(posts)
         return [
-            self.manifest.prediction(
-                logits.whole, cut=logits.truncated, seconds=seconds, extras=self._evidence(post, logits)
-            )
-            for post, logits in zip(posts, found, strict=True)
+            self.manifest.prediction(row.whole, cut=row.truncated, seconds=seconds, extras=self._evidence(post, row))
+            for post, row in zip(posts, found, strict=True)
         ]
 
     def _evidence(self, post: Post, logits: "Logits") -> dict[str, Any]:
         if self.spec.method != "cue":
             return {}
+        without_picture = self.manifest.prediction(logits.without_picture).score
         return {
             "trained": self.checkpoint is not None,
             "kept_prompts": self.manifest.model["kept_prompts"],
-            "score_without_picture": self.manifest.prediction(logits.without_picture).score
-            if post.text.strip()
-            else None,
+            "score_without_picture": without_picture if post.text.strip() else None,
             "score_without_caption": self.manifest.prediction(logits.without_caption).score,
         }
 

@@ -79,20 +79,12 @@ def _reap(worker: "subprocess.Popen[bytes]", row: store.JobRow) -> None:
 
 
 def _environment() -> dict[str, str]:
+    import joblib  # it loads numpy, which a waiting worker does not need
+
     # The app may run from a checkout that is not installed, as on a Space.
     paths = [str(Path(__file__).parents[2]), os.environ.get("PYTHONPATH")]
-    threads = str(max(1, _cores() - 1))  # one core stays free for the page
+    cores = min(psutil.cpu_count(logical=False) or 1, joblib.cpu_count())  # joblib knows a container's limit
+    threads = str(max(1, cores - 1))  # one core stays free for the page
     limits = dict.fromkeys(("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"), threads)
     ours = {"SARCDEMO_HOME": str(home()), "PYTHONPATH": os.pathsep.join(filter(None, paths))}
     return limits | dict(os.environ) | ours
-
-
-def _cores() -> int:
-    cores = psutil.cpu_count(logical=False) or 1
-    if hasattr(os, "sched_getaffinity"):
-        cores = min(cores, len(os.sched_getaffinity(0)))
-    try:  # a container sees its host's cores, but may use fewer
-        quota, period = Path("/sys/fs/cgroup/cpu.max").read_text().split()
-        return min(cores, int(quota) // int(period))
-    except (OSError, ValueError):
-        return cores

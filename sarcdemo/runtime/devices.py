@@ -2,13 +2,10 @@
 
 import os
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
 from sarcdemo.errors import unknown
 from sarcdemo.runtime.packages import require
-
-if TYPE_CHECKING:
-    import torch
 
 DEVICES = ("cuda", "mps", "cpu")
 Result = TypeVar("Result")
@@ -39,12 +36,6 @@ def has_fast_bfloat16(device: str) -> bool:
 def precision(device: str) -> str:
     """Name the number format that a pretrained model predicts in on this device. It changes the answers."""
     return "bfloat16" if device.startswith("cuda") and has_fast_bfloat16(device) else "float32"
-
-
-def inference_dtype(device: str) -> "torch.dtype":
-    import torch
-
-    return getattr(torch, precision(device))
 
 
 def is_out_of_memory(error: BaseException) -> bool:

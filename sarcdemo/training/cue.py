@@ -1,13 +1,10 @@
 """The few-shot protocol for cue learning and its baselines."""
 
-from pathlib import Path
-
 from sarcdemo.core import digest
 from sarcdemo.data import catalog
 from sarcdemo.errors import InputError
 from sarcdemo.models.clip import weights
-from sarcdemo.models.clip.spec import METHODS, CueSpec
-from sarcdemo.runtime.checkpoint import Manifest, TrainingData, text_hash, trainable
+from sarcdemo.models.clip.spec import CueSpec
 from sarcdemo.training.cue_shots import draw_shots
 from sarcdemo.training.learned import Learned, Workspace
 from sarcdemo.training.recipe import DataSource, Recipe
@@ -21,21 +18,8 @@ def learn(spec: CueSpec, recipe: Recipe, workspace: Workspace) -> Learned:
 
     from sarcdemo.training.cue_fit import fit_cues
 
-    data_sha256 = digest([dataset.sha256, train.positions, validation.positions])
-    fitted = fit_cues(clip, spec, train, validation, recipe.schedule, workspace, data_sha256)
-    name, known = Path(source).name, catalog.DATASETS.get(source)
-    rows = len(fitted.texts)
-    manifest = Manifest(
-        kind="cue",
-        summary=f"{METHODS[spec.method]}, on {Path(clip.name).name}; trained on {rows:,} posts of {name}.",
-        base_model=clip.name,
-        base_revision=clip.revision,
-        model={"spec": spec.model_dump(mode="json"), "kept_prompts": fitted.kept_prompts},
-        data=[TrainingData(dataset=name, rows=rows, sha256=data_sha256, licence=known.licence if known else "")],
-        probes=fitted.probes,
-        history=fitted.history,
-    )
-    return Learned(manifest, trainable(fitted.model), [text_hash(text) for text in fitted.texts if text.strip()])
+    sha256 = digest([dataset.sha256, train.positions, validation.positions])
+    return fit_cues(clip, spec, train, validation, recipe, workspace, sha256)
 
 
 def _only_source(recipe: Recipe) -> str:

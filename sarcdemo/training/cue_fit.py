@@ -3,7 +3,6 @@
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -14,39 +13,31 @@ from torch.nn.functional import normalize
 
 from sarcdemo import progress
 from sarcdemo.core import SARCASTIC, digest
+from sarcdemo.data.catalog import DATASETS
 from sarcdemo.errors import InputError
 from sarcdemo.models.clip.inference import POSTS_AT_ONCE, probe_logits
 from sarcdemo.models.clip.model import ClipClassifier, build_model
 from sarcdemo.models.clip.screening import screen
-from sarcdemo.models.clip.spec import CueSpec, Prompts
+from sarcdemo.models.clip.spec import METHODS, CueSpec, Prompts
 from sarcdemo.models.clip.towers import Towers, load_towers
 from sarcdemo.models.clip.weights import Weights
-from sarcdemo.runtime.checkpoint import Probe
+from sarcdemo.runtime.checkpoint import Manifest, Probe, TrainingData, text_hash, trainable
 from sarcdemo.training.cue_shots import Shots
-from sarcdemo.training.learned import Workspace
+from sarcdemo.training.learned import Learned, Workspace
 from sarcdemo.training.loop import Rows, fit
 from sarcdemo.training.processes import processes
-from sarcdemo.training.recipe import Schedule
+from sarcdemo.training.recipe import Recipe
 
 PROBE_TEXTS = ("Oh good, the printer is jammed again.", "The library closes at six on Fridays.")
 TOKENS_OF_A_POST = 64  # roughly; it sets how many posts the loop validates at once
 
 
-@dataclass(frozen=True)
-class Fitted:
-    model: ClipClassifier
-    kept_prompts: Prompts
-    history: dict[str, Any]
-    probes: list[Probe]
-    texts: list[str]  # that it was trained on
-
-
 def fit_cues(
-    clip: Weights, spec: CueSpec, train: Shots, validation: Shots, schedule: Schedule, workspace: Workspace, data: str
-) -> Fitted:
-    device = processes().device
+    clip: Weights, spec: CueSpec, train: Shots, validation: Shots, recipe: Recipe, workspace: Workspace, sha256: str
+) -> Learned:
+    schedule, source = recipe.schedule, recipe.data[0].dataset
     towers = load_towers(clip)
-    towers.clip.to(device)
+    towers.clip.to(processes().device)
     learning, checking = (_Posts(shots, towers, spec, workspace.folder) for shots in (train, validation))
     kept = _kept_prompts(towers, spec, learning)
     rates = spec.learning_rates or (schedule.learning_rate,)
@@ -61,13 +52,23 @@ def fit_cues(
                 lambda _, rows=rows: rows,  # type: ignore[misc]
                 checking.rows(model),
                 schedule.model_copy(update={"learning_rate": rate}),
-                workspace.state_file(digest([data, clip.revision])[:12], turn),
+                workspace.state_file(digest([sha256, clip.revision])[:12], turn),
             )
         tried.append((model, history | {"learning_rate": rate}))
     model, history = max(tried, key=lambda pair: _merit(pair[1]))
     scores = torch.tensor(probe_logits(model, PROBE_TEXTS)).sigmoid().tolist()
-    probes = [Probe(text=text, score=round(score, 4)) for text, score in zip(PROBE_TEXTS, scores, strict=True)]
-    return Fitted(model, kept, history, probes, learning.texts)
+    name, known, count = Path(source).name, DATASETS.get(source), len(learning.texts)
+    manifest = Manifest(
+        kind="cue",
+        summary=f"{METHODS[spec.method]}, on {Path(clip.name).name}; trained on {count:,} posts of {name}.",
+        base_model=clip.name,
+        base_revision=clip.revision,
+        model={"spec": spec.model_dump(mode="json"), "kept_prompts": kept},
+        data=[TrainingData(dataset=name, rows=count, sha256=sha256, licence=known.licence if known else "")],
+        probes=[Probe(text=text, score=round(score, 4)) for text, score in zip(PROBE_TEXTS, scores, strict=True)],
+        history=history,
+    )
+    return Learned(manifest, trainable(model), [text_hash(text) for text in learning.texts if text.strip()])
 
 
 def _merit(history: dict[str, Any]) -> tuple[float, float]:

@@ -28,20 +28,16 @@ from sarcdemo.training.mix import gather
 from sarcdemo.training.recipe import Recipe
 
 
-def check(recipe: Recipe) -> None:
+def check(recipe: Recipe, later_stages: tuple[str, ...] = ()) -> None:
     """Refuse a wrong [model] table or stage before any work is done."""
-    _check_stages(recipe, ())
+    if recipe.key in later_stages:
+        raise InputError(f"The recipe {recipe.name} is a stage of itself. Change its `parent` or `teacher`.")
     if recipe.kind not in KINDS:
         raise unknown("kind of model", recipe.kind, KINDS)
     require("torch")
     validated(KINDS[recipe.kind].spec, recipe.model, f"Recipe {recipe.name}, [model]")
-
-
-def _check_stages(recipe: Recipe, later: tuple[str, ...]) -> None:
-    if recipe.key in later:
-        raise InputError(f"The recipe {recipe.name} is a stage of itself. Change its `parent` or `teacher`.")
     for stage in recipe.stages().values():
-        _check_stages(stage, (*later, recipe.key))
+        check(stage, (*later_stages, recipe.key))
 
 
 def train(recipe: Recipe, out: Path | None = None, *, compile: bool = False) -> Checkpoint | None:

@@ -16,7 +16,7 @@ from sarcdemo.detectors.prompted.local_prompts import ANSWER_TOKENS, Prompt, Pro
 from sarcdemo.detectors.prompted.replies import Reply
 from sarcdemo.errors import UnavailableError, one_line
 from sarcdemo.runtime import hub
-from sarcdemo.runtime.devices import by_length, inference_dtype, pick_device
+from sarcdemo.runtime.devices import by_length, pick_device, precision
 from sarcdemo.runtime.linear_layers import pack_for_cpu
 from sarcdemo.runtime.shared_weights import share_weights
 
@@ -27,7 +27,7 @@ class LocalModel:
     def __init__(self, snapshot: hub.Snapshot, *, vision: bool, int8: bool, named_base: bool) -> None:
         device = pick_device()
         kind = AutoModelForImageTextToText if vision else AutoModelForCausalLM
-        self.model = hub.load_pretrained(kind, snapshot, int8=int8, dtype=inference_dtype(device))
+        self.model = hub.load_pretrained(kind, snapshot, int8=int8, dtype=precision(device))
         config = self.model.config.get_text_config()
         if "ForMaskedLM" in str(config.architectures):
             raise UnavailableError(f"{snapshot.name} is an encoder, which cannot be prompted. Choose a chat model.")
