@@ -6,7 +6,7 @@ from pathlib import Path
 
 from sarcdemo import progress
 from sarcdemo.annotation import queue, sources
-from sarcdemo.core import LABELS, Detector, Post, Prediction, Verdict
+from sarcdemo.core import LABELS, Post, Prediction, Verdict
 from sarcdemo.data import posts
 from sarcdemo.detectors import registry
 from sarcdemo.detectors.picture_words import reading_pictures
@@ -55,7 +55,9 @@ def enqueue_file(path: Path, detector_names: Sequence[str] = (), text_column: st
                     for post, name, given in batch
                 ]
                 for name, detector in detectors.items():
-                    _add_verdicts(items, name, detector)
+                    fingerprint, answers = detector.fingerprint, detector.predict([post for post, _ in items])
+                    for (_, verdicts), answer in zip(items, answers, strict=True):
+                        verdicts.append(Verdict(name, detector.mode, fingerprint, answer))
                 yield from items
 
         return Queued(queue.enqueue(judged(), path.name), len(entries), blank, tuple(incoming.file.reading.lines()))
@@ -69,9 +71,3 @@ def _verdicts_in(row: posts.PostRow) -> list[Verdict]:
     except ValueError:  # a model that gives no score
         prediction = Prediction("ok", label)
     return [Verdict(FROM_FILE, None, None, prediction)]
-
-
-def _add_verdicts(items: list[tuple[Post, list[Verdict]]], name: str, detector: Detector) -> None:
-    fingerprint = detector.fingerprint
-    for (_, verdicts), prediction in zip(items, detector.predict([post for post, _ in items]), strict=True):
-        verdicts.append(Verdict(name, detector.mode, fingerprint, prediction))

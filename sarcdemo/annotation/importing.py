@@ -26,10 +26,7 @@ _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
 
 @dataclass
-class Imported:
-    added: int = 0
-    known: int = 0
-    erased: int = 0
+class Imported(log.Appended):
     notes: tuple[str, ...] = ()
 
     def summary(self) -> str:

@@ -4,25 +4,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
-from typing import Any
 
 from sarcdemo.data.datasets import benchmarks, builtin_sets, corpora
 from sarcdemo.data.datasets.dataset import Dataset, Files
 from sarcdemo.data.datasets.download import PinnedFile, fetch, sources
-from sarcdemo.data.datasets.duplicates import row_key, without_rows
+from sarcdemo.data.datasets.duplicates import row_key as row_key
+from sarcdemo.data.datasets.duplicates import without_rows
 from sarcdemo.errors import unknown
-
-__all__ = [
-    "ANNOTATED",
-    "DATASETS",
-    "ENGLISH_BENCHMARKS",
-    "Dataset",
-    "DatasetInfo",
-    "is_cached",
-    "load",
-    "load_for_training",
-    "row_key",
-]
 
 
 @dataclass(frozen=True)
@@ -60,16 +48,8 @@ _MMSD2 = "Qin et al., 2023", _UNSTATED
 _FIGLANG = "Ghosh, Vajpayee and Muresan, 2020", _UNSTATED
 _MSD = "Cai, Cai and Wan, 2019", _UNSTATED
 
-
-def _annotated(name: str, summary: str) -> DatasetInfo:
-    return DatasetInfo(name, summary, "your annotators", "yours", language="any", benchmark=False)
-
-
-def _training(
-    name: str, summary: str, credit: str, licence: str, read: Callable[[str, Files], Dataset], **overlaps: Any
-) -> DatasetInfo:
-    return DatasetInfo(name, summary, credit, licence, read, benchmark=False, **overlaps)
-
+_training = partial(DatasetInfo, benchmark=False)
+_annotated = partial(_training, credit="your annotators", licence="yours", language="any")
 
 DATASETS = {
     info.name: info
@@ -102,35 +82,24 @@ DATASETS = {
         DatasetInfo("cmma", "Lines from television series, text only", *_CMMA, benchmarks.cmma, language="Chinese"),
         DatasetInfo("mmsd2", "MMSD2.0 tweets with pictures (2.5 GB)", *_MMSD2, has_pictures=True),
         DatasetInfo("msd", "The original MSD tweets with pictures (2.5 GB)", *_MSD, has_pictures=True),
-        DatasetInfo(
-            "pairs", "Sarcastic and sincere near twins; model-labelled", *_OURS, builtin_sets.pairs, benchmark=False
-        ),
-        DatasetInfo(
+        _training("pairs", "Sarcastic and sincere near twins; model-labelled", *_OURS, builtin_sets.pairs),
+        _training(
             "replies",
             "Near twins in the style of forum replies, dialogue and everyday remarks; model-labelled",
             *_OURS,
             builtin_sets.replies,
-            benchmark=False,
         ),
-        DatasetInfo(
+        _training(
             "isarcasm-rephrases",
             "Sincere rewordings of sarcastic tweets",
             *_ISARCASM,
             benchmarks.isarcasm_rephrases,
             corpus="isarcasm",
-            benchmark=False,
         ),
-        DatasetInfo(
-            "mmsd2-text",
-            "MMSD2.0's texts, without the pictures",
-            *_MMSD2,
-            benchmarks.mmsd2_text,
-            corpus="mmsd2",
-            benchmark=False,
+        _training(
+            "mmsd2-text", "MMSD2.0's texts, without the pictures", *_MMSD2, benchmarks.mmsd2_text, corpus="mmsd2"
         ),
-        DatasetInfo(
-            "msd-text", "MSD's texts, without the pictures", *_MSD, benchmarks.msd_text, corpus="msd", benchmark=False
-        ),
+        _training("msd-text", "MSD's texts, without the pictures", *_MSD, benchmarks.msd_text, corpus="msd"),
         _training("figlang-twitter", "Tweets with the turns before them", *_FIGLANG, corpora.figlang),
         _training("figlang-reddit", "Reddit replies with the turns before them", *_FIGLANG, corpora.figlang),
         _training(
@@ -242,10 +211,12 @@ def _load(name_or_path: str | Path, for_training: bool) -> Dataset:
     info = DATASETS.get(name)
     if info and info.read:
         return _read_once(info, tuple((role, fetch(source)) for role, source in info.files.items()))
-    if info and info.has_pictures:
-        from sarcdemo.data.datasets import picture_sets
+    path = Path(name).expanduser()
+    if info.has_pictures if info else name and path.is_dir():
+        from sarcdemo.data.datasets import picture_sets  # which imports pyarrow
 
-        return picture_sets.load(name)
+        if found := picture_sets.load(name) if info else picture_sets.from_folder(path):
+            return found
 
     from sarcdemo.data.datasets import labelled
 
@@ -253,12 +224,7 @@ def _load(name_or_path: str | Path, for_training: bool) -> Dataset:
         return labelled.from_annotations(for_training)
     if name == "corrections":
         return labelled.from_corrections()
-    path = Path(name).expanduser()
-    if name and path.is_dir():
-        from sarcdemo.data.datasets import picture_sets
-
-        return picture_sets.from_folder(path) or labelled.from_file(path, for_training)
-    if path.is_file() or path.suffix or path.name != name:
+    if (name and path.exists()) or path.suffix or path.name != name:
         return labelled.from_file(path, for_training)
     raise unknown("dataset", name, DATASETS)
 

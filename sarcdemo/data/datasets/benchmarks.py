@@ -3,7 +3,7 @@
 import ast
 import csv
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from sarcdemo.core import LABELS, NON_SARCASTIC, Example, Post, label_of
@@ -36,7 +36,8 @@ def read_records(path: Path, encoding: str = "utf-8-sig", delimiter: str = ",") 
         return list(csv.DictReader(file, delimiter=delimiter))
 
 
-def _published_splits(name: str, splits: Mapping[str, list[Example]]) -> Dataset:
+def _published_splits(name: str, files: Files, read: Callable[[Path], Iterable[Example]]) -> Dataset:
+    splits = {role: list(read(path)) for role, path in files.items()}
     return leak_free(name, splits["train"], splits.get("validation"), splits["test"])
 
 
@@ -49,19 +50,17 @@ def semeval(name: str, files: Files, tagged: bool = False) -> Dataset:
 
 
 def ghosh(name: str, files: Files, tagged: bool = False) -> Dataset:
-    splits = {
-        role: [_example(text if tagged else strip_tags(text), label == "1") for _, label, text in _tab_rows(path, 3)]
-        for role, path in files.items()
-    }
-    return _published_splits(name, splits)
+    def read(path: Path) -> Iterable[Example]:
+        return (_example(text if tagged else strip_tags(text), label == "1") for _, label, text in _tab_rows(path, 3))
+
+    return _published_splits(name, files, read)
 
 
 def isarcasm(name: str, files: Files) -> Dataset:
-    splits = {
-        role: [_example(row.get("tweet", row.get("text", "")), row["sarcastic"] == "1") for row in read_records(path)]
-        for role, path in files.items()
-    }
-    return _published_splits(name, splits)
+    def read(path: Path) -> Iterable[Example]:
+        return (_example(row.get("tweet", row.get("text", "")), row["sarcastic"] == "1") for row in read_records(path))
+
+    return _published_splits(name, files, read)
 
 
 def isarcasm_rephrases(name: str, files: Files) -> Dataset:
@@ -79,11 +78,10 @@ def isarcasm_rephrases(name: str, files: Files) -> Dataset:
 
 
 def iac(name: str, files: Files) -> Dataset:
-    splits = {
-        role: [_example(row["text"], row["label"] == "sarc") for row in read_records(path)]
-        for role, path in files.items()
-    }
-    return _published_splits(name, splits)
+    def read(path: Path) -> Iterable[Example]:
+        return (_example(row["text"], row["label"] == "sarc") for row in read_records(path))
+
+    return _published_splits(name, files, read)
 
 
 def riloff(name: str, files: Files) -> Dataset:
@@ -112,32 +110,24 @@ def headlines(name: str, files: Files) -> Dataset:
 
 
 def cmma(name: str, files: Files) -> Dataset:
-    splits = {
-        role: [
-            _example(row["Utterance"], row["Sarcasm"] == "sarcastic")
-            for row in read_records(path, "gb18030")
-            if row["Sarcasm"]
-        ]
-        for role, path in files.items()
-    }
-    return _published_splits(name, splits)
+    def read(path: Path) -> Iterable[Example]:
+        rows = read_records(path, "gb18030")
+        return (_example(row["Utterance"], row["Sarcasm"] == "sarcastic") for row in rows if row["Sarcasm"])
+
+    return _published_splits(name, files, read)
 
 
 def mmsd2_text(name: str, files: Files) -> Dataset:
-    splits = {
-        role: [_example(row["text"], row["label"] == 1) for row in json.loads(path.read_bytes())]
-        for role, path in files.items()
-    }
-    return _published_splits(name, splits)
+    def read(path: Path) -> Iterable[Example]:
+        return (_example(row["text"], row["label"] == 1) for row in json.loads(path.read_bytes()))
+
+    return _published_splits(name, files, read)
 
 
 def msd_text(name: str, files: Files) -> Dataset:
-    splits = {
-        role: [
-            _example(text, labels[-1] == 1)
-            for _, text, *labels in map(ast.literal_eval, read_lines(path))
-            if role != "train" or MSD_GIVEAWAY_WORDS.isdisjoint(text.split())
-        ]
-        for role, path in files.items()
-    }
-    return _published_splits(name, splits)
+    def read(path: Path) -> Iterable[Example]:
+        for _, text, *labels in map(ast.literal_eval, read_lines(path)):
+            if path != files["train"] or MSD_GIVEAWAY_WORDS.isdisjoint(text.split()):
+                yield _example(text, labels[-1] == 1)
+
+    return _published_splits(name, files, read)

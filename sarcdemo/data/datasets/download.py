@@ -71,7 +71,11 @@ def _receive(source: PinnedFile, draft: Path) -> None:
     if origin.startswith(("http://", "https://")):
         blocks = _from_web(f"{origin.rstrip('/')}/{quote(source.path)}")
     else:
-        blocks = _from_folder(Path(origin).expanduser() / source.path)
+        path = Path(origin).expanduser() / source.path
+        try:
+            blocks = iter([path.read_bytes()])
+        except OSError as error:
+            raise _FetchError(f"the mirror has no readable {path} ({error.strerror})") from None
     received = 0
     with draft.open("wb") as file:
         for block in blocks:
@@ -96,10 +100,3 @@ def _from_web(url: str) -> Iterator[bytes]:
                 yield from response.iter_bytes()
     except (httpx.HTTPError, httpx.InvalidURL) as error:
         raise _FetchError(f"the download failed ({one_line(error)})") from None
-
-
-def _from_folder(path: Path) -> Iterator[bytes]:
-    try:
-        yield path.read_bytes()
-    except OSError as error:
-        raise _FetchError(f"the mirror has no readable {path} ({error.strerror})") from None

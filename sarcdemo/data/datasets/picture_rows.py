@@ -37,10 +37,6 @@ class PictureRows(Sequence[Example]):
     def __init__(self, rows: Iterable[PictureRow]) -> None:
         self.rows = tuple(rows)
 
-    @property
-    def labels(self) -> list[Label]:
-        return [row.label for row in self.rows]
-
     def __len__(self) -> int:
         return len(self.rows)
 

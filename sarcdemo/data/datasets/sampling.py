@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from sarcdemo.core import Example
+from sarcdemo.data.datasets.picture_rows import rows_of
 from sarcdemo.errors import InputError
 
 
@@ -21,26 +22,20 @@ def hash_rank(key: str) -> bytes:
     return hashlib.sha256(f"sarcdemo:{key}".encode()).digest()
 
 
-def stratified_positions(labels: Sequence[str], n: int, seed: int = 0) -> list[int]:
-    """Draw `n` positions, in order, with each label's share kept. A smaller sample is part of every larger one."""
+def stratified(examples: Sequence[Example], n: int | None, seed: int = 0) -> Sequence[Example]:
+    """Draw a seeded sample of at most `n`, in order, with each label's share kept. A larger one holds every smaller."""
+    if n is None or n >= len(examples):
+        return examples
     if n < 1:
         raise InputError(f"Cannot take a sample of {n} rows. Ask for 1 or more.")
+    rows = rows_of(examples)
     by_label: dict[str, list[int]] = defaultdict(list)
-    for position in shuffled_positions(len(labels), seed):
-        by_label[labels[position]].append(position)
+    for position in shuffled_positions(len(rows), seed):
+        by_label[rows[position].label].append(position)
     # Each label's rows are spread evenly from 0 to 1, with its first at the front so that a rare label is never lost.
     spread = sorted(
         ((rank + 0.5) / len(positions) if rank else 0, label, position)
         for label, positions in by_label.items()
         for rank, position in enumerate(positions)
     )
-    return sorted(position for _, _, position in spread[:n])
-
-
-def stratified(examples: Sequence[Example], n: int | None, seed: int = 0) -> Sequence[Example]:
-    """Draw a seeded sample of at most `n`, in the original order and with each label's share kept."""
-    if n is None or n >= len(examples):
-        return examples
-    # A sequence of picture posts lists its `labels`, so that sampling need not decode every picture.
-    labels = getattr(examples, "labels", None) or [example.label for example in examples]
-    return [examples[position] for position in stratified_positions(labels, n, seed)]
+    return [examples[at] for at in sorted(position for _, _, position in spread[:n])]
