@@ -78,7 +78,6 @@ class _Zip:
 class Bundle:
     """A table's file, and the places where its pictures may be."""
 
-    name: str
     table: Path
     untrusted: bool  # someone else wrote it, so it must not reach the owner's other files
     archive: _Zip | None = None  # that the table came in
@@ -120,7 +119,7 @@ def opened_bundle(path: Path, untrusted: bool) -> Iterator[Bundle]:
     if path.is_dir():
         path /= _only_table(path, [file.name for file in path.iterdir()])
     if path.suffix.lower() != ".zip":
-        yield Bundle(path.name, path, untrusted)
+        yield Bundle(path, untrusted)
         return
     archive = _Zip(path, untrusted)
     member = _only_table(path, archive.members)
@@ -128,7 +127,7 @@ def opened_bundle(path: Path, untrusted: bool) -> Iterator[Bundle]:
     with tempfile.TemporaryDirectory() as folder:
         copy = Path(folder) / PurePosixPath(member).name
         copy.write_bytes(archive.read(member, tables.MAX_BYTES))
-        yield Bundle(path.name, copy, untrusted, archive)
+        yield Bundle(copy, untrusted, archive)
 
 
 def _only_table(bundle: Path, names: Sequence[str]) -> str:
