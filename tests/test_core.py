@@ -31,6 +31,14 @@ def test_a_verdict_survives_json():
     assert Verdict.from_record(json.loads(json.dumps(verdict.record()))) == verdict
 
 
+def test_notes_say_why_there_is_no_verdict_and_what_went_unread():
+    assert Prediction("ok", "sarcastic", 0.55, unsure=True, passage="Oh good.").notes() == []
+    assert Prediction("error", message="No key.").notes() == ["No key."]
+    assert Prediction("refused").notes() == ["The model declined to answer."]
+    start, context = Prediction("ok", "sarcastic", cut=True, context_ignored=True).notes()
+    assert "only the start" in start and "ignored the context" in context
+
+
 def test_duplicates_ignore_case_punctuation_and_spacing():
     assert text_key("Oh , GREAT!") == text_key("oh great")
     assert text_key("🙃") != text_key("😀")

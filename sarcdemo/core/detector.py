@@ -22,6 +22,7 @@ class Options:
     generate: bool = False  # a local LLM writes a reply that is parsed, instead of scoring the two labels
     int8: bool = False  # a local LLM loads in 8 bits
     api_key: str | None = field(default=None, repr=False, compare=False)  # a visitor's own; never stored
+    any_language: bool = False  # a trained model also labels posts in languages that it was not trained on
 
     def __post_init__(self) -> None:
         mode_named(self.mode)

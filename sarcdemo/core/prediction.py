@@ -8,6 +8,13 @@ from sarcdemo.core.post import Label
 
 Status = Literal["ok", "unparsed", "refused", "truncated", "unsupported", "error"]
 UNSURE_MARGIN = 0.1  # a calibrated score this near the threshold is shown as "unsure"
+NO_VERDICT: dict[Status, str] = {  # for a prediction that has no message of its own
+    "unparsed": "The reply named neither label.",
+    "refused": "The model declined to answer.",
+    "truncated": "The reply ended before it named a label.",
+    "unsupported": "This detector cannot judge this post.",
+    "error": "The detector failed.",
+}
 
 
 @dataclass(frozen=True)
@@ -29,6 +36,9 @@ class Prediction:
     output_tokens: int | None = None
     seconds: float | None = None
     extras: Mapping[str, Any] = field(default_factory=dict)  # JSON evidence that only one kind of detector has
+    context_ignored: bool = False  # the post has earlier turns, and the model cannot read them
+    passage: str | None = None  # of a long post that was read in windows, the part that scored highest
+    language: str | None = None  # the post's language, such as "Spanish", where that is why it is `unsupported`
 
     def __post_init__(self) -> None:
         if (self.status == "ok") != (self.label is not None):
@@ -36,6 +46,15 @@ class Prediction:
         if self.score is not None and not 0 <= self.score <= 1:
             raise ValueError(f"{self.score} is not a probability")
         object.__setattr__(self, "demonstrations", tuple(self.demonstrations))
+
+    def notes(self) -> list[str]:
+        """Say in plain sentences why there is no verdict, and what the verdict left unread."""
+        notes = (
+            self.message or NO_VERDICT.get(self.status),
+            self.cut and "It read only the start of the text.",
+            self.context_ignored and "It ignored the context, since it was not trained to read any.",
+        )
+        return [note for note in notes if note]
 
     def record(self) -> dict[str, Any]:
         """Convert it to JSON values. `Prediction(**record)` reads it back."""
