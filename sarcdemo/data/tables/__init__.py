@@ -3,6 +3,7 @@
 from sarcdemo.data.tables.columns import find_column, find_label_column, find_text_column, parse_label
 from sarcdemo.data.tables.reading import READABLE, read
 from sarcdemo.data.tables.table import MAX_BYTES, MAX_ROWS, Row, Table, cell_text
+from sarcdemo.data.tables.texts import text_reader
 from sarcdemo.data.tables.writing import WRITABLE, check_fits, check_output, write
 
 __all__ = [
@@ -20,5 +21,6 @@ __all__ = [
     "find_text_column",
     "parse_label",
     "read",
+    "text_reader",
     "write",
 ]

@@ -6,15 +6,15 @@ from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import islice
-from pathlib import Path
 from typing import TextIO
 
 from sarcdemo.data.tables.columns import TEXT_NAMES, plain_name
-from sarcdemo.data.tables.encoding import NAMES
 from sarcdemo.data.tables.formulas import restore
-from sarcdemo.data.tables.header import Header, find_header, is_empty
-from sarcdemo.data.tables.table import MAX_ROWS, SAMPLE_ROWS, Row, Table
+from sarcdemo.data.tables.header import Header, Sample, find_header, is_empty, take_sample
+from sarcdemo.data.tables.source import Source
+from sarcdemo.data.tables.table import MAX_ROWS, Row, Table, stamp_of
 from sarcdemo.errors import InputError
 
 MAX_CELL_CHARACTERS = 10_000_000
@@ -28,18 +28,18 @@ csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_CHARACTERS))
 
 @dataclass(frozen=True)
 class _Dialect:
-    path: Path
-    encoding: str
+    source: Source
+    header_row: int | None
     delimiter: str = NO_DELIMITER
     quoted: bool = True
     spaced: bool = False  # a space follows each delimiter
     skipped_lines: int = 0
 
     def open(self) -> TextIO:
-        return self.path.open(encoding=self.encoding, newline="")
+        return self.source.open_text(newline="")
 
     def parse(self, strict: bool = True) -> Iterator[tuple[int, list[str]]]:
-        """Each row, with the line that it starts on."""
+        """Yields each row, with the line that it starts on."""
         with self.open() as file:
             reader = csv.reader(
                 islice(file, self.skipped_lines, None),
@@ -55,12 +55,12 @@ class _Dialect:
                     line = self.skipped_lines + reader.line_num + 1
             except csv.Error:
                 raise InputError(
-                    f"{self.path.name}, line {line:,}: a quote opens a cell and does not end it. "
+                    f"{self.source.name}, line {line:,}: a quote opens a cell and does not end it. "
                     'Put the whole cell in quotes, and double each quote ("") inside it.'
                 ) from None
 
-    def sample(self) -> list[list[str]]:
-        return list(islice((row for _, row in self.parse(strict=False) if not is_empty(row)), SAMPLE_ROWS))
+    def sample(self) -> Sample:
+        return take_sample((row for _, row in self.parse(strict=False)), self.header_row)
 
     def parses(self) -> bool:
         with suppress(InputError):
@@ -68,57 +68,65 @@ class _Dialect:
         return False
 
 
-def read_delimited(path: Path, encoding: str) -> Table:
-    table = _table(path, encoding)
-    with path.open("rb") as file:
-        lines = sum(block.count(b"\n") for block in iter(lambda: file.read(1 << 20), b""))
-    if lines > MAX_ROWS:  # refuse now, not after two million rows of work
-        deque(table.rows, maxlen=0)
+def read_delimited(source: Source, header_row: int | None) -> Table:
+    table = _table(source, header_row)
+    if sum(block.count(b"\n") for block in source.blocks()) > MAX_ROWS:  # refuse now, not after hours of work
+        deque(replace(table, stamp=stamp_of(source.path)).rows, maxlen=0)
     return table
 
 
-def _table(path: Path, encoding: str) -> Table:
-    dialect = _find_dialect(_Dialect(path, encoding))
-    unmarked = encoding == "utf-8"
-    if dialect is None:
-        form = f"one post a line, {NAMES[encoding]}"
-        return Table(path, form, ("text",), lambda: _lines(path, encoding), unmarked_utf8=unmarked)
-    if not (sample := dialect.sample()):
-        raise InputError(f"{path.name} is empty.")
-    header = find_header(sample)
+def _table(source: Source, header_row: int | None) -> Table:
+    unmarked = source.encoding == "utf-8"
+    if not (dialect := _find_dialect(_Dialect(source, header_row))):
+        walk = partial(_lines, source, header_row)
+        return Table(source.path, "one post a line", ("text",), walk, unmarked_utf8=unmarked)
+    if not (sample := dialect.sample()) and not header_row:
+        raise InputError(f"{source.name} is empty.")
+    header = find_header(sample, header_row)
     if len(header.headings) > 1 and all(heading.startswith(" ") for heading in header.headings[1:]):
         dialect = replace(dialect, spaced=True)
-        header = find_header(dialect.sample())
-    layout = "one column" if dialect.delimiter == NO_DELIMITER else f"{_name_of(dialect.delimiter)}-separated"
-    form = f"{layout}, {NAMES[encoding]}"
-    headings = tuple(map(restore, header.headings))
-    return Table(path, form, headings, lambda: _rows(dialect, header), header.notes, unmarked_utf8=unmarked)
+        header = find_header(dialect.sample(), header_row)
+    one_column = dialect.delimiter == NO_DELIMITER
+    return Table(
+        source.path,
+        "one column" if one_column else f"{_name_of(dialect.delimiter)}-separated",
+        tuple(map(restore, header.headings)),
+        partial(_rows, dialect, header),
+        header.notes,
+        unmarked_utf8=unmarked,
+        header_row=header.row,
+        # Whoever turns a TSV file into a CSV file wants commas.
+        delimiter=None if one_column or (dialect.delimiter == "\t" and source.suffix != ".csv") else dialect.delimiter,
+    )
 
 
 def _name_of(delimiter: str) -> str:
     return DELIMITERS.get(delimiter, repr(delimiter))
 
 
-def _lines(path: Path, encoding: str) -> Iterator[Row]:
-    with path.open(encoding=encoding) as file:
-        for number, line in enumerate(filter(str.strip, file)):
-            if number or line.strip().casefold() != "text":
+def _lines(source: Source, header_row: int | None) -> Iterator[Row]:
+    with source.open_text() as file:
+        first = header_row is None
+        for line in islice(file, header_row, None):
+            if not line.strip():
+                yield ()
+                continue
+            if not first or line.strip().casefold() != "text":
                 yield [line.rstrip("\n")]
+            first = False
 
 
 def _rows(dialect: _Dialect, header: Header) -> Iterator[Row]:
-    width, above = len(header.headings), header.start
-    for line, row in dialect.parse():
+    width = len(header.headings)
+    for line, row in islice(dialect.parse(), header.start, None):
         joined = "".join(row)
         # In a file of one column, `""` is how a row with no text is told from a blank line.
-        if not joined.strip("\x1a \t\r\n\xa0") and (above or width > 1 or row != [""]):
-            continue
-        if above:
-            above -= not is_empty(row)
+        if not joined.strip("\x1a \t\r\n\xa0") and (width > 1 or row != [""]):
+            yield ()
             continue
         if len(row) > width and not is_empty(row[width:]):
             raise InputError(
-                f"{dialect.path.name}, line {line:,}: {len(row)} cells, but the table has {width} columns. "
+                f"{dialect.source.name}, line {line:,}: {len(row)} cells, but the table has {width} columns. "
                 f"Put quotes around any text that holds a {_name_of(dialect.delimiter)}."
             )
         if len(row) != width:
@@ -127,8 +135,8 @@ def _rows(dialect: _Dialect, header: Header) -> Iterator[Row]:
 
 
 def _find_dialect(whole_lines: _Dialect) -> _Dialect | None:
-    """None for a text file that is no table."""
-    suffix = whole_lines.path.suffix.lower()
+    """Finds the delimiter and the quoting, or None for a text file that is no table."""
+    suffix = whole_lines.source.suffix
     with whole_lines.open() as file:
         declared = _SEPARATOR_LINE.fullmatch(file.readline(100))
     if declared and declared[1] not in '"\r\n':
@@ -143,27 +151,27 @@ def _find_dialect(whole_lines: _Dialect) -> _Dialect | None:
 
 
 def _fit(dialect: _Dialect, expected: str | None) -> tuple[float, ...]:
-    """How well a dialect makes a table of several columns; empty if it does not."""
+    """Scores how well a dialect makes a table of several columns; empty if it does not."""
     try:
         sample = dialect.sample()
     except InputError:
         return ()
-    if not sample:
+    if not sample or (dialect.header_row and dialect.header_row not in sample):
         return ()
-    header = find_header(sample)
-    width, data = len(header.headings), sample[header.start :]
+    header = find_header(sample, dialect.header_row)
+    width, data = len(header.headings), [row for number, row in sample.items() if number > header.start]
     if width < 2:
         return ()
-    regular = sum(len(row) == width for row in data) / len(data) if data else 0
+    regular, first = sum(len(row) == width for row in data) / len(data) if data else 0, next(iter(sample.values()))
     if header.known:
-        fits = regular >= 0.5 or (header.start == 1 and expected is not None)
-    elif len(sample[0]) == 1 and plain_name(sample[0][0]) in TEXT_NAMES:
+        fits = regular >= 0.5 or (header.row == min(sample) and expected is not None)
+    elif len(first) == 1 and plain_name(first[0]) in TEXT_NAMES:
         fits = False
     elif dialect.delimiter == "\t":
         fits = regular >= 0.8
     else:  # a comma in a sentence has a space after it, and one between cells seldom does
-        in_sentences = not any(header.headings) or any(len(heading.split()) > 1 for heading in header.headings)
-        prose = in_sentences and all(cell.startswith(" ") for cell in sample[max(header.start - 1, 0)][1:])
+        in_sentences = not header.row or any(len(heading.split()) > 1 for heading in header.headings)
+        prose = in_sentences and all(cell.startswith(" ") for cell in sample.get(header.row, first)[1:])
         fits = expected is not None and regular >= 0.5 and not prose
     return (header.known, regular, dialect.delimiter == expected, width) if fits else ()
 
@@ -175,10 +183,13 @@ def _with_quoting(dialect: _Dialect) -> _Dialect:
 
 
 def _tabs_are_quoted(raw: _Dialect) -> bool:
-    """Many tab files never quote, and a post that starts with a quote would swallow the rows below it."""
+    """Tells whether quotes enclose cells.
+
+    Many tab files never quote, and a post that starts with a quote would swallow the rows below it.
+    """
     if not (sample := raw.sample()):
         return True
-    width = len(find_header(sample).headings)
+    width = len(find_header(sample, raw.header_row).headings)
     stray = needed = False
     for line, row in raw.parse():
         for cell in (cell for cell in row if '"' in cell):

@@ -1,97 +1,141 @@
-"""Finds the header in a grid of cells, below any title."""
+"""Finds the header in a grid of cells: below any title, and above a survey's further header rows."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import takewhile, zip_longest
 from statistics import median_high
 
 from sarcdemo.data.tables.columns import LABEL_NAMES, TEXT_NAMES, is_label, plain_name
-from sarcdemo.data.tables.table import Row, cell_text
+from sarcdemo.data.tables.table import SAMPLE_ROWS, Row, cell_text
+from sarcdemo.errors import InputError
 
 MAX_TITLE_ROWS = 20
-_NUMBER = re.compile(r"[-+]?\d[\d.,:/ T-]*")
+VERDICT_HEADING = "sarcasm_score"  # marks the sheet and the header of a file that `label` wrote
+_NUMBER = re.compile(r"[-+]?\d[\d.,:/ T-]*(?:[AP]M|Z)?")
+_ID = re.compile(r"(?=\S*\d)(?=\S*[^\W\d])\S{4,}")
+
+Sample = dict[int, list[str]]  # the first rows that are not empty, by their number from 1
 
 
 @dataclass(frozen=True)
 class Header:
     headings: tuple[str, ...]  # all blank when the file has no header
-    start: int  # how many rows that are not empty come before the data
-    known: bool = False  # one of the headings is a usual name for the text or the label
+    row: int  # its number from 1, or 0 when there is none
+    start: int  # how many rows come before the data
+    notes: tuple[str, ...]
 
     @property
-    def notes(self) -> tuple[str, ...]:
-        titles = self.start - any(self.headings)
-        skipped = [f"Skipped {titles} title row{'s' * (titles > 1)} above the table."] if titles else []
-        if not any(self.headings):
-            return (*skipped, "Found no header, so the first row is read as data.")
-        if len(self.headings) == 1 and not self.known:
-            return (*skipped, f"Took {self.headings[0][:40]!r} as the heading. If it is a post, put 'text' above it.")
-        return tuple(skipped)
+    def known(self) -> bool:
+        """Whether a heading is a usual name for the text or the label."""
+        return _has_known_name(self.headings)
 
 
 def is_empty(row: Row) -> bool:
     return not any(cell_text(cell).strip() for cell in row)
 
 
-def find_header(sample: Sequence[Row]) -> Header:
-    """`sample` holds the first rows that are not empty."""
-    rows = [[cell_text(cell) for cell in row] for row in sample]
-    filled = [[position for position, cell in enumerate(row) if cell.strip()] for row in rows]
-    width, margin = median_high(map(len, filled)), min(cells[0] for cells in filled)
-    top = range(min(len(rows), MAX_TITLE_ROWS + 1))
-
-    def is_comment(number: int) -> bool:
-        row = rows[number]
-        heads_the_table = len(filled[number]) >= width > 1 and _has_known_name(row, first=False)
-        return row[filled[number][0]].strip().startswith("# ") and not heads_the_table
-
-    def is_title(number: int) -> bool:
-        first = rows[number][filled[number][0]].strip()
-        alone = filled[number] == [margin] and width > 1
-        return alone or (len(filled[number]) <= 2 and first.endswith(":")) or is_comment(number)
-
-    for number in top:
-        above_are_titles = all(
-            is_title(each) or len(filled[each]) < max(len(filled[number]), 2) for each in range(number)
-        )
-        if _has_known_name(rows[number], first=number == 0) and above_are_titles and not is_title(number):
-            return Header(tuple(rows[number]), number + 1, known=True)
-    number = next((number for number in top if not is_title(number)), 0)
-    # A title may fill a few cells, such as a date and an author.
-    wide = next((each for each in top[number:] if 2 * len(filled[each]) > width), number)
-    if _heads_numbers(rows[wide], rows[wide + 1 :]):
-        number = wide
-    if _is_data(rows[number], rows[number + 1 :]):
-        return Header(("",) * len(rows[number]), number)
-    return Header(tuple(rows[number]), number + 1)
+def take_sample(rows: Iterable[Row], header_row: int | None = None) -> Sample:
+    sample: Sample = {}
+    for number, row in enumerate(rows, 1):
+        if number >= (header_row or 0) and not is_empty(row):
+            sample[number] = [cell_text(cell) for cell in row]
+            if len(sample) == SAMPLE_ROWS:
+                break
+    return sample
 
 
-def _has_known_name(row: Sequence[str], first: bool) -> bool:
-    # Further down, "comment" may as well be a value in a row of data; such a row has numbers or sentences too.
-    plausible = first or not any(_NUMBER.fullmatch(cell) or len(cell.split()) > 4 for cell in row)
+def find_header(sample: Sample, header_row: int | None = None) -> Header:
+    """Returns the header in the row that was asked for, or else the one that the sample shows."""
+    if header_row and header_row not in sample:
+        raise InputError(f"Row {header_row:,} is empty, so it is not the header. Set --header-row to another row.")
+    numbers, rows = list(sample), list(sample.values())
+    top = _count_titles(rows) if header_row is None else 0
+    number, first, below = numbers[top], rows[top], rows[top + 1 :]
+    notes = [f"Skipped {_rows(top, 'title')} above the table. If that is wrong, set --header-row."] if top else []
+    if header_row == 0 or (header_row is None and _is_data(first, below)):
+        if header_row is None:
+            notes.append(f"Found no header, so the first row is read as data. If it is one, set --header-row {number}.")
+        return Header(("",) * len(first), 0, number - 1 if top else 0, tuple(notes))
+    if further := list(takewhile(lambda row: _is_survey_header(row, first, below[2:]), below[:2])):
+        notes.append(f"Skipped {_rows(len(further), 'more header')} below the first, as survey tools write them.")
+        first = [upper or lower for upper, lower in zip_longest(first, further[0], fillvalue="")]
+    elif header_row is None and not _has_known_name(first) and (len(first) == 1 or _words(first) > 2):
+        notes.append(f"Took {max(first, key=len)[:40]!r} as the heading. If it is a post, set --header-row 0.")
+    return Header(tuple(first), number, numbers[top + len(further)], tuple(notes))
+
+
+def _rows(count: int, kind: str) -> str:
+    return f"{count} {kind} row{'s' * (count > 1)}"
+
+
+def _words(row: Sequence[str]) -> int:
+    return max(len(cell.split()) for cell in row)
+
+
+def _count_titles(rows: Sequence[Sequence[str]]) -> int:
+    """Counts the rows above the table: comments, and rows that are narrower than the header."""
+    filled = [[cell.strip() for cell in row if cell.strip()] for row in rows]
+    width, top = median_high(map(len, filled)), range(min(len(rows), MAX_TITLE_ROWS + 1))
+
+    def is_title(at: int) -> bool:
+        cells = filled[at]
+        if len(cells) >= width > 1 and _names_columns(cells):
+            return cells[0].endswith(":") and len(cells) <= 2
+        return len(cells) == 1 < width or cells[0].startswith("# ") or (len(cells) <= 2 and cells[0].endswith(":"))
+
+    first = next((at for at in top if not is_title(at)), 0)
+    if labelled := [at for at in top if VERDICT_HEADING in rows[at]]:
+        return labelled[0]
+    for at in top[first + 1 :]:  # the header may lie below a title of a few cells, or below headings for groups
+        wider = len(filled[at]) > max(map(len, filled[first:at]))
+        if wider and not _is_survey_header(rows[at], rows[first], []):
+            if _names_columns(filled[at]):
+                return at
+            if not _has_known_name(rows[first]) and _count_headed_numbers(rows[at], rows[at + 1 :]):
+                return at
+    return first
+
+
+def _has_known_name(row: Sequence[str]) -> bool:
     beside_a_post = any(len(cell.split()) > 2 for cell in row)  # there, "sarcastic" is a label and not a heading
     headings = [cell for cell in row if not cell.rstrip().endswith((".", "!", "…"))]
     names = (plain_name(cell) for cell in headings if not (beside_a_post and is_label(cell)))
-    return plausible and any(name in TEXT_NAMES or name in LABEL_NAMES for name in names)
+    return any(name in TEXT_NAMES or name in LABEL_NAMES for name in names)
 
 
-def _heads_numbers(row: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
-    """Whether the row has no number, yet stands above a column of them."""
-    columns = ([other[at].strip() for other in below if at < len(other)] for at, cell in enumerate(row) if cell.strip())
-    return not any(_NUMBER.fullmatch(cell.strip()) for cell in row) and any(
-        column and all(map(_NUMBER.fullmatch, column)) for column in columns
+def _names_columns(row: Sequence[str]) -> bool:
+    """Whether a row has a usual heading and, unlike a row of data with the value "comment", no number or sentence."""
+    return _has_known_name(row) and _words(row) <= 4 and not any(map(_NUMBER.fullmatch, row))
+
+
+def _columns(rows: Sequence[Sequence[str]]) -> list[list[str]]:
+    return [[cell.strip() for cell in column] for column in zip_longest(*rows, fillvalue="")]
+
+
+def _count_headed_numbers(row: Sequence[str], below: Sequence[Sequence[str]]) -> int:
+    """Counts the different words that stand above columns of numbers, in a row that has no number."""
+    if not below or any(_NUMBER.fullmatch(cell.strip()) for cell in row):
+        return 0
+    return len({top for top, *rest in _columns([row, *below]) if top and all(map(_NUMBER.fullmatch, rest))})
+
+
+def _is_survey_header(row: Sequence[str], headings: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
+    """Recognises Qualtrics' row of questions and row of import ids, and SurveyMonkey's row of answer types."""
+    repeated = sum(plain_name(cell) == plain_name(top) != "" for cell, top in zip(row, headings, strict=False))
+    return (
+        row[0].startswith(('{"ImportId"', "{'ImportId'"))
+        or (not row[0] and ("Open-Ended Response" in row or plain_name(headings[0]) == "respondentid"))
+        or (len(row) > 2 and (repeated > 1 or _count_headed_numbers(row, below) > 2))
     )
 
 
 def _is_data(row: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
     cells = [cell.strip() for cell in row if cell.strip()]
-    if len(cells) == 1:
-        return len(cells[0].split()) > 2 or cells[0].endswith((".", "!", "。", "！"))
-    if cells == [str(number) for number in range(len(cells))]:  # what pandas heads unnamed columns with
+    if _has_known_name(cells) or cells == [str(number) for number in range(max(len(cells), 2))]:  # pandas' headings
         return False
-    has_sentence = any(len(cell.split()) > 1 or not cell.isascii() for cell in cells)
-    return has_sentence and any(
-        all(alike(other[position].strip()) for other in (row, *below) if position < len(other))
-        for position in range(len(row))
-        for alike in (_NUMBER.fullmatch, is_label)
-    )
+    if len(cells) == 1:
+        return _words(cells) > 2 or cells[0].endswith((".", "!", "。", "！"))
+    kinds = (_NUMBER.fullmatch, _ID.fullmatch, is_label)
+    alike = any(all(map(kind, column)) for column in _columns([row, *below]) for kind in kinds)
+    return alike and (_words(cells) > 1 or not all(map(str.isascii, cells)))

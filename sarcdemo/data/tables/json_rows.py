@@ -1,105 +1,172 @@
 """Reads JSON and JSON Lines."""
 
 import json
+import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from itertools import islice
-from pathlib import Path
 from typing import Any
 
-from sarcdemo.data.tables.table import MAX_COLUMNS, MAX_ROWS, Row, Table, too_many_rows
-from sarcdemo.errors import InputError
+from sarcdemo.data.tables.columns import LABEL_NAMES, TEXT_NAMES, plain_name
+from sarcdemo.data.tables.nested import MAX_DEPTH, KeyPath, Record, Shape, value_at
+from sarcdemo.data.tables.source import Source
+from sarcdemo.data.tables.table import MAX_COLUMNS, MAX_ROWS, SAMPLE_ROWS, Row, Table, too_many_rows, unique_names
+from sarcdemo.errors import InputError, unknown
 
 MAX_DOCUMENT_BYTES = 200_000_000  # one JSON value is parsed whole; JSON Lines is streamed
+_ASSIGNMENT = re.compile(r"\A\s*(?:var )?[\w.$]+ *= *(?=\s*[\[{])")  # X's archive: window.YTD.tweets.part0 = [
+_OBJECT = re.compile(r'\s*(?:\[\s*)?\{\s*"(?:[^"\\]|\\.)*"\s*:')
+_decode = json.JSONDecoder(strict=False).decode
 
-Record = dict[str, Any]
+
+def starts_as_json(source: Source) -> bool:
+    with source.open_text() as file:
+        return bool(_OBJECT.match(_ASSIGNMENT.sub("", file.read(4096))))
 
 
-def read_json(path: Path, encoding: str) -> Table:
-    records: Callable[[], Iterable[Record]]
-    if _is_lines(path, encoding):
-        form, records = "JSON Lines", partial(_line_records, path, encoding)
+def read_json(source: Source, sheet: str | None) -> Table:
+    values: Callable[[], Iterable[Any]]
+    if _is_lines(source):
+        form, values, alone = "JSON Lines", partial(_lines, source), False
     else:
-        form, records = "JSON", _document_records(path, encoding).__iter__
-    keys: dict[str, None] = {}
-    for number, record in enumerate(records()):
-        keys.update(dict.fromkeys(record))
+        document = _document(source)
+        form, alone = "JSON", isinstance(document, dict)
+        values = ([document] if alone else document).__iter__
+    first = [value for value in islice(values(), SAMPLE_ROWS) if isinstance(value, dict)]
+    lists = _lists_of_rows(first, alone)
+    if sheet and lists and sheet not in lists:
+        raise unknown("list", sheet, lists)
+    if len(lists) > 1 and not sheet:
+        raise InputError(f"{source.name} has rows under {' and '.join(map(repr, lists))}. Choose one with --sheet.")
+    sheets = tuple(sorted(lists, key=lambda name: name != sheet))
+    if lists:
+        values = partial(_page_items, values, lists[sheets[0]])
+    elif alone:
+        values = _unwrap(document).__iter__
+    shape = Shape()
+    for number, record in enumerate(_records(values(), source)):
+        shape.add(record)
         if number == MAX_ROWS:
-            raise too_many_rows(path)
-        if len(keys) > MAX_COLUMNS:
+            raise too_many_rows(source.path)
+        if len(shape.keys) > MAX_COLUMNS:
             break
+    columns = list(shape.columns())
+    headings = tuple(_whole_characters(".".join(keys)) for keys, _ in columns)
+    key_paths = {name: keys for name, (keys, _) in zip(unique_names(headings), columns, strict=True) if keys[1:]}
 
     def rows() -> Iterator[Row]:
-        return ([_whole_characters(record.get(key)) for key in keys] for record in records())
+        for record in _records(values(), source):
+            yield [_whole_characters(value_at(record, keys, whole)) for keys, whole in columns]
 
-    return Table(path, form, tuple(keys), rows, unmarked_utf8=True)
+    notes = tuple(f"Read the rows under {name!r}." for name in sheets[:1])
+    return Table(source.path, form, headings, rows, notes, sheets=sheets, unmarked_utf8=True, key_paths=key_paths)
 
 
 def _whole_characters(cell: Any) -> Any:
-    """A post cut short in the middle of an emoji leaves half of one, which no file can hold."""
+    """Replaces the half of an emoji that is left when a post is cut short, which no file can hold."""
     if isinstance(cell, str) and not cell.isascii():
         return cell.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
     return cell
 
 
-def _is_lines(path: Path, encoding: str) -> bool:
-    with path.open(encoding=encoding) as file:
+def _is_lines(source: Source) -> bool:
+    with source.open_text() as file:
         first = list(islice(filter(str.strip, file), 2))
     if len(first) < 2:
-        return not first or (path.suffix.lower() != ".json" and not first[0].lstrip().startswith("["))
+        return not first or (source.suffix != ".json" and first[0].lstrip().startswith(("{", '"')))
     try:
-        json.loads(first[0])
+        _decode(first[0])
     except (ValueError, RecursionError):
         return False
     return True
 
 
-def _parse(text: str, path: Path, line: int = 1) -> Any:
+def _parse(text: str, source: Source, line: int = 1) -> Any:
     try:
-        return json.loads(text, strict=False)
+        return _decode(text)
     except json.JSONDecodeError as error:
         place, cause = line + error.lineno - 1, error.msg.removesuffix(" at")
     except (ValueError, RecursionError):
         place, cause = line, "a value is too long or too deeply nested"
-    raise InputError(f"{path.name}, line {place:,}: not valid JSON ({cause}). Mend or remove that line.")
+    raise InputError(f"{source.name}, line {place:,}: not valid JSON ({cause}). Mend or remove that line.")
 
 
-def _record(value: Any, path: Path, place: str) -> Record:
-    if isinstance(value, dict):
-        return value
-    if value is None or isinstance(value, str):
-        return {"text": value}
-    raise InputError(f'{path.name}, {place}: a row must be an object such as {{"text": "..."}}, or a string.')
-
-
-def _line_records(path: Path, encoding: str) -> Iterator[Record]:
-    with path.open(encoding=encoding) as file:
+def _lines(source: Source) -> Iterator[Any]:
+    with source.open_text() as file:
         for number, line in enumerate(file, 1):
             if text := line.strip():
-                yield _record(_parse(text, path, number), path, f"line {number:,}")
+                yield _parse(text, source, number)
 
 
-def _document_records(path: Path, encoding: str) -> list[Record]:
-    if path.stat().st_size > MAX_DOCUMENT_BYTES:
+def _document(source: Source) -> Any:
+    if sum(map(len, source.blocks())) > MAX_DOCUMENT_BYTES:
         raise InputError(
-            f"{path.name} is over {MAX_DOCUMENT_BYTES // 10**6} MB, the limit for plain JSON. Save it as JSON Lines."
+            f"{source.name} is over {MAX_DOCUMENT_BYTES // 10**6} MB, the limit for plain JSON. Save it as JSON Lines."
         )
-    document = _parse(path.read_text(encoding=encoding), path)
-    values = _unwrap(document, path) if isinstance(document, dict) else document
-    if not isinstance(values, list):
-        raise InputError(f'{path.name} holds no rows. Give a list of objects such as [{{"text": "..."}}].')
-    return [_record(value, path, f"item {number:,}") for number, value in enumerate(values, 1)]
+    with source.open_text() as file:
+        document = _parse(_ASSIGNMENT.sub("", file.read(), count=1).rstrip("; \n"), source)
+    if not isinstance(document, dict | list):
+        raise InputError(f'{source.name} holds no rows. Give a list of objects such as [{{"text": "..."}}].')
+    return document
 
 
-def _unwrap(document: Record, path: Path) -> list[Any]:
-    """The rows of an object: under one of its keys, or in one of the layouts that pandas writes."""
+def _records(values: Iterable[Any], source: Source) -> Iterator[Record]:
+    for number, value in enumerate(values, 1):
+        if isinstance(value, dict):
+            yield value
+        elif value is None or isinstance(value, str):
+            yield {"text": value}
+        else:
+            raise InputError(
+                f'{source.name}, item {number:,}: a row must be an object such as {{"text": "..."}}, or a string.'
+            )
+
+
+def _leaves(record: Record, above: KeyPath = ()) -> Iterator[tuple[KeyPath, Any]]:
+    for key, value in record.items():
+        if isinstance(value, dict) and len(above) < MAX_DEPTH:
+            yield from _leaves(value, (*above, key))
+        else:
+            yield (*above, key), value
+
+
+def _is_post(value: Any) -> bool:
+    """Whether an object has a text or a label of its own, outside its lists."""
+    return isinstance(value, dict) and any(
+        (isinstance(leaf, str) and (plain_name(keys[-1]) in TEXT_NAMES or len(leaf.split(maxsplit=3)) > 3))
+        or (plain_name(keys[-1]) in LABEL_NAMES and not isinstance(leaf, list))
+        for keys, leaf in _leaves(value)
+    )
+
+
+def _lists_of_rows(pages: list[Record], alone: bool) -> dict[str, KeyPath]:
+    """Finds the outermost lists of posts in pages of results. A post's own lists, such as its votes, are not rows."""
+    is_page = not any(map(_is_post, pages))
+    if not is_page and (not alone or isinstance(pages[0].get("text"), str)):
+        return {}
+    # A file that is one object may describe itself, beside its rows.
+    leaves = (leaf for page in pages for leaf in _leaves(page) if is_page or len(leaf[0]) == 1)
+    lists = [(keys, items) for keys, items in leaves if isinstance(items, list) and items and keys[-1] != "errors"]
+    found = [keys for keys, items in lists if any(map(_is_post, items[:SAMPLE_ROWS]))]
+    if alone and not found:
+        found = [keys for keys, items in lists if len(keys) == 1 and isinstance(items[0], dict)]
+    depth = min(map(len, found), default=0)
+    return {".".join(keys): keys for keys in found if len(keys) == depth}
+
+
+def _page_items(pages: Callable[[], Iterable[Any]], keys: KeyPath) -> Iterator[Any]:
+    for page in pages():
+        items = value_at(page, keys)
+        if isinstance(items, list):
+            yield from items
+        elif items is not None or _is_post(page):
+            yield items or page
+
+
+def _unwrap(document: Record) -> list[Any]:
+    """Returns the rows of an object that is keyed by id, or is in one of the layouts that pandas writes."""
     parts = list(document.values())
     lists = {key: part for key, part in document.items() if isinstance(part, list) and part}
-    nested = [key for key, part in lists.items() if isinstance(part[0], dict)]
-    if len(nested) > 1:
-        raise InputError(f"{path.name} has rows under {' and '.join(map(repr, nested))}. Keep one list to a file.")
-    if nested and not isinstance(document.get("text"), str):
-        return lists[nested[0]]
     if {"columns", "data"} <= lists.keys() and all(isinstance(row, list) for row in lists["data"]):
         return [dict(zip(map(str, lists["columns"]), row, strict=False)) for row in lists["data"]]
     if len(lists) == len(parts) and len(set(map(len, parts))) == 1:

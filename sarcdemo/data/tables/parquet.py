@@ -11,6 +11,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from sarcdemo.data.tables.source import Source
 from sarcdemo.data.tables.table import MAX_ROWS, Row, Table, cell_text, too_many_rows, unique_names
 from sarcdemo.errors import InputError, one_line
 
@@ -29,33 +30,34 @@ _TYPES = {
 }
 
 
-def read_parquet(path: Path) -> Table:
+def read_parquet(source: Source) -> Table:
+    path = source.path
     try:
-        with pq.ParquetFile(path) as file:
+        with source.open_seekable() as raw, pq.ParquetFile(raw) as file:
             schema, count = file.schema_arrow, file.metadata.num_rows
     except (pa.ArrowException, OSError) as error:
         raise _unreadable(path, error) from None
     if count > MAX_ROWS:
         raise too_many_rows(path)
     types = dict(zip(unique_names(schema.names), schema.types, strict=True))
-    return Table(path, "Parquet", tuple(schema.names), lambda: _rows(path), types=types, unmarked_utf8=True)
+    return Table(path, "Parquet", tuple(schema.names), lambda: _rows(source), types=types, unmarked_utf8=True)
 
 
 def _unreadable(path: Path, error: Exception) -> InputError:
     return InputError(f"{path.name} is not a readable Parquet file ({one_line(error)}). Export it again.")
 
 
-def _rows(path: Path) -> Iterator[Row]:
+def _rows(source: Source) -> Iterator[Row]:
     try:
-        with pq.ParquetFile(path, buffer_size=1 << 20, pre_buffer=False) as file:
+        with source.open_seekable() as raw, pq.ParquetFile(raw, buffer_size=1 << 20, pre_buffer=False) as file:
             for batch in file.iter_batches(BATCH_ROWS, use_threads=False):
                 yield from map(list, zip(*(column.to_pylist() for column in batch.columns), strict=True))
     except (pa.ArrowException, OSError, ValueError, OverflowError) as error:
-        raise _unreadable(path, error) from None
+        raise _unreadable(source.path, error) from None
 
 
 def write_parquet(path: Path, headings: Sequence[str], rows: Iterable[Row], types: Mapping[str, Any]) -> None:
-    """A column has one type, and its last row may decide which, so the rows wait in a scratch file until then."""
+    """Writes Parquet. The last row may decide a column's type, so the rows wait in a scratch file until then."""
     names, remaining = unique_names(headings), iter(rows)
     kinds: list[set[Any]] = [set() for _ in names]
     with tempfile.TemporaryFile(dir=path.parent) as waiting:

@@ -1,4 +1,4 @@
-"""A table that is read from its file each time it is walked, so that its size costs no memory."""
+"""Defines a table, which is read from its file each time it is walked, so that its size costs no memory."""
 
 import json
 import math
@@ -8,11 +8,14 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import date, time
 from functools import cached_property
-from itertools import islice
+from itertools import islice, repeat
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from sarcdemo.errors import InputError, SarcdemoError
+
+if TYPE_CHECKING:
+    from sarcdemo.data.tables.workbooks import Workbook
 
 MAX_ROWS = 2_000_000
 MAX_BYTES = 1_000_000_000
@@ -29,28 +32,45 @@ class Table:
     path: Path
     form: str  # how it was read, such as "comma-separated, UTF-8"
     headings: tuple[str, ...]  # as in the file, where they may be blank or repeated
-    walk: Callable[[], Iterable[Row]] = field(repr=False)
+    walk: Callable[[], Iterable[Row]] = field(repr=False)  # gives a blank row as one with no cells
     notes: tuple[str, ...] = ()  # what the reader decided that the user should know
     types: Mapping[str, Any] = field(default_factory=dict)  # a Parquet file's column types
-    sheets: tuple[str, ...] = ()  # a workbook's that hold data, starting with the one that is read
+    sheets: tuple[str, ...] = ()  # what `sheet` may name, starting with the one that is read
     unmarked_utf8: bool = False  # UTF-8 with no byte order mark, which Excel would not have saved
     stamp: Stamp = None  # the file's, when it was opened
+    encoding: str | None = None  # a text file's codec
+    header_row: int | None = None  # a grid's, counted from 1; 0 when it has none
+    keep_blank_rows: bool = False  # those that have a row of data below them
+    delimiter: str | None = None  # what a CSV copy is separated by, where that is not the writer's choice
+    key_paths: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # the JSON keys behind each dotted column
+    workbook: "Workbook | None" = field(default=None, repr=False)
 
     @cached_property
     def columns(self) -> tuple[str, ...]:
-        """The headings, each made unique."""
+        """Returns the headings, each made unique."""
         return unique_names(self.headings)
 
     @property
     def rows(self) -> Iterator[Row]:
-        """A fresh walk from the first row. Every row has one cell a column."""
+        """Walks the rows afresh from the first. Every row has one cell a column."""
         with unchanged(self.path, self.stamp):
-            for number, row in enumerate(self.walk()):
+            for number, row in enumerate(self._with_blanks() if self.keep_blank_rows else filter(None, self.walk())):
                 if number == MAX_ROWS:
                     raise too_many_rows(self.path)
                 if number % CHECK_EVERY_ROWS == 0:
                     _check_stamp(self.path, self.stamp)
                 yield row
+
+    def _with_blanks(self) -> Iterator[Row]:
+        blanks = 0
+        for row in self.walk():
+            if not row:
+                blanks += 1
+                continue
+            if blanks:
+                yield from repeat((None,) * len(row), blanks)
+                blanks = 0
+            yield row
 
     def records(self) -> Iterator[dict[str, Any]]:
         return (dict(zip(self.columns, row, strict=True)) for row in self.rows)
@@ -74,11 +94,17 @@ def stamp_of(path: Path) -> Stamp:
 
 @contextmanager
 def unchanged(path: Path, stamp: Stamp) -> Iterator[None]:
-    """Fail a read of a file that was written to meanwhile, since it may have ended early or mixed two versions."""
+    """Fails a read of text that does not decode, or of a file that was written to meanwhile and may be mixed."""
     try:
         yield
-    except Exception:
+    except Exception as error:
         _check_stamp(path, stamp)  # the change is then the true cause
+        if isinstance(error, UnicodeError):
+            near = error.object[max(error.start - 30, 0) : error.end] if isinstance(error, UnicodeDecodeError) else b""
+            raise InputError(
+                f"{path.name} is cut short or is not all in one encoding, at {near.decode(errors='replace')!r}. "
+                "Save it again as UTF-8, or name its encoding with --encoding."
+            ) from None
         raise
     _check_stamp(path, stamp)
 
@@ -105,7 +131,7 @@ def unique_names(headings: Iterable[str]) -> tuple[str, ...]:
 
 
 def cell_text(cell: Any) -> str:
-    """Any cell as the text that a CSV file would hold."""
+    """Returns any cell as the text that a CSV file would hold."""
     if isinstance(cell, str):
         return cell
     if cell is None or (isinstance(cell, float) and math.isnan(cell)):

@@ -61,11 +61,28 @@ def test_each_layout_gives_the_clean_rows(read, content, name):
             for name in ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030")
         ),
         *((text, "cp1252") for text in ("don’t you just love it", "que atenção boa", "größer geht nicht", "5 € … wow")),
-        *((text, "gb18030") for text in ("你可真行", "我的iPhone真是太好了", "don’t you just love it", "真是謝謝你啊")),
+        ("Świetnie; pociąg znów się spóźnił", "cp1250"),
+        ("Ну конечно; просто чудо", "cp1251"),
+        ("Harika; asansör yine çalışmıyor", "cp1254"),
+        ("The café’s lift is out again", "mac-roman"),
+        ("また電車が遅れて最高だね", "cp932"),
+        ("太好了，火車又誤點了", "big5"),
+        ("C++ +AGE- ~{ab~}", "ascii"),
+        *((text, "gb18030") for text in ("你可真行", "我的iPhone真是太好了", "真是謝謝你啊")),
     ],
 )
 def test_encodings_are_told_apart_in_one_short_row(read, text, encoding):
     assert list(read(f"id,text\r\n1,{text}\r\n", encoding=encoding).rows) == [["1", text]]
+
+
+def test_an_encoding_other_than_utf8_is_named_and_can_be_set(read, tmp_path):
+    assert read("text\nplain\n").notes == read("text\ncafé\n", encoding="utf-8-sig").notes == ()
+    assert "Windows-1251" in read("text\nНу конечно, просто чудо\n", encoding="cp1251").notes[0]
+    assert read("text\n£\n", encoding="cp862")
+    assert list(tables.read(tmp_path / "posts.csv", encoding="cp862").rows) == [["£"]]
+    for encoding, cause in {"utf-8": "--encoding", "klingon": "Unknown encoding", "zip": "Unknown encoding"}.items():
+        with pytest.raises(InputError, match=cause):
+            tables.read(tmp_path / "posts.csv", encoding=encoding)
 
 
 def test_an_accent_far_down_decides_the_encoding(read):
@@ -183,11 +200,13 @@ def test_the_sheet_of_posts_is_found_behind_a_summary_and_below_a_title_of_two_c
         ('{"text": "a"}\n{"text": \n', "posts.jsonl", "line 2: not valid JSON"),
         ("[[1, 2]]", "posts.json", "must be an object"),
         ("[" * 100_000, "posts.json", "not valid JSON"),
-        ("text\ncafé\nnaïve\n".encode() + b"caf\xe9\n", "posts.csv", "line 4 is not"),
-        ("text\nНу конечно, просто чудо\n".encode("cp1251"), "posts.csv", "Save it as UTF-8"),
+        (b"text\n" + "café\n".encode() * 50_000 + b"th\xe9\n", "posts.csv", "not all in one encoding.*--encoding"),
+        (b"%PDF-1.4\n1 0 obj\n", "posts.csv", "application/pdf"),
+        (b"\x1f\x8b\x08\0\0", "posts.csv.gz", "Cannot unpack"),
+        ("<html><table></table></html>", "posts.xls", "Save it as CSV"),
         ("text\nfine\n".encode("utf-16")[:-1], "posts.csv", "cut short"),
-        (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\0\1", "posts.csv", "not a text file"),
-        (b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1", "posts.xls", "old or password-protected"),
+        (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\0\1", "posts.csv", "not a text file: its content is image/png"),
+        (b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1", "posts.xls", "with no password"),
         ("text\nfine\n", "posts.xlsx", "not a readable xlsx"),
         ("text\nfine\n", "posts.parquet", "not a readable Parquet"),
         ("text\nfine\n", "posts.docx", "Cannot read .docx"),
@@ -214,7 +233,7 @@ def test_limits(read, tmp_path, monkeypatch):
     pq.write_table(pa.table({"text": pa.nulls(tables.MAX_ROWS + 1)}), tmp_path / "long.parquet")
     with pytest.raises(InputError, match="2,000,000 rows"):
         tables.read(tmp_path / "long.parquet")
-    monkeypatch.setattr("sarcdemo.data.tables.xlsx.MAX_BYTES", 1000)
+    monkeypatch.setattr("sarcdemo.data.tables.workbooks.MAX_BYTES", 1000)
     with zipfile.ZipFile(tmp_path / "packed.xlsx", "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("xl/sharedStrings.xml", " " * 2000)
     with pytest.raises(InputError, match="unpacks to more"):

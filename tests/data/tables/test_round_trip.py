@@ -75,7 +75,8 @@ def test_what_other_programs_save_reads_back(tmp_path):
             file.write(draw.choice([f"sep={delimiter}{ending}", ""]))
             writer = csv.writer(file, delimiter=delimiter, lineterminator=ending, quoting=quoting)
             writer.writerows([*above, headings, rows[0], [], *rows[1:], ["", "", ""]])
-        table = tables.read(tmp_path / "posts.csv")
+        # Two accents among noise are too few to tell a legacy encoding by.
+        table = tables.read(tmp_path / "posts.csv", encoding=None if encoding.startswith("utf") else encoding)
         assert (table.columns, as_text(table), tables.find_text_column(table)) == (headings, rows, headings[1])
 
 

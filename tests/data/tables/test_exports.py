@@ -1,0 +1,167 @@
+"""Files as other tools export them: packed, nested, or with odd headers."""
+
+import datetime
+import gzip
+import io
+import json
+import zipfile
+
+import pytest
+
+from sarcdemo.data import tables
+from sarcdemo.errors import InputError
+
+POSTS = ["What a treat, the bus is late", "The soup was hot"]
+ITEMS = [{"id": number, "text": text} for number, text in enumerate(POSTS)]
+
+
+def texts(table, column="text"):
+    return list(map(tables.text_reader(table, column), table.rows))
+
+
+def lines(*values):
+    return "".join(json.dumps(value) + "\n" for value in values)
+
+
+def zipped(members):
+    with zipfile.ZipFile(content := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, member in members.items():
+            archive.writestr(name, member)
+    return content.getvalue()
+
+
+@pytest.mark.parametrize("suffix", tables.WRITABLE)
+def test_any_table_inside_gzip_or_zip(opened, tmp_path, suffix):
+    tables.write(plain := tmp_path / f"plain{suffix}", ["text"], [[text] for text in POSTS])
+    assert texts(opened(gzip.compress(plain.read_bytes()), f"posts{suffix}.gz")) == POSTS
+    members = {f"data/a{suffix}": plain.read_bytes(), f"__MACOSX/data/._a{suffix}": "x", "README.txt": "Hello"}
+    table = opened(zipped(members), "posts.zip")
+    assert (texts(table), table.notes[0]) == (POSTS, f"Read data/a{suffix} in posts.zip.")
+
+
+def test_one_of_several_tables_or_lists_is_chosen_as_a_sheet(opened):
+    for content, name, sheet in (
+        (zipped({"train.jsonl": lines(ITEMS[0]), "test.jsonl": lines(ITEMS[1])}), "posts.zip", "test.jsonl"),
+        (json.dumps({"train": ITEMS[:1], "test": ITEMS[1:]}), "posts.json", "test"),
+    ):
+        with pytest.raises(InputError, match=r"train.*test.*--sheet"):
+            opened(content, name)
+        assert texts(opened(content, name, sheet=sheet)) == POSTS[1:]
+
+
+def test_the_unpacked_size_is_limited(opened, monkeypatch):
+    monkeypatch.setattr("sarcdemo.data.tables.source.MAX_BYTES", 1000)
+    content = b"text\n" + b"fine\n" * 300
+    for packed, name in ((gzip.compress(content), "a.csv.gz"), (zipped({"a.csv": content}), "a.zip")):
+        with pytest.raises(InputError, match="unpacks to more"):
+            opened(packed, name)
+
+
+def test_an_opendocument_sheet(opened):
+    spaces = " ".join(
+        f'xmlns:{name}="urn:oasis:names:tc:opendocument:xmlns:{name}:1.0"' for name in ("office", "table", "text")
+    )
+    word = '<table:table-cell office:value-type="string"><text:p>{}</text:p></table:table-cell>'.format
+    number = '<table:table-cell office:value-type="float" office:value="7"/>'
+    day = '<table:table-cell office:value-type="date" office:date-value="2024-03-01"/>'
+    rows = (word("n") + word("text") + word("day"), number + word(POSTS[0]) + day)
+    sheet = "".join(f"<table:table-row>{row}</table:table-row>" for row in rows)
+    members = {
+        "mimetype": "application/vnd.oasis.opendocument.spreadsheet",
+        "META-INF/manifest.xml": "<manifest/>",
+        "content.xml": f"<office:document-content {spaces}><office:body><office:spreadsheet>"
+        f'<table:table table:name="May">{sheet}</table:table>'
+        "</office:spreadsheet></office:body></office:document-content>",
+    }
+    table = opened(zipped(members), "posts.ods")
+    assert (table.sheets, list(table.rows)) == (("May",), [[7, POSTS[0], datetime.date(2024, 3, 1)]])
+
+
+@pytest.mark.parametrize(
+    ("content", "name", "column"),
+    [
+        (lines(*ITEMS), "RC_2024-01", "text"),
+        (lines(*ITEMS), "posts.txt", "text"),
+        (lines(*ITEMS), "dump.2024", "text"),
+        (
+            lines(*({"data": item, "annotations": [{"text": "Not sure of this one"}]} for item in ITEMS)),
+            "a",
+            "data.text",
+        ),
+        (
+            "window.YTD.tweets.part0 = " + json.dumps([{"tweet": item} for item in ITEMS], indent=1),
+            "a.js",
+            "tweet.text",
+        ),
+        (lines(*({"data": [item], "includes": {"tweets": ITEMS}} for item in ITEMS), {"meta": {}}), "a.jsonl", "text"),
+        (json.dumps([{"results": [item], "next": None} for item in ITEMS]), "a.json", "text"),
+        (json.dumps({"kind": "Listing", "data": {"children": [{"data": i} for i in ITEMS]}}), "a.json", "data.text"),
+        (json.dumps({"about": "The posts that we took in May", "rows": ITEMS}), "a.json", "text"),
+        (json.dumps({f"k{item['id']}": {"post": item} for item in ITEMS}), "a.json", "post.text"),
+    ],
+    ids=range(10),
+)
+def test_json_is_known_by_its_content_and_flattened(opened, content, name, column):
+    assert texts(opened(content, name), column) == POSTS
+
+
+def test_an_object_keyed_by_ids_and_a_picture_stay_whole(opened):
+    picture = {"bytes": None, "path": "a.png"}
+    table = opened(lines(*({"text": "Fine", "votes": {f"u{n}": 1}, "image": picture} for n in range(300))), "a.jsonl")
+    assert next(table.records()) == {"text": "Fine", "votes": {"u0": 1}, "image": picture}
+
+
+def test_a_cut_text_gives_way_to_the_full_one(opened):
+    full = "I do so love to wait for a bus in the rain, said nobody"
+    table = opened(lines({"text": full[:30] + "…", "extended_tweet": {"full_text": full}}, ITEMS[1]), "a.jsonl")
+    assert texts(table) == [full, POSTS[1]]
+    assert texts(opened("text,full_text\nA headline,The article below it\n")) == ["A headline"]
+
+
+def test_what_stands_in_for_a_text_is_none(opened):
+    cells = ["[deleted]", "[removed]", "#N/A", "#WERT!", [{"a": "b"}], {"a": "b"}, "#NOT!", "[deleted] again"]
+    assert texts(opened(lines(*({"text": cell} for cell in cells)), "a.jsonl")) == [""] * 6 + cells[6:]
+
+
+@pytest.mark.parametrize(
+    ("above", "last_heading"),
+    [
+        ('StartDate,Finished,Q1\nStart Date,Finished,Any comments?\n"{""ImportId"":""startDate""}",{},{}\n', "Q1"),
+        ("StartDate,Finished,Q1\nStart Date,Finished,Comments\n", "Q1"),
+        ("Respondent ID,Collector ID,Say more\n,,Open-Ended Response\n", "Say more"),
+        ("Who,,Post\nid,group,text\n", "text"),
+        ("Who,,Said\nid,group,words\n", "words"),
+    ],
+)
+def test_further_header_rows_are_no_posts(opened, above, last_heading):
+    table = opened(above + "".join(f'{n},1,"{text}"\n' for n, text in enumerate(POSTS)))
+    assert (table.columns[2], texts(table, last_heading)) == (last_heading, POSTS)
+    assert table.notes[0].startswith("Skipped")
+
+
+def test_a_first_row_with_gaps_is_still_a_post(opened):
+    assert opened("id,likes,shares,text\nNA,NA,NA,Oh good\n" + "1,2,3,Fine\n" * 4).row_count == 5
+    assert opened("id,text\n,Oh good\n" + "1,Fine\n" * 4).row_count == 5
+
+
+def test_ids_with_letters_are_no_headings(opened):
+    assert texts(opened("".join(f"t1_a{n}\t{text}\n" for n, text in enumerate(POSTS)), "a.txt"), "column_2") == POSTS
+
+
+def test_the_header_row_can_be_set(opened):
+    content = "ann;Lovely weather\n\nwho;said\nbob;Oh good\n"
+    assert "--header-row 0" in opened("ann;What lovely weather\nbob;Oh good\n").notes[0]
+    assert opened(content, header_row=0).row_count == 3
+    assert list(opened(content, header_row=3).records()) == [{"who": "bob", "said": "Oh good"}]
+    assert texts(opened("Sayings\nOh good\n", "a.txt", header_row=1)) == ["Oh good"]
+    for number in (-1, 2, 9):
+        with pytest.raises(InputError, match="--header-row"):
+            opened(content, header_row=number)
+
+
+@pytest.mark.parametrize(
+    ("content", "name"), [("id,text\n1,Fine\n\n,\n2,Good\n\n\n", "a.csv"), ("Fine\n\n \nGood\n\n", "a.txt")]
+)
+def test_blank_rows_can_be_kept_but_for_those_at_the_end(opened, content, name):
+    assert texts(opened(content, name)) == ["Fine", "Good"]
+    assert texts(opened(content, name, keep_blank_rows=True)) == ["Fine", "", "", "Good"]
