@@ -155,6 +155,6 @@ def test_an_empty_reply_is_asked_again(cli, stub_api):
 
 @pytest.mark.parametrize("suffix", tables.WRITABLE)
 def test_half_an_emoji_in_a_nested_cell_stops_no_file(cli, suffix):
-    source = saved("in.jsonl", '{"text": "Such fun", "user": {"name": "Ana \\ud83d"}}\n')
+    source = saved("in.jsonl", '{"text": "Such fun", "user": ["Ana \\ud83d"]}\n')
     assert cli("label", source, "-o", f"out{suffix}", *FLOOR).status == 0
-    assert tables.cell_text(tables.read(f"out{suffix}").sample[0][1]) == '{"name": "Ana \\ud83d"}'
+    assert tables.cell_text(tables.read(f"out{suffix}").sample[0][1]) == '["Ana \\ud83d"]'

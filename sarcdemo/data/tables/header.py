@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import takewhile, zip_longest
+from itertools import pairwise, takewhile, zip_longest
 from statistics import median_high
 
 from sarcdemo.data.tables.columns import LABEL_NAMES, TEXT_NAMES, is_label, plain_name
@@ -50,14 +50,15 @@ def find_header(sample: Sample, header_row: int | None = None) -> Header:
     if header_row and header_row not in sample:
         raise InputError(f"Row {header_row:,} is empty, so it is not the header. Set --header-row to another row.")
     numbers, rows = list(sample), list(sample.values())
-    top = _count_titles(rows) if header_row is None else 0
+    ours = (at for at, row in enumerate(rows) if VERDICT_HEADING in row)
+    top = next(ours, _count_titles(rows)) if header_row is None else 0
     number, first, below = numbers[top], rows[top], rows[top + 1 :]
     notes = [f"Skipped {_rows(top, 'title')} above the table. If that is wrong, set --header-row."] if top else []
     if header_row == 0 or (header_row is None and _is_data(first, below)):
         if header_row is None:
             notes.append(f"Found no header, so the first row is read as data. If it is one, set --header-row {number}.")
         return Header(("",) * len(first), 0, number - 1 if top else 0, tuple(notes))
-    if further := list(takewhile(lambda row: _is_survey_header(row, first, below[2:]), below[:2])):
+    if further := list(takewhile(lambda row: _is_survey_header(row, first), below[:2])):
         notes.append(f"Skipped {_rows(len(further), 'more header')} below the first, as survey tools write them.")
         first = [upper or lower for upper, lower in zip_longest(first, further[0], fillvalue="")]
     elif header_row is None and not _has_known_name(first) and (len(first) == 1 or _words(first) > 2):
@@ -70,31 +71,21 @@ def _rows(count: int, kind: str) -> str:
 
 
 def _words(row: Sequence[str]) -> int:
-    return max(len(cell.split()) for cell in row)
+    return max((len(cell.split()) for cell in row), default=0)
 
 
 def _count_titles(rows: Sequence[Sequence[str]]) -> int:
-    """Counts the rows above the table: comments, and rows that are narrower than the header."""
+    """Counts the rows above the header: titles, comments, and headings for groups of columns."""
     filled = [[cell.strip() for cell in row if cell.strip()] for row in rows]
-    width, top = median_high(map(len, filled)), range(min(len(rows), MAX_TITLE_ROWS + 1))
-
-    def is_title(at: int) -> bool:
-        cells = filled[at]
-        if len(cells) >= width > 1 and _names_columns(cells):
-            return cells[0].endswith(":") and len(cells) <= 2
-        return len(cells) == 1 < width or cells[0].startswith("# ") or (len(cells) <= 2 and cells[0].endswith(":"))
-
-    first = next((at for at in top if not is_title(at)), 0)
-    if labelled := [at for at in top if VERDICT_HEADING in rows[at]]:
-        return labelled[0]
-    for at in top[first + 1 :]:  # the header may lie below a title of a few cells, or below headings for groups
-        wider = len(filled[at]) > max(map(len, filled[first:at]))
-        if wider and not _is_survey_header(rows[at], rows[first], []):
-            if _names_columns(filled[at]):
-                return at
-            if not _has_known_name(rows[first]) and _count_headed_numbers(rows[at], rows[at + 1 :]):
-                return at
-    return first
+    width, margin = median_high(map(len, filled)), min(row.index(next(filter(str.strip, row))) for row in rows)
+    for at, (cells, below) in enumerate(pairwise([*filled[: MAX_TITLE_ROWS + 1], []])):
+        narrow = 2 * len(cells) <= width and rows[at][margin].strip()  # pandas leaves its first heading blank
+        title = (narrow or cells[0].startswith("# ")) and not (len(cells) > 1 and _names_columns(cells))
+        title = title or (cells[0].endswith(":") and len(cells) <= 2)
+        groups = len(below) > len(cells) and _names_columns(below)
+        if not (title or groups) or (below and _is_survey_header(rows[at + 1], rows[at])):
+            return at
+    return 0
 
 
 def _has_known_name(row: Sequence[str]) -> bool:
@@ -109,25 +100,12 @@ def _names_columns(row: Sequence[str]) -> bool:
     return _has_known_name(row) and _words(row) <= 4 and not any(map(_NUMBER.fullmatch, row))
 
 
-def _columns(rows: Sequence[Sequence[str]]) -> list[list[str]]:
-    return [[cell.strip() for cell in column] for column in zip_longest(*rows, fillvalue="")]
-
-
-def _count_headed_numbers(row: Sequence[str], below: Sequence[Sequence[str]]) -> int:
-    """Counts the different words that stand above columns of numbers, in a row that has no number."""
-    if not below or any(_NUMBER.fullmatch(cell.strip()) for cell in row):
-        return 0
-    return len({top for top, *rest in _columns([row, *below]) if top and all(map(_NUMBER.fullmatch, rest))})
-
-
-def _is_survey_header(row: Sequence[str], headings: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
+def _is_survey_header(row: Sequence[str], headings: Sequence[str]) -> bool:
     """Recognises Qualtrics' row of questions and row of import ids, and SurveyMonkey's row of answer types."""
     repeated = sum(plain_name(cell) == plain_name(top) != "" for cell, top in zip(row, headings, strict=False))
-    return (
-        row[0].startswith(('{"ImportId"', "{'ImportId'"))
-        or (not row[0] and ("Open-Ended Response" in row or plain_name(headings[0]) == "respondentid"))
-        or (len(row) > 2 and (repeated > 1 or _count_headed_numbers(row, below) > 2))
-    )
+    qualtrics = row[0].startswith('{"ImportId"') or (headings[0] == "StartDate" and row[0].replace(" ", "").isalpha())
+    monkey = not row[0] and ("Open-Ended Response" in row or plain_name(headings[0]) == "respondentid")
+    return repeated > 1 or qualtrics or monkey
 
 
 def _is_data(row: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
@@ -137,5 +115,7 @@ def _is_data(row: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
     if len(cells) == 1:
         return _words(cells) > 2 or cells[0].endswith((".", "!", "。", "！"))
     kinds = (_NUMBER.fullmatch, _ID.fullmatch, is_label)
-    alike = any(all(map(kind, column)) for column in _columns([row, *below]) for kind in kinds)
+    alike = any(
+        all(kind(cell.strip()) for cell in column) for column in zip(row, *below, strict=False) for kind in kinds
+    )
     return alike and (_words(cells) > 1 or not all(map(str.isascii, cells)))

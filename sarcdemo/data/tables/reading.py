@@ -5,7 +5,16 @@ from pathlib import Path
 
 from sarcdemo.data.tables.delimited import read_delimited
 from sarcdemo.data.tables.json_rows import read_json, starts_as_json
-from sarcdemo.data.tables.source import DELIMITED, JSON, WORKBOOK, Source, encoding_name, unpack, with_encoding
+from sarcdemo.data.tables.source import (
+    DELIMITED,
+    JSON,
+    WORKBOOK,
+    Source,
+    encoding_name,
+    find_encoding,
+    unpack,
+    with_encoding,
+)
 from sarcdemo.data.tables.source import READABLE as READABLE
 from sarcdemo.data.tables.table import MAX_BYTES, MAX_COLUMNS, Table, stamp_of, unchanged
 from sarcdemo.errors import InputError
@@ -68,7 +77,7 @@ def _open(source: Source, sheet: str | None, encoding: str | None, header_row: i
         from sarcdemo.data.tables.parquet import read_parquet
 
         return read_parquet(source)
-    source = with_encoding(source, encoding)
+    source = with_encoding(source, encoding or find_encoding(source))
     name = encoding_name(source.encoding)
     if source.suffix in JSON or starts_as_json(source):
         table = read_json(source, sheet)

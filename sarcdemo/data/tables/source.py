@@ -13,7 +13,7 @@ from typing import IO, TextIO, cast
 import chardet
 
 from sarcdemo.data.tables.table import MAX_BYTES
-from sarcdemo.errors import InputError, one_line, unknown
+from sarcdemo.errors import InputError, one_line
 
 DELIMITED = (".csv", ".tsv", ".tab", ".txt")
 JSON = (".json", ".jsonl", ".ndjson", ".js")
@@ -108,34 +108,33 @@ def _tables_in(path: Path, wanted: str | None) -> list[str]:
     found = [name for name in names if suffixes[name] in READABLE[:-2] and name not in texts] or texts
     if wanted in names:
         return [wanted, *(name for name in found if name != wanted)]
-    if not found:
-        raise InputError(f"{path.name} holds no table. Zip a file that ends with one of: {', '.join(READABLE[:-2])}.")
-    if len(found) == 1:
-        return found
-    if wanted:
-        raise unknown("table", wanted, found)
-    raise InputError(f"{path.name} holds {len(found)} tables ({', '.join(found[:8])}). Choose one with --sheet.")
+    if len(found) != 1:
+        choice = f" ({', '.join(found[:8])}). Choose one with --sheet" if found else ". Zip a CSV, xlsx or JSON file"
+        raise InputError(f"{path.name} holds {len(found)} tables{choice}.")
+    return found
 
 
-def with_encoding(source: Source, encoding: str | None) -> Source:
-    """Returns the source with the encoding that was asked for, or else the one that chardet finds."""
-    if not encoding:
-        # ASCII says nothing, and a file's first accent may be far down.
-        sample = next((block for block in source.blocks() if not block.isascii()), None) or next(source.blocks())
-        found = chardet.detect(sample, include_encodings=ENCODINGS, prefer_superset=False, compat_names=False)
-        if not (encoding := found["encoding"]):
-            raise InputError(
-                f"{source.name} is not a text file: its content is {found['mime_type']}. "
-                "Save the table as CSV or xlsx, or if it is text, name its encoding with --encoding."
-            )
+def find_encoding(source: Source) -> str:
+    # ASCII says nothing, and a file's first accent may be far down.
+    sample = next((block for block in source.blocks() if not block.isascii()), None) or next(source.blocks())
+    found = chardet.detect(sample, include_encodings=ENCODINGS, prefer_superset=False, compat_names=False)
+    if not found["encoding"]:
+        raise InputError(
+            f"{source.name} is not a text file: its content is {found['mime_type']}. "
+            "Save the table as CSV or xlsx, or if it is text, name its encoding with --encoding."
+        )
+    return found["encoding"]
+
+
+def with_encoding(source: Source, encoding: str) -> Source:
+    """Returns the source, to be read in this encoding and without its byte order mark."""
     try:
         "".encode(encoding)
     except (LookupError, ValueError):
         raise InputError(f"Unknown encoding {encoding!r}. Give --encoding a name such as utf-8 or cp1250.") from None
     codec = codecs.lookup(encoding).name.replace("ascii", "utf-8")
-    return replace(
-        source, encoding="utf-8-sig" if codec == "utf-8" and source.start()[:3] == codecs.BOM_UTF8 else codec
-    )
+    marked = codec == "utf-8" and source.start().startswith(codecs.BOM_UTF8)
+    return replace(source, encoding="utf-8-sig" if marked else codec)
 
 
 def encoding_name(codec: str) -> str:

@@ -1,6 +1,6 @@
 """Writes xlsx a row at a time: a new workbook, or a copy of one with columns added to a sheet.
 
-The cells' XML is written here, since XlsxWriter takes three times as long and no library edits a sheet as a stream.
+The cells' XML is written here, since XlsxWriter takes several times as long and no library edits a sheet as a stream.
 """
 
 import io

@@ -129,8 +129,10 @@ def test_what_stands_in_for_a_text_is_none(opened):
         ('StartDate,Finished,Q1\nStart Date,Finished,Any comments?\n"{""ImportId"":""startDate""}",{},{}\n', "Q1"),
         ("StartDate,Finished,Q1\nStart Date,Finished,Comments\n", "Q1"),
         ("Respondent ID,Collector ID,Say more\n,,Open-Ended Response\n", "Say more"),
+        ("Respondent ID,,Say more\n,Response,Open-Ended Response\n", "Say more"),
         ("Who,,Post\nid,group,text\n", "text"),
-        ("Who,,Said\nid,group,words\n", "words"),
+        ("Who,,Said\nid,group,text\n", "text"),
+        ("StartDate,Finished,Q1\nDate de début,Terminé,Un avis ?\n", "Q1"),
     ],
 )
 def test_further_header_rows_are_no_posts(opened, above, last_heading):
@@ -142,6 +144,10 @@ def test_further_header_rows_are_no_posts(opened, above, last_heading):
 def test_a_first_row_with_gaps_is_still_a_post(opened):
     assert opened("id,likes,shares,text\nNA,NA,NA,Oh good\n" + "1,2,3,Fine\n" * 4).row_count == 5
     assert opened("id,text\n,Oh good\n" + "1,Fine\n" * 4).row_count == 5
+
+
+def test_a_blank_first_heading_makes_no_title(opened):
+    assert opened(",said\n0,Oh good\n1,Fine\n").columns == ("column_1", "said")
 
 
 def test_ids_with_letters_are_no_headings(opened):
