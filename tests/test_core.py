@@ -52,11 +52,28 @@ def test_duplicates_ignore_case_punctuation_and_spacing():
         ([None], "must be a string"),
         (["\udcff"], "UTF-8"),
         ("one text", "list"),
+        ([Post("Oh.", context=["Hello."] * 51)], "51 turns; the limit is 50"),
+        ([Post("Oh.", context=["a" * 10_001] * 2)], "context has 20,002 characters"),
+        ([Post("Oh.", context="\udcff")], "context holds .* UTF-8"),
     ],
 )
 def test_predict_refuses_bad_posts(posts, cure):
     with pytest.raises(InputError, match=cure):
         sarcdemo.load("baseline/always").predict(posts)
+
+
+@pytest.mark.parametrize("context", [3, {"text": "Hello."}, [1], [None], b"Hello."])
+def test_a_context_is_none_or_text(context):
+    assert Post("Oh.", context=None) == Post("Oh.")
+    with pytest.raises(InputError, match="context must be a string"):
+        Post("Oh.", context=context)
+
+
+@pytest.mark.parametrize("name", ["baseline/hashtag", "baseline/tfidf", "vote/baseline/always+baseline/never"])
+def test_a_detector_that_cannot_read_context_says_so(name):
+    alone, reply = sarcdemo.load(name).predict(["Great, thanks.", Post("Great, thanks.", context="I lost it.")])
+    assert (alone.context_ignored, reply.context_ignored, reply.score) == (False, True, alone.score)
+    assert "It ignored the context" in reply.notes()[-1]
 
 
 def test_options_are_checked_and_never_show_a_key():

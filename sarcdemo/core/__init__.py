@@ -5,6 +5,8 @@ from sarcdemo.core.modes import DEFAULT_MODE, MODES, mode_named
 from sarcdemo.core.modes.mode import Mode
 from sarcdemo.core.post import (
     LABELS,
+    MAX_CONTEXT_CHARACTERS,
+    MAX_CONTEXT_TURNS,
     MAX_TEXT_CHARACTERS,
     NON_SARCASTIC,
     SARCASTIC,
@@ -22,6 +24,8 @@ from sarcdemo.core.prediction import UNSURE_MARGIN, Prediction, Status, Verdict
 __all__ = [
     "DEFAULT_MODE",
     "LABELS",
+    "MAX_CONTEXT_CHARACTERS",
+    "MAX_CONTEXT_TURNS",
     "MAX_TEXT_CHARACTERS",
     "MODES",
     "NON_SARCASTIC",

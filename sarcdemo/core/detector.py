@@ -23,6 +23,7 @@ class Options:
     int8: bool = False  # a local LLM loads in 8 bits
     api_key: str | None = field(default=None, repr=False, compare=False)  # a visitor's own; never stored
     any_language: bool = False  # a trained model also labels posts in languages that it was not trained on
+    correct_prior: bool = True  # a local LLM's score is corrected for its label prior
 
     def __post_init__(self) -> None:
         mode_named(self.mode)
@@ -43,6 +44,7 @@ class DetectorInfo:
     unavailable: str | None = None  # why it cannot run, and how to turn it on
     caveat: str | None = None  # what to know before trusting or running it: untrained, gated, a large download
     trained_on: tuple[str, ...] = ()  # dataset names
+    reads_context: bool = False  # a post's earlier turns can change its answer
 
 
 @dataclass(frozen=True)
@@ -106,6 +108,10 @@ class Detector(ABC):
         for start in range(0, len(posts), self.chunk_size):
             chunk = by_length[start : start + self.chunk_size]
             yield list(zip(chunk, self.answer([posts[position] for position in chunk]), strict=True))
+
+    def ignores_context(self, post: Post) -> bool:
+        """Whether the post has earlier turns that it cannot read. Its prediction must then say so."""
+        return bool(post.context) and not self.info.reads_context
 
     def parts(self) -> Sequence["Detector"]:
         """List the single detectors that it is made of, or itself. A part's answers are stored and paid for once."""

@@ -13,6 +13,8 @@ SARCASTIC: Final = "sarcastic"
 NON_SARCASTIC: Final = "non-sarcastic"
 LABELS: tuple[Label, ...] = get_args(Label)
 MAX_TEXT_CHARACTERS = 20_000
+MAX_CONTEXT_TURNS = 50
+MAX_CONTEXT_CHARACTERS = 20_000  # in all the turns together
 
 
 def digest(value: Any) -> str:
@@ -53,7 +55,10 @@ class Post:
     context: tuple[str, ...] = ()  # the earlier turns of its conversation, oldest first
 
     def __post_init__(self) -> None:
-        turns = (self.context,) if isinstance(self.context, str) else self.context
+        given: object = () if self.context is None else self.context
+        turns = (given,) if isinstance(given, str) else given
+        if not isinstance(turns, list | tuple) or not all(isinstance(turn, str) for turn in turns):
+            raise InputError("A post's context must be a string, or a list of strings with the oldest turn first.")
         object.__setattr__(self, "context", tuple(turn for turn in turns if turn.strip()))
 
     @property
@@ -77,10 +82,17 @@ def check_post(post: Post) -> Post:
         raise InputError(
             f"The text has {len(post.text):,} characters; the limit is {MAX_TEXT_CHARACTERS:,}. Shorten it."
         )
-    try:
-        post.text.encode()
-    except UnicodeEncodeError:
-        raise InputError("The text holds bytes that are not valid Unicode. Send it as UTF-8.") from None
+    for size, limit, unit in (
+        (len(post.context), MAX_CONTEXT_TURNS, "turns"),
+        (len(context := "".join(post.context)), MAX_CONTEXT_CHARACTERS, "characters"),
+    ):
+        if size > limit:
+            raise InputError(f"The context has {size:,} {unit}; the limit is {limit:,}. Leave out its oldest part.")
+    for name, value in (("text", post.text), ("context", context)):
+        try:
+            value.encode()
+        except UnicodeEncodeError:
+            raise InputError(f"The {name} holds bytes that are not valid Unicode. Send it as UTF-8.") from None
     return post
 
 

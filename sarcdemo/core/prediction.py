@@ -49,10 +49,14 @@ class Prediction:
 
     def notes(self) -> list[str]:
         """Say in plain sentences why there is no verdict, and what the verdict left unread."""
+        ignored = "It ignored the context, since it was not trained to read any."
+        if voters := self.extras.get("context_ignored_by"):
+            ignored = f"Some voters ignored the context, since they were not trained to read any: {', '.join(voters)}."
         notes = (
             self.message or NO_VERDICT.get(self.status),
             self.cut and "It read only the start of the text.",
-            self.context_ignored and "It ignored the context, since it was not trained to read any.",
+            self.context_ignored and ignored,
+            self.extras.get("context_cut") and "The conversation is too long for it, so its oldest part was left out.",
         )
         return [note for note in notes if note]
 

@@ -90,10 +90,16 @@ class HubClassifier(Detector):
             token_budget=2048 if can_pad else 1,
         )
         return [
-            Prediction("ok", label_of(score >= 0.5), min(score, 1.0), cut=len(row) > limit)
+            Prediction(
+                "ok",
+                label_of(score >= 0.5),
+                min(score, 1.0),
+                cut=len(row) > limit,
+                context_ignored=self.ignores_context(post),
+            )
             if math.isfinite(score)
             else Prediction("error", message="The model's output was not a number.")
-            for score, row in zip(scores, whole, strict=True)
+            for post, score, row in zip(posts, scores, whole, strict=True)
         ]
 
 

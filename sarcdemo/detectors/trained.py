@@ -26,7 +26,8 @@ class TrainedDetector(Detector):
     def __init__(self, name: str, checkpoint: Checkpoint) -> None:
         self.checkpoint = checkpoint
         manifest = checkpoint.manifest
-        self.info = DetectorInfo(name, manifest.summary, trained_on=tuple(data.dataset for data in manifest.data))
+        trained_on = tuple(data.dataset for data in manifest.data)
+        self.info = DetectorInfo(name, manifest.summary, trained_on=trained_on, reads_context=manifest.reads_context)
 
     @property
     def fingerprint(self) -> str:
@@ -39,7 +40,13 @@ class TrainedDetector(Detector):
         logits = model.logits(rows)
         seconds = (time.perf_counter() - started) / len(posts)
         return [
-            self.checkpoint.manifest.prediction(logit, cut=row.truncated, input_tokens=len(row.ids), seconds=seconds)
+            self.checkpoint.manifest.prediction(
+                logit,
+                cut=row.truncated,
+                input_tokens=len(row.ids),
+                seconds=seconds,
+                context_ignored=self.ignores_context(post),
+            )
             if post.text.strip()
             else Prediction("unsupported", message="This model reads text, and the post has none.")
             for post, row, logit in zip(posts, rows, logits, strict=True)

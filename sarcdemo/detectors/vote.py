@@ -42,6 +42,7 @@ class Vote(Detector):
             unavailable=next((info.unavailable for info in infos if info.unavailable), None),
             caveat=None if len(members) % 2 else "With an even number of voters, a tie leaves the post unanswered.",
             trained_on=tuple(dict.fromkeys(dataset for info in infos for dataset in info.trained_on)),
+            reads_context=any(info.reads_context for info in infos),
         )
 
     @property
@@ -62,9 +63,14 @@ class Vote(Detector):
         votes = Counter(ballot.label for ballot in answers)
         lead = votes[SARCASTIC] - votes[NON_SARCASTIC]
         named = [(member.info.name, ballot) for member, ballot in zip(self._members, answers, strict=True)]
+        extras: dict[str, Any] = {"votes": {name: ballot.label or ballot.status for name, ballot in named}}
+        ignoring = [name for name, ballot in named if ballot.context_ignored]
+        if ignoring and self.info.reads_context:
+            extras["context_ignored_by"] = ignoring
         evidence: dict[str, Any] = {
             "cut": any(ballot.cut for ballot in answers),
-            "extras": {"votes": {name: ballot.label or ballot.status for name, ballot in named}},
+            "context_ignored": bool(ignoring),
+            "extras": extras,
         }
         failed = [(name, ballot) for name, ballot in named if ballot.status == "error"]
         if failed and len(failed) >= abs(lead):  # an error is tried again, and could then change the result

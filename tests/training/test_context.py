@@ -20,6 +20,9 @@ def test_only_a_checkpoint_that_was_trained_with_context_reads_it(tiny_checkpoin
     trained = train(recipe)
     assert trained.manifest.reads_context and trained.manifest.data[0].dataset == "context-pairs"
     alone, reply = sarcdemo.load(str(trained.folder)).predict([ALONE, REPLY])
-    assert alone.score != reply.score
+    assert alone.score != reply.score and not reply.context_ignored
+    (voted,) = sarcdemo.load(f"vote/{trained.folder}+{tiny_checkpoint}+baseline/always").predict([REPLY])
+    assert voted.notes()[0].endswith(f"to read any: {tiny_checkpoint}, baseline/always.")
     alone, reply = sarcdemo.load(str(tiny_checkpoint)).predict([ALONE, REPLY])
     assert alone.score == reply.score
+    assert (alone.context_ignored, reply.context_ignored) == (False, True)

@@ -44,7 +44,10 @@ class Tfidf(Detector):
     def answer(self, posts: Sequence[Post]) -> list[Prediction]:
         model = MODELS.get((NAME, self.fingerprint), self._fit, size=lambda fitted: len(pickle.dumps(fitted)))
         scores = model.predict_proba([post.text for post in posts])[:, 1].tolist()
-        return [Prediction("ok", label_of(score >= 0.5), score) for score in scores]
+        return [
+            Prediction("ok", label_of(score >= 0.5), score, context_ignored=self.ignores_context(post))
+            for post, score in zip(posts, scores, strict=True)
+        ]
 
     def _fit(self) -> Any:
         from sklearn.feature_extraction.text import TfidfVectorizer

@@ -2,15 +2,19 @@
 
 from collections.abc import Callable, Sequence
 from hashlib import blake2b
+from itertools import product
 
-from sarcdemo.core import NON_SARCASTIC, SARCASTIC, Detector, DetectorInfo, Options, Post, Prediction, digest
+from sarcdemo.core import Detector, DetectorInfo, Options, Post, Prediction, digest, label_of
 from sarcdemo.data.datasets.dataset import GIVEAWAY_TAG
 from sarcdemo.detectors.baselines import tfidf
 from sarcdemo.errors import unknown
 
 RANDOM = "baseline/random"
-# A rule has no probability. Predictions are frozen, so all posts share these two.
-ANSWERS = {True: Prediction("ok", SARCASTIC), False: Prediction("ok", NON_SARCASTIC)}
+# A rule has no probability. Predictions are frozen, so all posts share these four.
+ANSWERS = {
+    (sarcastic, ignored): Prediction("ok", label_of(sarcastic), context_ignored=ignored)
+    for sarcastic, ignored in product((True, False), repeat=2)
+}
 
 
 def _coin(post: Post, seed: int) -> bool:
@@ -43,7 +47,7 @@ class Rule(Detector):
         return digest({"rule": self.info.name, "version": 1, "seed": self._seed})
 
     def answer(self, posts: Sequence[Post]) -> list[Prediction]:
-        return [ANSWERS[self._is_sarcastic(post, self._seed)] for post in posts]
+        return [ANSWERS[self._is_sarcastic(post, self._seed), self.ignores_context(post)] for post in posts]
 
     def count_seen(self, posts: Sequence[Post]) -> int:
         return 0
