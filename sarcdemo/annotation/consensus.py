@@ -4,7 +4,7 @@ from sarcdemo.annotation.checks import check_annotator, check_label
 from sarcdemo.errors import InputError
 from sarcdemo.storage import backup
 from sarcdemo.storage.annotations import log, queue
-from sarcdemo.storage.annotations.events import Annotator, Event
+from sarcdemo.storage.annotations.events import Annotator
 from sarcdemo.storage.dataset import examples
 
 __all__ = ["examples", "settle"]
@@ -16,7 +16,6 @@ def settle(post_key: str, label: str, lead: Annotator) -> str:
     with backup.backed_up_write():
         if not (post := queue.task(post_key)):
             raise InputError("There is no such post. It may have been erased; search again.")
-        ruling = {"label": check_label(label), "annotator_id": lead.id, "annotator": lead.name}
-        event = Event.model_validate(ruling | {"source": "adjudication", "text": post.text, "picture": post.picture})
+        event = post.event("adjudication", lead, check_label(label))
         log.append([event])
     return event.id

@@ -3,7 +3,9 @@
 from sarcdemo.annotation import leftovers
 from sarcdemo.errors import InputError, SarcdemoError
 from sarcdemo.storage import backup
-from sarcdemo.storage.annotations import log, quotes, views
+from sarcdemo.storage.annotations import log, queue, quotes, views
+
+REPLIES_NAMED = 5
 
 
 def erase_post(post_key: str) -> int:
@@ -15,6 +17,17 @@ def erase_post(post_key: str) -> int:
     count = log.erase(post_key=post_key)
     _finish()
     return count
+
+
+def note_on_replies(post_key: str) -> str:
+    """Name the posts that have this one as an earlier turn. Erasing leaves them whole, since people judged them so."""
+    backup.restore()
+    if not (post := queue.task(post_key)) or not (replies := quotes.replies_to(post.text)):
+        return ""
+    listed = ", ".join(replies[:REPLIES_NAMED]) + ", ..." * (len(replies) > REPLIES_NAMED)
+    return (
+        f"Other posts that still quote it as an earlier turn: {len(replies):,} ({listed}). Erase them to remove that."
+    )
 
 
 def erase_person(id_or_name: str) -> int:

@@ -18,11 +18,13 @@ EVENT_COLUMNS: dict[str, type] = {
     **dict.fromkeys(("id", "text", "label", "annotator", "annotator_id", "source", "created_at"), str),
     **dict.fromkeys(("blind", "undone", "wrote_it"), bool),
     **dict.fromkeys(("undoes", "kind", "note", "flagged", "origin", "post_key", "picture", "predictions"), str),
+    "context": str,
 }
 CONSENSUS_COLUMNS: dict[str, type] = {
     **dict.fromkeys(("id", "text", "label", "state"), str),
     **dict.fromkeys(("votes_sarcastic", "votes_non_sarcastic", "votes_unsure", "blind_reviews"), int),
     "picture": str,
+    "context": str,
 }
 XLSX_CELL_CHARACTERS = 32_767
 LONG_EVIDENCE = ("prompt", "demonstrations", "reasoning", "reply", "picture_words", "extras")

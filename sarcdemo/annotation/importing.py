@@ -96,6 +96,7 @@ def _event(post: Post, picture: str, row: posts.PostRow, repeats: Counter[str]) 
     event = Event(
         id=event_id,
         annotator=by.name,
+        context=post.context,
         wrote_it=_is_true(row.under("wrote_it")),
         flagged=row.under("flagged"),
         origin=row.under("origin"),

@@ -126,7 +126,10 @@ def erase(
         raise InputError("Give either --post or --person.")
     if not yes:
         typer.confirm("This cannot be undone. Erase?", abort=True, err=True)
+    replies = erasing.note_on_replies(post) if post else ""
     print(f"Events erased: {erasing.erase_post(post) if post else erasing.erase_person(person or ''):,}")
+    if replies:
+        note(replies)
 
 
 @commands.command("backup")

@@ -54,8 +54,8 @@ def test_no_cell_of_a_spreadsheet_is_a_formula(study, tmp_path):
 def test_evidence_too_long_for_an_xlsx_cell_is_left_out_there(tmp_path):
     flags.flag(Post("Long"), YES, [verdict(0.1, prompt="p" * 40_000)])
     export(tmp_path / "out.xlsx")
-    *_, predictions = list(openpyxl.load_workbook(tmp_path / "out.xlsx").active.values)[1]
-    assert json.loads(predictions)[0]["score"] == 0.1
+    row = dict(zip(*openpyxl.load_workbook(tmp_path / "out.xlsx").active.values, strict=True))
+    assert json.loads(row["predictions"])[0]["score"] == 0.1
 
 
 def test_datasets_opens_the_exports(study, tmp_path, monkeypatch):

@@ -129,7 +129,7 @@ def observed():
 
 
 def act(action, text, label, name, votes, time):
-    person, post = Annotator.named(name), Post(text)
+    person, post = Annotator.named(name), Post(text, context=["Earlier"] * (len(votes) > 2))
     match action:
         case "import":
             import_votes(votes, time)

@@ -1,5 +1,6 @@
 """Reads the annotations for export: every event, or one label for each post."""
 
+import json
 from collections.abc import Iterator
 from typing import Any
 
@@ -18,7 +19,7 @@ SELECT id, text, label, annotator, {_PERSON} AS annotator_id, source, created_at
            AND (seen.created_at, seen.sequence, seen.id) < (e.created_at, e.sequence, e.id)
        ) AS blind,
        {people.UNDONE} AS undone,
-       undoes, kind, note, wrote_it, flagged, origin, post_key, picture, predictions
+       undoes, kind, note, wrote_it, flagged, origin, post_key, picture, predictions, context, columns
 FROM events AS e
 WHERE (source IN ('flag', 'review', 'adjudication')
        OR source = 'undo' AND NOT EXISTS (SELECT 1 FROM events WHERE id = e.undoes AND source = 'skip'))
@@ -28,14 +29,15 @@ SELECT post_key AS id, (SELECT text FROM events WHERE post_key = posts.post_key 
        count(*) FILTER (WHERE votes.label = 'sarcastic') AS votes_sarcastic,
        count(*) FILTER (WHERE votes.label = 'non-sarcastic') AS votes_non_sarcastic,
        count(*) FILTER (WHERE votes.label = 'unsure') AS votes_unsure,
-       reviews AS blind_reviews, picture
+       reviews AS blind_reviews, picture,
+       (SELECT context FROM events WHERE post_key = posts.post_key LIMIT 1) AS context
 FROM posts CROSS JOIN votes ON post = posts.id WHERE {LABEL} IN ('sarcastic', 'non-sarcastic')
 GROUP BY since, posts.id ORDER BY since, posts.id
 """
 
 
 def event_rows(post_key: str | None = None) -> Iterator[dict[str, Any]]:
-    """Yield the flags, reviews and rulings, and their undos, the oldest first. `predictions` is JSON text."""
+    """Yield the flags, reviews and rulings, and their undos, the oldest first. Lists and objects are JSON text."""
     where, values = ("AND post_key = ?", [post_key]) if post_key else ("", [])
     with STORE.reading() as db:
         for row in db.query(f"{_EVENTS} {where} ORDER BY {IN_ORDER}", values):
@@ -48,6 +50,14 @@ def consensus_rows() -> Iterator[dict[str, Any]]:
     """Yield the posts that have a ruling, or enough votes. Ties, and posts that most found unsure, are left out."""
     with STORE.reading() as db:
         yield from db.query(_CONSENSUS, queue.wanted(db))
+
+
+def file_rows(post_key: str | None = None) -> Iterator[tuple[str, bool, dict[str, str]]]:
+    """Yield the rows of users' files that events hold, the oldest first: the post, whether it was queued, and cells."""
+    where, values = ("AND post_key = ?", [post_key]) if post_key else ("", [])
+    query = f"SELECT post_key, source = 'enqueue', columns FROM events WHERE columns != '' {where} ORDER BY {IN_ORDER}"
+    with STORE.reading() as db:
+        yield from ((key, bool(queued), json.loads(columns)) for key, queued, columns in db.execute(query, values))
 
 
 def left_out() -> str:

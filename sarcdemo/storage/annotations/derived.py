@@ -16,6 +16,7 @@ from sarcdemo.storage.annotations.events import (
     UNSURE,
     WRONG_GOLD,
     approval_id,
+    turns_of,
 )
 from sarcdemo.storage.annotations.people import person_sql
 
@@ -39,6 +40,7 @@ class _EventRow(NamedTuple):
     undoes: str
     said: str
     note: str
+    columns: str
 
 
 @dataclass
@@ -75,7 +77,8 @@ def refresh(db: Database, post_key: str) -> None:
     offered = [row for row in active if row.source in ("flag", "enqueue") and state != "settled"]
     held = bool(offered) and all(map(_is_visitor_flag, offered)) and not _is_approved(db, rows)
     first = rows[0]
-    text, picture = db.execute("SELECT text, picture FROM events WHERE id = ?", [first.id]).fetchone()
+    text, picture, context = db.execute("SELECT text, picture, context FROM events WHERE id = ?", [first.id]).fetchone()
+    cells = dict.fromkeys(cell for row in rows if row.columns for cell in json.loads(row.columns).values())
     values = {
         "id": known[0] if known else None,
         "post_key": post_key,
@@ -92,7 +95,9 @@ def refresh(db: Database, post_key: str) -> None:
         "reviews": len(votes.blind),
         "tags": f" {' '.join(sorted({tag for row in annotations for tag in (row.source, row.kind)}))} ",
         "picture": picture,
-        "folded": "\n".join([text, *(row.note for row in annotations if row.note)]).casefold(),
+        "folded": "\n".join(
+            [text, *turns_of(context), *(row.note for row in annotations if row.note), *cells]
+        ).casefold(),
     }
     post = db.execute(f"REPLACE INTO posts ({', '.join(values)}) VALUES (:{', :'.join(values)})", values).lastrowid
 

@@ -4,6 +4,7 @@ import json
 import re
 import unicodedata
 import uuid
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import Any, Final, Literal
@@ -65,6 +66,7 @@ class Event(BaseModel):
     annotator_id: str = ""
     annotator: str = ""
     text: str = ""
+    context: tuple[str, ...] = ()  # the post's earlier turns
     picture: str = Field(default="", pattern=f"^({pictures.NAME_PATTERN})?$")
     label: Literal["sarcastic", "non-sarcastic", "unsure", ""] = ""
     kind: str = ""
@@ -75,23 +77,24 @@ class Event(BaseModel):
     undoes: str = ""
     predictions: list[dict[str, Any]] = Field(default_factory=list)  # Verdict records
     details: dict[str, Any] = Field(default_factory=dict)  # what only some sources need, such as a study's settings
+    columns: dict[str, str] = Field(default_factory=dict)  # the rest of the post's row in a user's file, such as its id
 
     @classmethod
     def about(cls, post: Post, source: EventSource, by: Annotator | None = None, **fields: Any) -> "Event":
         person: dict[str, Any] = {"annotator_id": by.id, "annotator": by.name} if by else {}
         picture = pictures.name_of(post.image) if post.image else ""
-        return cls(source=source, text=post.text, picture=picture, **person, **fields)
+        return cls(source=source, text=post.text, context=post.context, picture=picture, **person, **fields)
 
     @property
     def post_key(self) -> str:
         """The post's `Post.key`, computed without reading the picture."""
         if self.source in ("study", "erasure", "approval", "alias"):
             return ""
-        return digest([self.text, self.picture.partition(".")[0] or None])
+        return digest([self.text, self.picture.partition(".")[0] or None, *self.context])
 
     def undoing(self) -> "Event":
         """Make the event that undoes this one. Its id is derived, so undoing twice is the same as once."""
-        copied = self.model_dump(include={"text", "picture", "annotator_id", "annotator"})
+        copied = self.model_dump(include={"text", "context", "picture", "annotator_id", "annotator"})
         return Event(id=derived_id("undo", self.id), source="undo", undoes=self.id, **copied)
 
     def row(self) -> dict[str, Any]:
@@ -105,12 +108,24 @@ class Event(BaseModel):
             "said": json.dumps(said) if said else "",
             "predictions": json.dumps(self.predictions) if self.predictions else "[]",
             "details": json.dumps(self.details) if self.details else "{}",
+            "context": encoded(self.context),
+            "columns": encoded(self.columns),
         }
 
     @classmethod
     def from_row(cls, row: dict[str, Any]) -> "Event":
         decoded = {name: json.loads(row[name]) for name in ("predictions", "details")}
+        decoded |= {"context": turns_of(row["context"]), "columns": json.loads(row["columns"] or "{}")}
         return cls(**{name: row[name] for name in cls.model_fields} | decoded)
+
+
+def encoded(value: Collection[str]) -> str:
+    """Encode a post's turns or columns for the database and for exports: as JSON, or as "" if there are none."""
+    return json.dumps(value, ensure_ascii=False) if value else ""
+
+
+def turns_of(context: str) -> tuple[str, ...]:
+    return tuple(json.loads(context)) if context else ()
 
 
 def approval_id(flag_id: str) -> str:

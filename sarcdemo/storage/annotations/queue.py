@@ -10,7 +10,15 @@ from sqlite_utils import Database
 from sarcdemo.core import Picture
 from sarcdemo.errors import InputError
 from sarcdemo.storage.annotations import log, people
-from sarcdemo.storage.annotations.events import FROM_VISITOR, LATEST_FIRST, Annotator, Event, EventSource, approval_id
+from sarcdemo.storage.annotations.events import (
+    FROM_VISITOR,
+    LATEST_FIRST,
+    Annotator,
+    Event,
+    EventSource,
+    approval_id,
+    turns_of,
+)
 from sarcdemo.storage.annotations.schema import STORE
 
 LEASE_SECONDS = 600
@@ -40,6 +48,14 @@ class Task:
     post_key: str
     text: str
     picture: str
+    context: tuple[str, ...]
+
+    def event(self, source: EventSource, by: Annotator, label: str) -> Event:
+        """Make a person's review, skip or ruling of this post."""
+        post = {"text": self.text, "picture": self.picture, "context": self.context}
+        return Event.model_validate(
+            post | {"source": source, "label": label, "annotator_id": by.id, "annotator": by.name}
+        )
 
 
 def study() -> Study:
@@ -92,10 +108,7 @@ def answer(by: Annotator, post_key: str, source: EventSource, label: str) -> str
         condition = f"post_key = :key AND ({_HELD} AND {_UNSEEN} OR {_HAS_ROOM})"
         if not _take(db, by.id, condition, post_key) or not (task := _task(db, post_key)):
             return None
-        person = {"annotator_id": by.id, "annotator": by.name}
-        event = Event.model_validate(
-            person | {"source": source, "label": label, "text": task.text, "picture": task.picture}
-        )
+        event = task.event(source, by, label)
         _release(db, by.id)
         log.append_in(db, [event])
         return event.id
@@ -144,9 +157,9 @@ def task(post_key: str) -> Task | None:
 
 
 def _task(db: Database, post_key: str) -> Task | None:
-    query = "SELECT post_key, text, picture FROM events WHERE post_key = ? AND post_key != '' LIMIT 1"
+    query = "SELECT text, picture, context FROM events WHERE post_key = ? AND post_key != '' LIMIT 1"
     row = db.execute(query, [post_key]).fetchone()
-    return Task(*row) if row else None
+    return Task(post_key, row[0], row[1], turns_of(row[2])) if row else None
 
 
 def _values(db: Database, person: str) -> dict[str, object]:

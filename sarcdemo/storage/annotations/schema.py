@@ -128,3 +128,10 @@ CREATE INDEX posts_held ON posts (post_key) WHERE held
 def order_by_the_events_themselves(db: Database) -> None:
     for statement in _SECOND_SCHEMA.split(";"):
         db.execute(statement)
+
+
+@migrations()
+def keep_context_and_columns(db: Database) -> None:
+    db.execute("ALTER TABLE events ADD COLUMN context TEXT NOT NULL DEFAULT ''")  # JSON, as is `columns`, or empty
+    db.execute("ALTER TABLE events ADD COLUMN columns TEXT NOT NULL DEFAULT ''")
+    db.execute("CREATE INDEX events_with_columns ON events (created_at, sequence) WHERE columns != ''")

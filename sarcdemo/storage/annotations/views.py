@@ -5,7 +5,7 @@ from typing import Any
 
 from sarcdemo.storage.annotations import queue
 from sarcdemo.storage.annotations.derived import LABEL, STATE
-from sarcdemo.storage.annotations.events import LATEST_FIRST
+from sarcdemo.storage.annotations.events import LATEST_FIRST, turns_of
 from sarcdemo.storage.annotations.people import person_sql
 from sarcdemo.storage.annotations.schema import STORE
 
@@ -16,7 +16,7 @@ PAGE_SIZE = 20
 class Filter:
     """The conditions of a search. A post matches if it meets all that are given."""
 
-    words: str = ""  # in its text or its notes, in any case
+    words: str = ""  # in its text, earlier turns, notes or file's columns, in any case
     label: str = ""  # its consensus
     state: str = ""
     source: str = ""
@@ -44,11 +44,13 @@ def search(wanted: Filter, page: int = 0) -> tuple[int, list[dict[str, Any]]]:
         values |= queue.wanted(db)
         total = db.execute(f"SELECT count(*) FROM posts WHERE {where}", values).fetchone()[0]
         query = f"""SELECT post_key, {LABEL} AS label, {STATE} AS state, held, picture,
-                           (SELECT text FROM events WHERE post_key = posts.post_key LIMIT 1) AS text
+                           (SELECT text FROM events WHERE post_key = posts.post_key LIMIT 1) AS text,
+                           (SELECT context FROM events WHERE post_key = posts.post_key LIMIT 1) AS context
                     FROM posts
                     WHERE id IN (SELECT id FROM posts WHERE {where} ORDER BY since DESC LIMIT :size OFFSET :skipped)
                     ORDER BY since DESC"""
-        return total, list(db.query(query, values)) if total else []
+        found = db.query(query, values) if total else ()
+        return total, [post | {"context": turns_of(post["context"])} for post in found]
 
 
 def tallies() -> list[dict[str, Any]]:

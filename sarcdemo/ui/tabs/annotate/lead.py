@@ -93,8 +93,9 @@ def annotate_approve(post_key: str) -> str:
 
 
 def annotate_erase_post(post_key: str) -> str:
+    replies = erasing.note_on_replies(post_key)
     erasing.erase_post(post_key)
-    return "The post and its annotations are erased."
+    return f"The post and its annotations are erased. {replies}".strip()
 
 
 def annotate_erase_person(annotator_id: str) -> str:
