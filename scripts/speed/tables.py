@@ -1,4 +1,4 @@
-"""Time and peak memory of `sarcdemo label` on ten times the rows, with a floor as the detector and every text new.
+"""Measures the processor time and peak memory of `sarcdemo label`, with a trivial baseline, on ten times the rows.
 
 python scripts/speed/tables.py [--rows 50000] [--format csv xlsx nested-jsonl nested-json]
 """
@@ -10,13 +10,17 @@ import random
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
+from itertools import chain
 from pathlib import Path
+
+import xlsxwriter
 
 from sarcdemo.data import catalog, tables
 
 MAX_TIME_RATIO, MAX_MEMORY_RATIO = 11, 2
+HEADINGS = ["id", "text", "day"]
 NESTED = {"nested-jsonl": "jsonl", "nested-json": "json"}
 
 
@@ -30,8 +34,14 @@ def save(folder: Path, count: int, form: str) -> tuple[Path, Path]:
     """Saves an input, and returns its path and the output's."""
     suffix = NESTED.get(form, form)
     source = folder / f"posts.{suffix}"
+    if form == "xlsx":  # with the table of shared texts that Excel writes, which a reader must hold in memory
+        with xlsxwriter.Workbook(source) as book:
+            sheet = book.add_worksheet()
+            for number, row in enumerate(chain([HEADINGS], made_up_rows(count))):
+                sheet.write_row(number, 0, row)
+        return source, folder / "labelled.xlsx"
     if form not in NESTED:
-        tables.write(source, ["id", "text", "day"], made_up_rows(count))
+        tables.write(source, HEADINGS, made_up_rows(count))
         return source, folder / f"labelled.{suffix}"
     lines = (
         json.dumps({"tweet": {"id": key, "full_text": text, "entities": {"hashtags": []}}, "meta": {"day": day}})
@@ -49,16 +59,16 @@ def save(folder: Path, count: int, form: str) -> tuple[Path, Path]:
 
 def measure(count: int, form: str) -> dict[str, float]:
     with tempfile.TemporaryDirectory() as scratch:
-        source, output = save(Path(scratch), count, form)
+        with ProcessPoolExecutor(1) as apart:  # a child's peak memory starts at its parent's
+            source, output = apart.submit(save, Path(scratch), count, form).result()
         command = [sys.executable, "-m", "sarcdemo", "label", str(source), "-o", str(output), "-d", "baseline/hashtag"]
-        started = time.perf_counter()
-        child = subprocess.Popen(command, env=os.environ | {"SARCDEMO_HOME": scratch}, stdout=subprocess.DEVNULL)
+        with (said := Path(scratch) / "said.txt").open("w") as file:
+            child = subprocess.Popen(command, env=os.environ | {"SARCDEMO_HOME": scratch}, stdout=file)
         _, status, usage = os.wait4(child.pid, 0)
-        seconds = time.perf_counter() - started
-        if status or tables.read(output).row_count != count:
+        if status or f"{count:,}" not in said.read_text():
             sys.exit(f"Labelling {count:,} rows failed.")
     peak = usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
-    return {"rows": count, "seconds": round(seconds, 2), "peak_mb": round(peak)}
+    return {"rows": count, "seconds": round(usage.ru_utime + usage.ru_stime, 2), "peak_mb": round(peak)}
 
 
 def main() -> int:

@@ -1,10 +1,9 @@
 """Finds the pictures that a table's cells hold or name, beside the table or in a zip."""
 
-import tempfile
 import zipfile
 import zlib
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -14,10 +13,10 @@ from typing import Any
 from sarcdemo.core import Picture
 from sarcdemo.data import tables
 from sarcdemo.data.pictures import loading
+from sarcdemo.data.tables.source import tables_among
 from sarcdemo.errors import InputError
 
 PICTURE_ENDINGS = (".jpg", ".jpeg", ".png", ".webp", ".gif", ".heic", ".heif", ".avif", ".bmp", ".tif", ".tiff")
-TABLE_ENDINGS = (".csv", ".tsv", ".xlsx", ".jsonl", ".parquet")  # chosen before others, such as a README.txt
 PLACES = ("images", "pictures", "img")  # beside the table; so is a folder or zip with the table's own name
 MAX_UNTRUSTED_BYTES = 5_000_000_000  # that a zip may unpack to
 
@@ -81,6 +80,7 @@ class Bundle:
     table: Path
     untrusted: bool  # someone else wrote it, so it must not reach the owner's other files
     archive: _Zip | None = None  # that the table came in
+    sheet: str | None = None  # what `tables.read` must choose inside the file
 
     def loader(self, cell: Any) -> Loader | None:
         """Return the function that decodes a cell's picture, or None for a blank cell."""
@@ -114,29 +114,12 @@ class Bundle:
 
 
 @contextmanager
-def opened_bundle(path: Path, untrusted: bool) -> Iterator[Bundle]:
-    """Open a table, or a folder or zip with one table in it. Its pictures can still be loaded afterwards."""
+def opened_bundle(path: Path, untrusted: bool, sheet: str | None = None) -> Iterator[Bundle]:
+    """Open a table, or a folder or zip with tables in it, of which `sheet` may name one."""
     if path.is_dir():
-        path /= _only_table(path, [file.name for file in path.iterdir()])
-    if path.suffix.lower() != ".zip":
-        yield Bundle(path, untrusted)
-        return
-    archive = _Zip(path, untrusted)
-    member = _only_table(path, archive.members)
-    archive.table_folder = PurePosixPath(member).parent
-    with tempfile.TemporaryDirectory() as folder:
-        copy = Path(folder) / PurePosixPath(member).name
-        copy.write_bytes(archive.read(member, tables.MAX_BYTES))
-        yield Bundle(copy, untrusted, archive)
-
-
-def _only_table(bundle: Path, names: Sequence[str]) -> str:
-    visible = [name for name in names if not PurePosixPath(name).name.startswith((".", "~"))]
-    usual, others = (
-        [name for name in visible if name.lower().endswith(kind)] for kind in (TABLE_ENDINGS, tables.READABLE)
-    )
-    if len(found := usual or others) != 1:
-        raise InputError(
-            f"{bundle.name} holds {len(found)} tables. Put one ({', '.join(TABLE_ENDINGS)}) in it, or name the table."
-        )
-    return found[0]
+        name = tables_among((file.name for file in path.iterdir() if file.is_file()), path, sheet)[0]
+        path, sheet = path / name, None if sheet == name else sheet
+    archive = _Zip(path, untrusted) if path.suffix.lower() == ".zip" else None
+    if archive:
+        archive.table_folder = PurePosixPath(tables_among(archive.members, path, sheet)[0]).parent
+    yield Bundle(path, untrusted, archive, sheet)

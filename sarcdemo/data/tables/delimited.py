@@ -117,11 +117,14 @@ def _lines(source: Source, header_row: int | None) -> Iterator[Row]:
 
 
 def _rows(dialect: _Dialect, header: Header) -> Iterator[Row]:
-    width = len(header.headings)
+    width, headings = len(header.headings), list(header.headings)
     for line, row in islice(dialect.parse(), header.start, None):
         joined = "".join(row)
         # In a file of one column, `""` is how a row with no text is told from a blank line.
         if not joined.strip("\x1a \t\r\n\xa0") and (width > 1 or row != [""]):
+            yield ()
+            continue
+        if row == headings and width > 1:  # where two exports were joined
             yield ()
             continue
         if len(row) > width and not is_empty(row[width:]):

@@ -3,17 +3,18 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import pairwise, takewhile, zip_longest
+from itertools import islice, pairwise, zip_longest
 from statistics import median_high
 
 from sarcdemo.data.tables.columns import LABEL_NAMES, TEXT_NAMES, is_label, plain_name
-from sarcdemo.data.tables.table import SAMPLE_ROWS, Row, cell_text
+from sarcdemo.data.tables.table import MAX_ROWS, SAMPLE_ROWS, Row, cell_text
 from sarcdemo.errors import InputError
 
 MAX_TITLE_ROWS = 20
 VERDICT_HEADING = "sarcasm_score"  # marks the sheet and the header of a file that `label` wrote
 _NUMBER = re.compile(r"[-+]?\d[\d.,:/ T-]*(?:[AP]M|Z)?")
-_ID = re.compile(r"(?=\S*\d)(?=\S*[^\W\d])\S{4,}")
+_ID = re.compile(r"(?=\S*\d)(?=\S*[^\W\d])\S{4,}|(?:@|https?://)\S+")
+_SURVEY_DATES = ("startdate", "enddate", "recordeddate")
 
 Sample = dict[int, list[str]]  # the first rows that are not empty, by their number from 1
 
@@ -37,7 +38,7 @@ def is_empty(row: Row) -> bool:
 
 def take_sample(rows: Iterable[Row], header_row: int | None = None) -> Sample:
     sample: Sample = {}
-    for number, row in enumerate(rows, 1):
+    for number, row in enumerate(islice(rows, MAX_ROWS), 1):
         if number >= (header_row or 0) and not is_empty(row):
             sample[number] = [cell_text(cell) for cell in row]
             if len(sample) == SAMPLE_ROWS:
@@ -58,12 +59,12 @@ def find_header(sample: Sample, header_row: int | None = None) -> Header:
         if header_row is None:
             notes.append(f"Found no header, so the first row is read as data. If it is one, set --header-row {number}.")
         return Header(("",) * len(first), 0, number - 1 if top else 0, tuple(notes))
-    if further := list(takewhile(lambda row: _is_survey_header(row, first), below[:2])):
-        notes.append(f"Skipped {_rows(len(further), 'more header')} below the first, as survey tools write them.")
-        first = [upper or lower for upper, lower in zip_longest(first, further[0], fillvalue="")]
+    if further := _count_survey_rows(first, below):
+        notes.append(f"Skipped {_rows(further, 'more header')} below the first, as survey tools write them.")
+        first = [upper or lower for upper, lower in zip_longest(first, below[0], fillvalue="")]
     elif header_row is None and not _has_known_name(first) and (len(first) == 1 or _words(first) > 2):
         notes.append(f"Took {max(first, key=len)[:40]!r} as the heading. If it is a post, set --header-row 0.")
-    return Header(tuple(first), number, numbers[top + len(further)], tuple(notes))
+    return Header(tuple(first), number, numbers[top + further], tuple(notes))
 
 
 def _rows(count: int, kind: str) -> str:
@@ -83,7 +84,7 @@ def _count_titles(rows: Sequence[Sequence[str]]) -> int:
         title = (narrow or cells[0].startswith("# ")) and not (len(cells) > 1 and _names_columns(cells))
         title = title or (cells[0].endswith(":") and len(cells) <= 2)
         groups = len(below) > len(cells) and _names_columns(below)
-        if not (title or groups) or (below and _is_survey_header(rows[at + 1], rows[at])):
+        if not (title or groups) or _count_survey_rows(rows[at], rows[at + 1 :]):
             return at
     return 0
 
@@ -100,12 +101,17 @@ def _names_columns(row: Sequence[str]) -> bool:
     return _has_known_name(row) and _words(row) <= 4 and not any(map(_NUMBER.fullmatch, row))
 
 
-def _is_survey_header(row: Sequence[str], headings: Sequence[str]) -> bool:
-    """Recognises Qualtrics' row of questions and row of import ids, and SurveyMonkey's row of answer types."""
-    repeated = sum(plain_name(cell) == plain_name(top) != "" for cell, top in zip(row, headings, strict=False))
-    qualtrics = row[0].startswith('{"ImportId"') or (headings[0] == "StartDate" and row[0].replace(" ", "").isalpha())
-    monkey = not row[0] and ("Open-Ended Response" in row or plain_name(headings[0]) == "respondentid")
-    return repeated > 1 or qualtrics or monkey
+def _count_survey_rows(headings: Sequence[str], below: Sequence[Sequence[str]]) -> int:
+    """Counts Qualtrics' rows of questions and of import ids, or SurveyMonkey's row of answer types."""
+    for count, row in enumerate(below[:2], 1):
+        if row[0].startswith('{"ImportId"'):
+            return count
+    row = below[0] if below else [""]
+    pairs = [(plain_name(top), plain_name(cell)) for top, cell in zip(headings, row, strict=False)]
+    qualtrics = any(top in _SURVEY_DATES and cell.isalpha() and len(cell) > 4 for top, cell in pairs[:1])
+    qualtrics = qualtrics or any(cell == "responseid" for _, cell in pairs) or sum(a == b != "" for a, b in pairs) > 1
+    monkey = "Open-Ended Response" in row or pairs[0] == ("respondentid", "")
+    return int(bool(below) and (qualtrics or monkey))
 
 
 def _is_data(row: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
@@ -115,7 +121,7 @@ def _is_data(row: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
     if len(cells) == 1:
         return _words(cells) > 2 or cells[0].endswith((".", "!", "。", "！"))
     kinds = (_NUMBER.fullmatch, _ID.fullmatch, is_label)
-    alike = any(
-        all(kind(cell.strip()) for cell in column) for column in zip(row, *below, strict=False) for kind in kinds
-    )
-    return alike and (_words(cells) > 1 or not all(map(str.isascii, cells)))
+    columns = [[cell.strip() for cell in column] for column in zip(row, *below, strict=False)]
+    alike = any(all(map(kind, column)) for column in columns for kind in kinds)
+    recurs = row not in below and any(top and top in rest for top, *rest in columns)  # as a topic or an author does
+    return (alike or recurs) and (_words(cells) > 1 or not all(map(str.isascii, cells)))

@@ -33,12 +33,12 @@ def read_json(source: Source, sheet: str | None) -> Table:
         form, alone = "JSON", isinstance(document, dict)
         values = ([document] if alone else document).__iter__
     first = [value for value in islice(values(), SAMPLE_ROWS) if isinstance(value, dict)]
-    lists = _lists_of_rows(first, alone)
+    lists = _lists_of_rows(first, alone, sheet)
     if sheet and lists and sheet not in lists:
         raise unknown("list", sheet, lists)
     if len(lists) > 1 and not sheet:
         raise InputError(f"{source.name} has rows under {' and '.join(map(repr, lists))}. Choose one with --sheet.")
-    sheets = tuple(sorted(lists, key=lambda name: name != sheet))
+    sheets = tuple(lists)
     if lists:
         values = partial(_page_items, values, lists[sheets[0]])
     elif alone:
@@ -130,28 +130,33 @@ def _leaves(record: Record, above: KeyPath = ()) -> Iterator[tuple[KeyPath, Any]
             yield (*above, key), value
 
 
-def _is_post(value: Any) -> bool:
-    """Whether an object has a text or a label of its own, outside its lists."""
-    return isinstance(value, dict) and any(
-        (isinstance(leaf, str) and (plain_name(keys[-1]) in TEXT_NAMES or len(leaf.split(maxsplit=3)) > 3))
-        or (plain_name(keys[-1]) in LABEL_NAMES and not isinstance(leaf, list))
-        for keys, leaf in _leaves(value)
+def _own_words(value: Any) -> tuple[tuple[KeyPath, Any], ...]:
+    """Returns an object's texts and labels, outside its lists."""
+    return tuple(
+        (keys, leaf)
+        for keys, leaf in (_leaves(value) if isinstance(value, dict) else ())
+        if (isinstance(leaf, str) and (plain_name(keys[-1]) in TEXT_NAMES or len(leaf.split(maxsplit=3)) > 3))
+        or (plain_name(keys[-1]) in LABEL_NAMES and not isinstance(leaf, list | dict))
     )
 
 
-def _lists_of_rows(pages: list[Record], alone: bool) -> dict[str, KeyPath]:
+def _holds_a_post(value: Any) -> bool:
+    """Whether an object has a `text`, or words where Label Studio and Argilla keep a task's."""
+    return any(keys[-1] == "text" or keys[:-1] in (("data",), ("fields",)) for keys, _ in _own_words(value))
+
+
+def _lists_of_rows(pages: list[Record], alone: bool, wanted: str | None) -> dict[str, KeyPath]:
     """Finds the outermost lists of posts in pages of results. A post's own lists, such as its votes, are not rows."""
-    is_page = not any(map(_is_post, pages))
-    if not is_page and (not alone or isinstance(pages[0].get("text"), str)):
-        return {}
-    # A file that is one object may describe itself, beside its rows.
-    leaves = (leaf for page in pages for leaf in _leaves(page) if is_page or len(leaf[0]) == 1)
-    lists = [(keys, items) for keys, items in leaves if isinstance(items, list) and items and keys[-1] != "errors"]
-    found = [keys for keys, items in lists if any(map(_is_post, items[:SAMPLE_ROWS]))]
-    if alone and not found:
-        found = [keys for keys, items in lists if len(keys) == 1 and isinstance(items[0], dict)]
+    lists = [(keys, items) for page in pages for keys, items in _leaves(page) if isinstance(items, list) and items]
+    own = set(map(_own_words, pages))  # a page may carry a status or a query, which is the same on every page
+    if len(own - {()}) > 1 or any(map(_holds_a_post, pages)):
+        found = []
+    else:
+        found = [keys for keys, items in lists if keys[-1] != "errors" and any(map(_own_words, items[:SAMPLE_ROWS]))]
+        found = found or [keys for keys, items in lists if alone and len(keys) == 1 and isinstance(items[0], dict)]
     depth = min(map(len, found), default=0)
-    return {".".join(keys): keys for keys in found if len(keys) == depth}
+    chosen = [keys for keys, _ in lists if ".".join(keys) == wanted]
+    return {".".join(keys): keys for keys in chosen + [keys for keys in found if len(keys) == depth]}
 
 
 def _page_items(pages: Callable[[], Iterable[Any]], keys: KeyPath) -> Iterator[Any]:
@@ -159,8 +164,10 @@ def _page_items(pages: Callable[[], Iterable[Any]], keys: KeyPath) -> Iterator[A
         items = value_at(page, keys)
         if isinstance(items, list):
             yield from items
-        elif items is not None or _is_post(page):
-            yield items or page
+        elif items is not None:
+            yield items
+        elif _holds_a_post(page):  # one that stands between the pages
+            yield page
 
 
 def _unwrap(document: Record) -> list[Any]:

@@ -1,5 +1,6 @@
 """Opens a table in whichever form it was saved."""
 
+import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -18,6 +19,8 @@ from sarcdemo.data.tables.source import (
 from sarcdemo.data.tables.source import READABLE as READABLE
 from sarcdemo.data.tables.table import MAX_BYTES, MAX_COLUMNS, Table, stamp_of, unchanged
 from sarcdemo.errors import InputError
+
+_ACCENTED_WORD = re.compile(r"[A-Za-z]{0,8}[^\x00-\x7f](?:[A-Za-z]|[^\x00-\x7f]){0,8}")
 
 
 def read(
@@ -43,7 +46,8 @@ def read(
             source, members = unpack(path, sheet)
             table = _open(source, None if sheet in members else sheet, encoding, header_row)
         if members:
-            notes = (f"Read {source.name}.", *table.notes)
+            others = f", not {', '.join(members[1:8])}" if members[1:] else ""
+            notes = (f"Read {source.name}{others}.", *table.notes)
             table = replace(table, notes=notes, sheets=tuple(members) if members[1:] else table.sheets)
         table = replace(table, stamp=stamp, keep_blank_rows=keep_blank_rows)
         if sheet and sheet not in (*table.sheets, *members):
@@ -85,5 +89,13 @@ def _open(source: Source, sheet: str | None, encoding: str | None, header_row: i
         table = read_delimited(source, header_row)
     else:
         raise InputError(f"Cannot read {source.suffix} files such as {source.name}. Save it as CSV or xlsx.")
-    notes = [] if name.startswith("UTF-8") else [f"Read the text as {name}. If letters look wrong, set --encoding."]
+    notes = [] if name.startswith("UTF-8") else [_encoding_note(source, name)]
     return replace(table, form=f"{table.form}, {name}", notes=(*notes, *table.notes), encoding=source.encoding)
+
+
+def _encoding_note(source: Source, name: str) -> str:
+    """Names the encoding, and quotes a word that would show a wrong one."""
+    with source.open_text() as file:
+        word = _ACCENTED_WORD.search(file.read(100_000))
+    example = f", which gives {word[0]!r}" if word else ""
+    return f"Read the text as {name}{example}. If letters look wrong, set --encoding."

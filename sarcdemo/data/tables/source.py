@@ -5,8 +5,10 @@ import gzip
 import io
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
+from itertools import filterfalse, islice
 from pathlib import Path, PurePosixPath
 from typing import IO, TextIO, cast
 
@@ -19,13 +21,12 @@ DELIMITED = (".csv", ".tsv", ".tab", ".txt")
 JSON = (".json", ".jsonl", ".ndjson", ".js")
 WORKBOOK = (".xlsx", ".xlsm", ".xls", ".ods")
 READABLE = (*DELIMITED, *JSON, *WORKBOOK, ".parquet", ".gz", ".zip")
-# What spreadsheets save. With its rarer encodings too, chardet misreads short English files.
-ENCODINGS = (
-    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
-    *(f"cp{page}" for page in (437, 850, 852, 866, 874, 932, 949, *range(1250, 1259))),
-    *("iso-8859-1", "iso-8859-2", "iso-8859-15", "mac-roman", "koi8-r", "gb18030", "big5", "euc-jp"),
-)
-_BLOCK = chardet.DEFAULT_MAX_BYTES
+USUAL = (".csv", ".tsv", ".xlsx", ".jsonl", ".parquet")  # chosen before others, such as a dataset's metadata.json
+# Spreadsheets do not save these, and short English text can pass for them.
+NOT_DETECTED = ("utf-7", "hz", "mac-latin2", "cp856", "cp862")
+SAMPLE_LINES = 1_000
+_LINE_BYTES = 10_000
+_BLOCK = 1 << 18
 
 
 @dataclass(frozen=True)
@@ -75,7 +76,8 @@ def unpack(path: Path, member: str | None) -> tuple[Source, list[str]]:
         if source.start().startswith(b"\x1f\x8b"):
             source = Source(path, gzipped=True)
         elif source.start().startswith(b"PK\x03\x04") and source.suffix not in WORKBOOK and not _is_document(path):
-            members = _tables_in(path, member)
+            with zipfile.ZipFile(path) as archive:
+                members = tables_among(archive.namelist(), path, member)
             source = Source(path, members[0])
         else:
             return source, members
@@ -99,25 +101,36 @@ def _is_document(path: Path) -> bool:
         return bool({"[Content_Types].xml", "mimetype"} & set(archive.namelist()))
 
 
-def _tables_in(path: Path, wanted: str | None) -> list[str]:
-    """Lists a zip file's tables, starting with the one to read."""
-    with zipfile.ZipFile(path) as archive:
-        names = [name for name in archive.namelist() if not name.endswith("/") and "/." not in f"/{name}"]
-    suffixes = {name: PurePosixPath(name.lower()).suffix for name in names}
-    texts = [name for name in names if suffixes[name] in (".txt", "")]  # beside a table, a read-me or a licence
-    found = [name for name in names if suffixes[name] in READABLE[:-2] and name not in texts] or texts
-    if wanted in names:
-        return [wanted, *(name for name in found if name != wanted)]
+def tables_among(files: Iterable[str], holder: Path, wanted: str | None) -> list[str]:
+    """Lists the tables in a zip file or a folder, starting with the one to read."""
+    paths = {name: PurePosixPath(name.lower()) for name in files if not name.endswith("/")}
+    # macOS and Excel leave hidden files beside the real ones.
+    suffixes = {name: path.suffix for name, path in paths.items() if not path.name.startswith((".", "~"))}
+    usual, others, texts = (
+        [name for name, suffix in suffixes.items() if suffix in kinds]
+        for kinds in (USUAL, {*DELIMITED, *JSON, *WORKBOOK} - {*USUAL, ".txt"}, (".txt", ""))
+    )
+    found = [wanted] if wanted and wanted in suffixes else usual or others or texts
     if len(found) != 1:
-        choice = f" ({', '.join(found[:8])}). Choose one with --sheet" if found else ". Zip a CSV, xlsx or JSON file"
-        raise InputError(f"{path.name} holds {len(found)} tables{choice}.")
-    return found
+        choice = f" ({', '.join(found[:8])}). Choose one with --sheet" if found else ". Add a CSV, xlsx or JSON file"
+        raise InputError(f"{holder.name} holds {len(found)} tables{choice}.")
+    return list(dict.fromkeys(found + (usual + others or texts)))
 
 
 def find_encoding(source: Source) -> str:
-    # ASCII says nothing, and a file's first accent may be far down.
-    sample = next((block for block in source.blocks() if not block.isascii()), None) or next(source.blocks())
-    found = chardet.detect(sample, include_encodings=ENCODINGS, prefer_superset=False, compat_names=False)
+    """Asks chardet about the lines that are not ASCII, since the others would drown them out."""
+    with io.TextIOWrapper(source.open(), "latin-1", newline="") as file:  # which keeps every byte
+        lines = iter(partial(file.readline, _LINE_BYTES), "")
+        start = file.read(8) + next(lines, "")
+        telling = "".join(islice(filterfalse(str.isascii, lines), SAMPLE_LINES))
+    sample = (start + telling).encode("latin-1") if telling or not start.isascii() else next(source.blocks())
+    found = chardet.detect(
+        sample,
+        max_bytes=len(sample),
+        exclude_encodings=NOT_DETECTED,
+        prefer_superset=not sample.isascii(),
+        compat_names=False,
+    )
     if not found["encoding"]:
         raise InputError(
             f"{source.name} is not a text file: its content is {found['mime_type']}. "
@@ -138,6 +151,6 @@ def with_encoding(source: Source, encoding: str) -> Source:
 
 
 def encoding_name(codec: str) -> str:
-    """Returns the name that people know a codec by. All but the first can be given to --encoding."""
+    """Returns the name that people know a codec by."""
     names = {"utf-8-sig": "UTF-8 with a BOM", "big5hkscs": "Big5-HKSCS", "mac-roman": "MacRoman"}
     return names.get(codec) or codec.upper().replace("CP125", "Windows-125")

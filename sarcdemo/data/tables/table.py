@@ -5,7 +5,7 @@ import math
 from base64 import b64encode
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date, time
 from functools import cached_property
 from itertools import islice, repeat
@@ -54,30 +54,27 @@ class Table:
     def rows(self) -> Iterator[Row]:
         """Walks the rows afresh from the first. Every row has one cell a column."""
         with unchanged(self.path, self.stamp):
-            for number, row in enumerate(self._with_blanks() if self.keep_blank_rows else filter(None, self.walk())):
+            blanks = 0
+            for number, row in enumerate(self.walk()):
                 if number == MAX_ROWS:
                     raise too_many_rows(self.path)
                 if number % CHECK_EVERY_ROWS == 0:
                     _check_stamp(self.path, self.stamp)
+                if not row:
+                    blanks += self.keep_blank_rows
+                    continue
+                if blanks:
+                    yield from repeat((None,) * len(row), blanks)
+                    blanks = 0
                 yield row
-
-    def _with_blanks(self) -> Iterator[Row]:
-        blanks = 0
-        for row in self.walk():
-            if not row:
-                blanks += 1
-                continue
-            if blanks:
-                yield from repeat((None,) * len(row), blanks)
-                blanks = 0
-            yield row
 
     def records(self) -> Iterator[dict[str, Any]]:
         return (dict(zip(self.columns, row, strict=True)) for row in self.rows)
 
     @cached_property
     def sample(self) -> list[Row]:
-        return list(islice(self.rows, SAMPLE_ROWS))
+        """Returns the first rows that are not blank."""
+        return list(islice(replace(self, keep_blank_rows=False).rows, SAMPLE_ROWS))
 
     @cached_property
     def row_count(self) -> int:

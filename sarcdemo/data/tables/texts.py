@@ -1,32 +1,43 @@
 """Takes a post's text from a row: the whole of it, and nothing that only stands in for one."""
 
+import re
 from collections.abc import Callable
 
+from sarcdemo.data.tables.columns import plain_name
 from sarcdemo.data.tables.table import Row, Table, cell_text
 
-_REMOVED = ("[deleted]", "[removed]", "[deleted by user]", "[ Removed by Reddit ]")
-# As spreadsheets save them in English, German, French, Spanish, Italian, Portuguese and Dutch.
-_ERROR_CELLS = """#N/A #NAME? #VALUE! #REF! #DIV/0! #NUM! #NULL! #SPILL! #CALC! #FIELD! #ERROR! #NV #WERT! #BEZUG!
-    #ZAHL! #NOM? #VALEUR! #NOMBRE! #N/D #¿NOMBRE? #¡VALOR! #¡REF! #NOME? #VALORE! #RIF!
-    #VALOR! #N/B #NAAM? #WAARDE!"""
+_REMOVED = ("[deleted]", "[removed]", "[deleted by user]", "[ Removed by Reddit ]", "[ Removed by moderator ]")
+# As spreadsheets save them in English, German, French, Spanish, Italian, Portuguese, Dutch, Polish and Russian.
+_ERROR_CELLS = """#N/A #NAME? #VALUE! #REF! #DIV/0! #NUM! #NULL! #SPILL! #CALC! #FIELD! #ERROR! #BLOCKED! #GETTING_DATA
+    #NV #WERT! #BEZUG! #ZAHL! #NOM? #VALEUR! #NOMBRE! #N/D #¿NOMBRE? #¡VALOR! #¡REF! #¡DIV/0! #NOME? #VALORE! #RIF!
+    #VALOR! #N/B #NAAM? #WAARDE! #N/D! #NAZWA? #ARG! #ADR! #Н/Д #ИМЯ? #ЗНАЧ! #ССЫЛКА!"""
 NO_TEXT = frozenset((*_REMOVED, *_ERROR_CELLS.split()))
-FULL_TEXT_NAMES = ("note_tweet.text", "extended_tweet.full_text", "full_text")  # X's, beside a `text` that is cut
-SAME_START = 20  # characters that a full text shares with the cut one
+_FULL = ("note_tweet.text", "extended_tweet.full_text", "full_text", "text_full")
+FULL_TEXT_NAMES = (*_FULL, *(f"retweeted_status.{name}" for name in (*_FULL, "text")))  # beside a truncated `text`
+SAME_START = 20  # characters that a full text shares with the truncated one
+_RETWEET = re.compile(r"RT @\w+: ")
 
 
 def text_reader(table: Table, column: str) -> Callable[[Row], str]:
     """Returns a function that gives a row's post, or "" for a deleted post, an error cell or a JSON object or list."""
     position, parent = table.columns.index(column), column[: column.rfind(".") + 1]
-    names = [parent + name for name in FULL_TEXT_NAMES] if column[len(parent) :] in ("text", "full_text") else []
-    fuller = [table.columns.index(name) for name in names if name in table.columns and name != column]
+    positions = {plain_name(name): at for at, name in enumerate(table.columns) if at != position}
+    names = FULL_TEXT_NAMES if plain_name(column[len(parent) :]) in ("text", "fulltext") else ()
+    fuller = [positions[plain] for name in names if (plain := plain_name(parent + name)) in positions]
 
     def text_of(row: Row) -> str:
         if not isinstance(text := row[position], str):
             text = "" if isinstance(text, dict | list) else cell_text(text)
-        for other in fuller:  # often filled only in the rows that were cut
-            if (full := cell_text(row[other])) and full.startswith(text[:SAME_START].rstrip(".… ")):
-                text = full
-                break
+        if fuller:
+            text = _in_full(text, [cell_text(row[other]) for other in fuller])
         return "" if text.strip() in NO_TEXT else text
 
     return text_of
+
+
+def _in_full(text: str, others: list[str]) -> str:
+    """Returns the other text that starts as this one does. Often only the truncated rows have one."""
+    credit = found[0] if (found := _RETWEET.match(text)) else ""
+    start = text[len(credit) :][:SAME_START].rstrip(".… ")
+    fuller = (credit + other.removeprefix(credit) for other in others if other)
+    return max((full for full in fuller if full.startswith(credit + start)), key=len, default=text)

@@ -1,11 +1,12 @@
 """Reads workbooks: xlsx a row at a time with openpyxl, and xls and ods whole with calamine."""
 
+import io
 import re
 import warnings
 import zipfile
-from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
 from datetime import datetime, time
 from functools import partial
 from itertools import islice
@@ -29,41 +30,18 @@ warnings.filterwarnings("ignore", module="openpyxl")  # about styles and extensi
 class Workbook:
     source: Source
     visible: dict[str, bool]  # every sheet of cells, in order
-    parts: dict[str, str]  # where each lies in an xlsx file; empty for xls and ods
-    formulas: bool = False
+    cells: Callable[[str], Iterator[list[Any]]]  # walks the sheet with this title
+    parts: dict[str, str] = field(default_factory=dict)  # where each sheet lies in an xlsx file
     sheet: str = ""  # the one that is read
     start: int = 0  # how many of its rows come before the data
 
     def rows(self, title: str) -> Iterator[list[Any]]:
         """Yields every row of a sheet from the first, without the empty cells at its end."""
-        with _reading(self.source), ExitStack() as stack:
-            for row in self._xlsx_rows(title, stack) if self.parts else self._other_rows(title, stack):
-                while row and row[-1] is None:
+        with _reading(self.source):
+            for row in self.cells(title):
+                while row and row[-1] in (None, ""):
                     row.pop()
                 yield row
-
-    def _other_rows(self, title: str, stack: ExitStack) -> Iterator[list[Any]]:
-        book = CalamineWorkbook.from_filelike(stack.enter_context(self.source.open_seekable()))
-        for row in book.get_sheet_by_name(title).to_python(skip_empty_area=False):
-            yield [
-                int(cell) if isinstance(cell, float) and cell.is_integer() else None if cell == "" else cell
-                for cell in row
-            ]
-
-    def _xlsx_rows(self, title: str, stack: ExitStack) -> Iterator[list[Any]]:
-        def walk(results: bool) -> Iterator[list[Any]]:
-            file = stack.enter_context(self.source.open_seekable())
-            sheet = stack.enter_context(closing(openpyxl.load_workbook(file, read_only=True, data_only=results)))[title]
-            sheet.reset_dimensions()  # some programs write a wrong size, and openpyxl would stop there
-            return ([_value(cell) for cell in cells] for cells in sheet.iter_rows())
-
-        if not self.formulas:
-            return walk(results=True)
-        # A post that starts with "=" is saved by some programs as a formula with no result.
-        return (
-            [source if result is None else result for result, source in zip(results, typed, strict=True)]
-            for results, typed in zip(walk(results=True), walk(results=False), strict=True)
-        )
 
 
 def read_workbook(source: Source, wanted: str | None, header_row: int | None) -> Table:
@@ -114,22 +92,47 @@ def _reading(source: Source) -> Iterator[None]:
 
 
 def _open(source: Source) -> Workbook:
-    with source.open_seekable() as file:
-        if source.start().startswith(b"PK"):
-            with zipfile.ZipFile(file) as archive:
-                if sum(part.file_size for part in archive.infolist()) > MAX_BYTES:
-                    raise too_large(source)
-                if "mimetype" not in archive.namelist():  # which an ods file has
-                    with closing(openpyxl.load_workbook(file, read_only=True)) as book:
-                        visible = {sheet.title: sheet.sheet_state == "visible" for sheet in book.worksheets}
-                        parts = {sheet.title: sheet._worksheet_path for sheet in book.worksheets}
-                    return Workbook(
-                        source, visible, parts, any(_has_formulas(archive, part) for part in parts.values())
-                    )
-            file.seek(0)
-        sheets = CalamineWorkbook.from_filelike(file).sheets_metadata
-    cells = [sheet for sheet in sheets if sheet.typ == SheetTypeEnum.WorkSheet]
-    return Workbook(source, {sheet.name: sheet.visible == SheetVisibleEnum.Visible for sheet in cells}, {})
+    """Opens a workbook once, from memory, since opening parses all its texts and an open file cannot be replaced."""
+    with source.open() as file:
+        content = file.read()
+    if content.startswith(b"PK"):
+        archive = zipfile.ZipFile(io.BytesIO(content))
+        if sum(part.file_size for part in archive.infolist()) > MAX_BYTES:
+            raise too_large(source)
+        if "mimetype" not in archive.namelist():  # which an ods file has
+            return _open_xlsx(source, content, archive)
+    book = CalamineWorkbook.from_filelike(io.BytesIO(content))
+    sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
+    visible = {sheet.name: sheet.visible == SheetVisibleEnum.Visible for sheet in sheets}
+    return Workbook(source, visible, partial(_calamine_rows, book))
+
+
+def _calamine_rows(book: CalamineWorkbook, title: str) -> Iterator[list[Any]]:
+    for row in book.get_sheet_by_name(title).to_python(skip_empty_area=False):
+        yield [int(cell) if type(cell) is float and cell.is_integer() else None if cell == "" else cell for cell in row]
+
+
+def _open_xlsx(source: Source, content: bytes, archive: zipfile.ZipFile) -> Workbook:
+    results = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
+    parts = {sheet.title: sheet._worksheet_path for sheet in results.worksheets}
+    with_formulas = {title for title, part in parts.items() if _has_formulas(archive, part)}
+    typed = openpyxl.load_workbook(io.BytesIO(content), read_only=True) if with_formulas else results
+
+    def rows(title: str) -> Iterator[list[Any]]:
+        if title not in with_formulas:
+            return _openpyxl_rows(results[title])
+        # A post that starts with "=" is saved by some programs as a formula with no result.
+        return (
+            [formula if result is None else result for result, formula in zip(*pair, strict=True)]
+            for pair in zip(_openpyxl_rows(results[title]), _openpyxl_rows(typed[title]), strict=True)
+        )
+
+    return Workbook(source, {sheet.title: sheet.sheet_state == "visible" for sheet in results.worksheets}, rows, parts)
+
+
+def _openpyxl_rows(sheet: Any) -> Iterator[list[Any]]:
+    sheet.reset_dimensions()  # some programs write a wrong size, and openpyxl would stop there
+    return ([_value(cell) for cell in cells] for cells in sheet.iter_rows())
 
 
 def _has_formulas(archive: zipfile.ZipFile, name: str) -> bool:
@@ -141,6 +144,8 @@ def _value(cell: Any) -> Any:
     value = cell.value
     if isinstance(value, str):
         return unescape(value)
+    if value is None:
+        return "" if cell.data_type == "str" else None  # a formula's result may be the empty text
     if type(value) is int and _ZERO_PADDED.fullmatch(cell.number_format):
         return str(value).zfill(len(cell.number_format))
     if isinstance(value, datetime) and value.time() == time() and "h" not in cell.number_format.lower():

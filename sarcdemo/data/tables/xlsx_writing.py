@@ -22,12 +22,13 @@ import xlsxwriter
 from openpyxl.utils import column_index_from_string, get_column_letter
 from openpyxl.utils.datetime import to_excel
 
-from sarcdemo.data.tables.table import Row, Table, cell_text
+from sarcdemo.data.tables.table import MAX_COLUMNS, Row, Table, cell_text
 from sarcdemo.errors import InputError
 
 MAX_SHEET_ROWS = 1_048_575  # below the header
 MAX_CELL_CHARACTERS = 32_767
 MAX_EXACT_INTEGER = 10**15  # Excel keeps 15 digits of a number
+COLUMN_WIDTH = 19  # characters; Excel shows a date that does not fit as ####
 _DATE_FORMATS = {datetime: "yyyy-mm-dd hh:mm:ss", date: "yyyy-mm-dd", time: "hh:mm:ss"}
 _DATE_STYLES = {kind: number for number, kind in enumerate(_DATE_FORMATS, 1)}
 _NOT_XML = re.compile("[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]|_(?=x[0-9a-fA-F]{4})")
@@ -106,6 +107,7 @@ def _write_new(path: Path, sheets: Mapping[str, Iterable[Row]], visible: Mapping
             except xlsxwriter.exceptions.XlsxInputError:  # ods allows names that xlsx does not
                 sheet = book.add_worksheet(f"Sheet {number} (renamed)")
             sheet.freeze_panes(1, 0)
+            sheet.set_column(0, MAX_COLUMNS, COLUMN_WIDTH)
             for position, style in enumerate(formats):  # a style is saved, and numbered, when it is used
                 sheet.write_blank(0, position, None, style)
             if not visible[title]:

@@ -7,6 +7,7 @@ import json
 import zipfile
 
 import pytest
+import xlsxwriter
 
 from sarcdemo.data import tables
 from sarcdemo.errors import InputError
@@ -171,3 +172,103 @@ def test_the_header_row_can_be_set(opened):
 def test_blank_rows_can_be_kept_but_for_those_at_the_end(opened, content, name):
     assert texts(opened(content, name)) == ["Fine", "Good"]
     assert texts(opened(content, name, keep_blank_rows=True)) == ["Fine", "", "", "Good"]
+
+
+@pytest.mark.parametrize(
+    ("encoding", "text"),
+    [
+        ("cp1252", "Oh good, the lift’s out again"),
+        ("cp1252", "Only £5 for a coffee"),
+        ("cp1250", "Skvělé, vlak má zase zpoždění"),
+        ("cp1253", "Τέλεια, πάλι άργησε το τρένο"),
+        ("koi8-r", "Отлично, опять пробки"),
+        ("cp949", "와 또 지각이네 정말 좋다"),
+        ("utf-16-le", "Encore un café froid"),
+        ("utf-8", "é"),
+    ],
+)
+@pytest.mark.parametrize("line_end", ["\r\n", "\r"])
+def test_one_foreign_post_among_many_plain_ones(opened, encoding, text, line_end):
+    rows = ["number,text", *["1,The parcel came a day early"] * 900, f'2,"{text}"', ""]
+    assert texts(opened(line_end.join(rows).encode(encoding)))[-1] == text
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["é", "🙃", "Ã©", '<meta charset="koi8-r"> é', "a\0b é", "\x1b[1m é", "a" * 199_994 + "é", "+AGE- ~{ab~}"],
+    ids=range(8),
+)
+def test_utf8_is_taken_for_nothing_else(opened, text):
+    table = opened(f"text\n{text}\n")
+    assert (texts(table), table.encoding, table.notes) == ([text], "utf-8", ())
+
+
+def test_the_note_on_an_encoding_quotes_a_word(opened):
+    assert (
+        "Windows-1250, which gives 'Świetnie'" in opened("text\nŚwietnie znów się spóźnił\n".encode("cp1250")).notes[0]
+    )
+
+
+def test_a_zip_names_the_tables_that_were_not_read(opened):
+    members = {"./a.csv": "text\nFine\n", "~$a.xlsx": "x", ".DS_Store": "x", "more.json": json.dumps(ITEMS)}
+    assert opened(zipped(members), "a.zip").notes == ("Read ./a.csv in a.zip, not more.json.",)
+    assert texts(opened(zipped(members), "a.zip", sheet="more.json")) == POSTS
+
+
+def test_pages_that_carry_a_status_and_a_query(opened):
+    pages = [{"message": "OK", "query": "the bus is late", "result": {"items": [item]}} for item in ITEMS]
+    assert texts(opened(lines(*pages, {"message": "OK", "query": "the bus is late"}), "a.jsonl")) == POSTS
+    assert texts(opened(json.dumps(pages[0]), "a.json")) == POSTS[:1]
+
+
+def test_a_posts_own_list_is_read_only_when_it_is_named(opened):
+    content = lines(*({"body": f"Thread {n}", "replies": [item]} for n, item in enumerate(ITEMS)))
+    assert texts(opened(content, "a.jsonl"), "body") == ["Thread 0", "Thread 1"]
+    assert texts(opened(content, "a.jsonl", sheet="replies")) == POSTS
+
+
+def test_a_single_task_keeps_its_votes_in_one_cell(opened):
+    task = {"data": {"said": POSTS[0]}, "annotations": [{"label": "sarcastic"}]}
+    assert list(opened(json.dumps(task), "a.json").rows) == [[POSTS[0], task["annotations"]]]
+
+
+def test_a_retweet_and_other_spellings_give_the_full_text(opened):
+    full = "I do so love to wait for a bus in the rain"
+    retweet = {"text": f"RT @ann: {full[:25]}…", "retweeted_status": {"extended_tweet": {"full_text": full}}}
+    assert texts(opened(lines(retweet), "a.jsonl")) == [f"RT @ann: {full}"]
+    assert texts(opened(f"Text,fullText\n{full[:9]}...,{full}\n"), "Text") == [full]
+
+
+@pytest.mark.parametrize(
+    "above",
+    [
+        'Q1,Q2\nYour age,Any comments?\n"{""ImportId"":""QID1""}","{""ImportId"":""QID2""}"\n',
+        "ResponseId,Q2\nResponse ID,Any comments?\n",
+        "V1,Q2\nResponseID,Any comments?\n",
+        "How was it?,Q2\nResponse,Open-Ended Response\n",
+    ],
+)
+def test_survey_exports_with_columns_removed(opened, above):
+    assert texts(opened(above + "".join(f'{n},"{text}"\n' for n, text in enumerate(POSTS))), "Q2") == POSTS
+
+
+@pytest.mark.parametrize("firsts", [("@ann", "@bob"), ("travel", "travel"), ("https://a.org/x", "https://a.org/y")])
+def test_a_first_post_beside_a_handle_a_topic_or_a_link_is_kept(opened, firsts):
+    content = "".join(f'{first},"{text}"\n' for first, text in zip(firsts, POSTS, strict=True))
+    assert texts(opened(content), "column_2") == POSTS
+
+
+def test_the_header_of_a_joined_export_is_no_post(opened):
+    assert texts(opened("".join(f'id,text\n1,"{text}"\n' for text in POSTS))) == POSTS
+    assert texts(opened("id,text\nid,text\n1,Fine\n")) == ["Fine"]
+
+
+def test_a_formula_with_an_empty_result_is_no_post(tmp_path):
+    with xlsxwriter.Workbook(path := tmp_path / "a.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write_column(0, 0, ["text", POSTS[0]])
+        sheet.write_formula(2, 0, '=IF(B3="","",B3)', None, "EMPTY")
+    with zipfile.ZipFile(path) as archive:
+        parts = {name: archive.read(name).replace(b"EMPTY", b"") for name in archive.namelist()}
+    path.write_bytes(zipped(parts))
+    assert texts(tables.read(path)) == POSTS[:1]
