@@ -7,8 +7,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from sarcdemo.cli import reading
 from sarcdemo.cli.output import AsJson, confirm_spending, note, print_json, print_table, showing_progress
 from sarcdemo.core import MODES
+from sarcdemo.data.read_options import DEFAULTS, ReadOptions
 
 if TYPE_CHECKING:
     from sarcdemo.evaluation.results import Results
@@ -20,6 +22,7 @@ def register(app: typer.Typer) -> None:
     app.command("eval")(evaluate)
 
 
+@reading.options(reading.DATASETS)
 def evaluate(
     suite: Annotated[str | None, typer.Argument(help="A shipped suite or a TOML file; flags replace its keys.")] = None,
     detector: Annotated[list[str] | None, Option("--detector", "-d", help="Repeat for several.")] = None,
@@ -41,9 +44,11 @@ def evaluate(
         list[Path] | None, Option("--output", "-o", help="A .csv, .json, .md, .tex, .html or .zip. Repeatable.")
     ] = None,
     as_json: AsJson = False,
+    read: ReadOptions = DEFAULTS,
 ) -> None:
     """Benchmark detectors. Running it again does only what is missing."""
     from sarcdemo import jobs
+    from sarcdemo.data import catalog
     from sarcdemo.evaluation import api, spending
     from sarcdemo.evaluation.results import Results
     from sarcdemo.evaluation.suite import compose
@@ -63,10 +68,15 @@ def evaluate(
         max_calls=max_calls,
         max_dollars=max_dollars,
         rescore=rescore or None,
+        **read.chosen(),
     )
     files = api.checked_outputs(output or (), chosen.datasets)
-    with showing_progress():
+    with showing_progress(), chosen.reading_files():
+        # Said before the run, so that a wrong column is seen before it is paid for.
+        told = [f"{name}: {line}" for name in chosen.own_files for line in catalog.load(name).notes]
         planned = spending.estimate(chosen)
+    for line in told:
+        note(line)
     if estimate:
         return print_json(asdict(planned.total)) if as_json else print("\n".join(planned.lines()))
     if planned.calls:
@@ -76,8 +86,9 @@ def evaluate(
     with showing_progress():
         results = Results.read(jobs.run_here("eval", chosen.model_dump(mode="json"), chosen.heading))
     for summary in results.datasets:
-        for line in summary.notes:
-            note(f"{summary.name}: {line}")
+        for line in (f"{summary.name}: {each}" for each in summary.notes):
+            if line not in told:
+                note(line)
     if as_json:
         print_json(results.records())
     else:

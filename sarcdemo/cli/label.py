@@ -7,8 +7,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from sarcdemo.cli import reading
 from sarcdemo.cli.output import AsJson, confirm_spending, note, print_json, showing_progress
 from sarcdemo.core import DEFAULT_MODE, MODES, Options, mode_named
+from sarcdemo.data.read_options import DEFAULTS, ReadOptions
 from sarcdemo.errors import InputError
 from sarcdemo.settings import settings
 
@@ -16,7 +18,6 @@ if TYPE_CHECKING:
     from sarcdemo.labelling.tally import Summary
 
 Option = typer.Option
-TextColumn = Annotated[str | None, Option(help="The column of posts, where it is not found by itself.")]
 BAR_WIDTH = 40
 
 
@@ -25,12 +26,12 @@ def register(app: typer.Typer) -> None:
     app.command()(share)
 
 
+@reading.options(reading.TEXTS)
 def label(
-    file: Annotated[Path, typer.Argument(help="CSV, TSV, xlsx, JSON, JSON Lines, Parquet, or one post a line.")],
+    file: Annotated[Path, typer.Argument(help="CSV, a workbook, JSON, Parquet or one post a line; zipped too.")],
     output: Annotated[Path, Option("--output", "-o", help="A .csv, .tsv, .xlsx, .jsonl or .parquet file.")],
     detector: Annotated[str | None, Option("--detector", "-d", help="See `sarcdemo detectors`.")] = None,
-    text_column: TextColumn = None,
-    sheet: Annotated[str | None, Option(help="A workbook's sheet, if not the one that is found by itself.")] = None,
+    any_language: Annotated[bool, Option("--any-language", help="Judge posts in other languages too.")] = False,
     mode: Annotated[str, Option(help=f"For an LLM: {', '.join(MODES)}.")] = DEFAULT_MODE,
     pool: Annotated[str, Option(help="The dataset for demonstrations and baseline/tfidf.")] = Options.pool,
     max_calls: Annotated[int | None, Option(help="Stop after this many API calls.")] = None,
@@ -38,6 +39,7 @@ def label(
     estimate: Annotated[bool, Option("--estimate", help="Show the time and cost, and stop.")] = False,
     yes: Annotated[bool, Option("--yes", "-y", help="Agree to a paid run without being asked.")] = False,
     as_json: AsJson = False,
+    read: ReadOptions = DEFAULTS,
 ) -> None:
     """Add a verdict to each row of a table. Running it again does only what is missing."""
     from sarcdemo import jobs
@@ -55,8 +57,8 @@ def label(
         "detector": detector or settings().default_detector,
         "mode": mode_named(mode).name,
         "pool": pool,
-        "sheet": sheet,
-        "text_column": text_column,
+        "any_language": any_language,
+        **read.chosen(),
         "max_calls": max_calls,
         "max_dollars": max_dollars,
     }
@@ -64,8 +66,9 @@ def label(
         planned = plan(validated(Request, asked, "label"))
     request = planned.request
     if estimate:
-        figures = {"rows": request.rows, "to_predict": planned.to_predict, "seconds": planned.seconds}
+        figures = {"rows": planned.rows, "to_predict": planned.to_predict, "seconds": planned.seconds}
         if as_json:
+            note("\n".join(planned.notes))
             print_json(figures | asdict(planned.spending))
         else:
             print("\n".join(planned.lines()))
@@ -81,10 +84,11 @@ def label(
     else:
         _print_raw(summary)
     if summary.answered:
-        chosen = ["--text-column", text_column] if text_column else []
-        note(f"For a corrected share: {shlex.join(['sarcdemo', 'share', str(output), *chosen])} --sample review.csv")
+        chosen = reading.as_flags(read, ("text_column", "context_column"))
+        note(f"For a corrected share: sarcdemo share {shlex.quote(str(output))}{chosen} --sample review.csv")
 
 
+@reading.options((*reading.TEXTS, "label_values"))
 def share(
     labelled: Annotated[Path, typer.Argument(help="A file that `sarcdemo label` wrote.")],
     sample: Annotated[
@@ -92,8 +96,8 @@ def share(
     ] = None,
     size: Annotated[int, Option(help="Posts in that sample, from 30 to 1,000.")] = 200,
     reviewed: Annotated[Path | None, Option(help="That sample, filled in.")] = None,
-    text_column: TextColumn = None,
     as_json: AsJson = False,
+    read: ReadOptions = DEFAULTS,
 ) -> None:
     """Say how much of a labelled file is sarcastic, corrected by a blind review."""
     from sarcdemo.labelling import review
@@ -102,8 +106,13 @@ def share(
 
     if not MIN_REVIEWED <= size <= MAX_SAMPLE:
         raise InputError(f"Cannot draw a sample of {size}. Give a size from {MIN_REVIEWED} to {MAX_SAMPLE:,}.")
-    summary = review.summarise(labelled, text_column)
-    corrected = review.share_of(summary, review.read_sheet(summary, reviewed)) if reviewed else None
+    file = review.read_labelled(labelled, read)
+    summary, corrected, told = review.summarise(file), None, file.reading.lines()
+    if reviewed:
+        answers, values = review.read_sheet(summary, reviewed, read.label_values)
+        corrected = review.share_of(summary, answers)
+        told += [f"{reviewed.name}: {line}" for line in values.lines()]
+    note("\n".join(told))
     if sample:
         count = review.write_sheet(summary, sample.expanduser(), size)
         note(
@@ -119,7 +128,7 @@ def share(
 
 
 def _record(summary: "Summary") -> dict[str, Any]:
-    shown = {"output", "rows", "posts", "statuses", "sarcastic", "histogram", "notes"}
+    shown = {"output", "rows", "posts", "other_language", "statuses", "sarcastic", "histogram", "notes"}
     return summary.model_dump(include=shown) | {"raw_share": summary.raw_share}
 
 

@@ -6,13 +6,16 @@ from typing import Annotated
 
 import typer
 
+from sarcdemo.cli import reading
 from sarcdemo.cli.output import note, print_table, showing_progress
+from sarcdemo.data.read_options import DEFAULTS, ReadOptions
 from sarcdemo.errors import InputError
 from sarcdemo.settings import settings
 
 Name = Annotated[str | None, typer.Option(help="What to call the new detector.")]
 
 
+@reading.options(reading.DATASETS)
 def train(
     recipe: Annotated[str, typer.Argument(help="A shipped recipe's name, or a TOML file.")],
     datasets: Annotated[
@@ -23,6 +26,7 @@ def train(
     name: Name = None,
     out: Annotated[Path | None, typer.Option("--out", "-o", help="A new folder for the checkpoint.")] = None,
     compile: Annotated[bool, typer.Option("--compile", help="Use torch.compile; needs a C++ compiler.")] = False,
+    read: ReadOptions = DEFAULTS,
 ) -> None:
     """Train a detector. After a stop or a kill, the same command goes on from where it was."""
     from sarcdemo import jobs
@@ -31,6 +35,9 @@ def train(
     from sarcdemo.training.recipe import load_recipe
 
     chosen = load_recipe(recipe).adapted(name, backbone, datasets)
+    if read.chosen() and not chosen.own_files:
+        raise InputError("The options for reading a table apply to a file of yours. Name one with --dataset.")
+    chosen = chosen.read_as(dict.fromkeys(chosen.own_files, read))
     run.check(chosen)
     if os.environ.get("RANK", "0") != "0":  # under `accelerate launch`, the first process speaks for all
         run.train(chosen, compile=compile)

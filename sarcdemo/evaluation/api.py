@@ -34,18 +34,23 @@ def evaluate(
     rescore: bool | None = None,
     output: Name | Iterable[Name] = (),
     yes: bool = False,
+    **reading: Any,
 ) -> list[dict[str, Any]]:
     """Run a benchmark, and return the records that `sarcdemo eval --json` prints. The arguments are its flags.
 
+    `reading` takes the options for reading your files, such as `text_column`, `label_values` and `where`.
     A run that would pay an API needs `yes=True` or a cap.
     If a detector fails, the others still run and `output` is written; then SarcdemoError is raised.
     Answers are stored, so calling again does only what is missing.
     """
+    from sarcdemo.data.read_options import ReadOptions
     from sarcdemo.evaluation import run, spending
     from sarcdemo.evaluation.suite import compose
+    from sarcdemo.files import validated
 
     several = {"detectors": detectors, "modes": modes, "datasets": datasets, "seeds": seeds, "shots": shots}
     several |= {"pool": pool, "picture_words": picture_words}
+    read = validated(ReadOptions, reading, "evaluate")
     chosen = compose(
         None if suite is None else fspath(suite),
         **{key: _listed(value) for key, value in several.items()},
@@ -55,6 +60,7 @@ def evaluate(
         max_calls=max_calls,
         max_dollars=max_dollars,
         rescore=rescore,
+        **read.chosen(),
     )
     files = checked_outputs(_listed(output), chosen.datasets)
     if (planned := spending.estimate(chosen)).calls:
@@ -63,6 +69,9 @@ def evaluate(
         if not (yes or capped or planned.total.dollars == 0):
             raise InputError("No calls were made: a paid run needs yes=True, max_calls or max_dollars.")
     results = run.evaluate(chosen)
+    for summary in results.datasets:
+        for line in summary.notes if summary.file else ():
+            log.warning("%s: %s", summary.name, line)
     write_outputs(results, files)
     if results.failures:
         raise SarcdemoError(" ".join(f"Not scored: {failure.line}" for failure in results.failures))

@@ -127,7 +127,7 @@ def _to_train(training: Training, samples: Sequence[Sample], suite: Suite) -> It
     sources: Sequence[str | None] = training.on or [None]
     for on, value, sample in product(sources, training.values or [None], samples):
         source = sample.name if on == OWN else on
-        recipe = _on(base, source, [] if on == OWN else samples) if source else base
+        recipe = _on(base, source, [] if on == OWN else samples, suite) if source else base
         if training.vary:
             recipe = recipe.varied({training.vary: value})
         value_detail = training.vary and f"{training.vary.rpartition('.')[2]}={value}"
@@ -146,9 +146,8 @@ def _to_train(training: Training, samples: Sequence[Sample], suite: Suite) -> It
             yield entry
 
 
-def _on(recipe: Recipe, source: str, tested: Sequence[Sample]) -> Recipe:
+def _on(recipe: Recipe, source: str, tested: Sequence[Sample], suite: Suite) -> Recipe:
     """Give the recipe one source of data, less the rows that the other datasets test on."""
     others = [sample.name for sample in tested if sample.name != source and not sample.has_pictures]
-    drawing = recipe.data[0].model_dump() if len(recipe.data) == 1 else {}  # a mix's quotas fit no other source
-    data = [drawing | {"dataset": source}]
+    data = [recipe.drawing | {"dataset": source} | suite.options_of(source).chosen()]
     return recipe.varied({"data": data, "keep_out": list(dict.fromkeys([*recipe.keep_out, *others]))})

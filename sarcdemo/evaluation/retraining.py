@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from sarcdemo import progress
-from sarcdemo.data import catalog
+from sarcdemo.data.read_options import ReadOptions
 from sarcdemo.evaluation.results import SIGNIFICANT, Results
 from sarcdemo.evaluation.run import evaluate
 from sarcdemo.evaluation.significance import holm
@@ -59,10 +59,11 @@ def run_job(request: dict[str, Any], folder: Path) -> dict[str, Any]:
         with replacing(trained_file) as draft:
             draft.write_text(json.dumps(trained), encoding="utf-8")
     trained = json.loads(trained_file.read_text(encoding="utf-8"))
-    own = [source.dataset for source in recipe.data if catalog.load_for_training(source.dataset).test]
+    own = {source.dataset: source.chosen() for source in recipe.data if source.load().test}
     suite = Suite(
         detectors=(str(recipe.parent), trained["detector"]),
         datasets=tuple(dict.fromkeys([CORRECTIONS, *BENCHMARKS, *own])),
+        files={name: ReadOptions(**chosen) for name, chosen in own.items() if chosen},
         limit=request.get("limit"),
     )
     outside = progress.relay()

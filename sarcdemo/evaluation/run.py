@@ -44,6 +44,11 @@ def run_job(request: dict[str, Any], folder: Path) -> dict[str, Any]:
 
 def evaluate(suite: Suite) -> Results:
     """Score every entry of a suite. Those that fail are listed in `failures`; it raises only if all do."""
+    with suite.reading_files():
+        return _evaluate(suite)
+
+
+def _evaluate(suite: Suite) -> Results:
     started = time.monotonic()
     samples = [load_sample(name, suite) for name in suite.datasets]
     entries = plan(suite, samples)

@@ -45,7 +45,8 @@ class Sample:
 
 def load_sample(name: str, suite: Suite) -> Sample:
     progress.report(f"Reading {name}")
-    dataset = catalog.load(name)
+    with suite.reading_files():
+        dataset = catalog.load(name)
     if not dataset.test:
         raise InputError(f"{name} has no test rows. Choose a benchmark, or a file with labelled rows to test on.")
     posts, labels = [], []

@@ -42,7 +42,7 @@ def estimate(suite: Suite) -> Spending:
     by_detector: defaultdict[str, Estimate] = defaultdict(Estimate)
     counted: defaultdict[str, set[str]] = defaultdict(set)  # seeds, votes and datasets can share answers
     for entry, detector in _paid(entries):
-        with suppress(SarcdemoError):  # the run will report it, and spend nothing on it
+        with suite.reading_files(), suppress(SarcdemoError):  # the run will report it, and spend nothing on it
             if (more := cost.estimate_missing(detector, entry.posts, counted[detector.fingerprint])).calls:
                 by_detector[detector.info.name] += more
     return Spending(dict(by_detector))

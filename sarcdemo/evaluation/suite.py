@@ -1,5 +1,6 @@
 """What to benchmark: a TOML file, or the choices made on the page or the command line."""
 
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Annotated, Any, Self
 
@@ -14,6 +15,8 @@ from pydantic import (
 )
 
 from sarcdemo.core import DEFAULT_MODE, mode_named
+from sarcdemo.data.catalog import DATASETS
+from sarcdemo.data.read_options import DEFAULTS, ReadOptions, reading_files
 from sarcdemo.errors import InputError, unknown
 from sarcdemo.files import read_toml, shipped, validated
 from sarcdemo.settings import settings
@@ -43,12 +46,15 @@ class Training(Section):
         return self
 
 
-class Suite(Section):
+class Suite(ReadOptions):
+    """A benchmark. Its reading options apply to each of the user's files that has no entry in `files`."""
+
     title: str = ""
     summary: str = ""
     detectors: tuple[str, ...] = ()
     train: tuple[Training, ...] = ()
     datasets: tuple[str, ...] = Field(min_length=1)  # names or labelled files
+    files: dict[str, ReadOptions] = Field(default_factory=dict)  # how to read one file, by its name in this suite
     modes: tuple[ModeName, ...] = Field(default=(DEFAULT_MODE,), min_length=1)  # for prompted detectors only
     shots: tuple[Shots, ...] = Field(default=(2,), min_length=1)  # several make the k-shot curve
     cot_shots: tuple[Shots, ...] = ()  # in place of `shots`, for modes that reason
@@ -74,9 +80,27 @@ class Suite(Section):
             raise ValueError("name at least one detector, or a recipe to train")
         return self
 
+    @model_validator(mode="after")
+    def _reads_a_file(self) -> Self:
+        if self.chosen() and not self.own_files:
+            raise ValueError(f"{next(iter(self.chosen()))} says how to read a file of yours, and none is named")
+        return self
+
     @property
     def pools(self) -> tuple[str, ...]:
         return (self.pool,) if isinstance(self.pool, str) else tuple(dict.fromkeys(self.pool))
+
+    @property
+    def own_files(self) -> list[str]:
+        """The datasets and pools that are the user's own files."""
+        names = (*self.datasets, *self.pools, *(name for each in self.train for name in each.on))
+        return [name for name in dict.fromkeys(names) if name not in (OWN, *DATASETS)]
+
+    def options_of(self, name: str) -> ReadOptions:
+        return self.files.get(name) or (ReadOptions(**self.chosen()) if name in self.own_files else DEFAULTS)
+
+    def reading_files(self) -> AbstractContextManager[None]:
+        return reading_files({name: self.options_of(name) for name in self.own_files})
 
     @property
     def heading(self) -> str:
@@ -104,8 +128,9 @@ def load_suite(name_or_path: str | Path) -> Suite:
         for each in suite.train
     ]
     pool = located(suite.pool) if isinstance(suite.pool, str) else tuple(map(located, suite.pool))
+    files = {located(name): options for name, options in suite.files.items()}
     return suite.model_copy(
-        update={"datasets": tuple(map(located, suite.datasets)), "pool": pool, "train": tuple(train)}
+        update={"datasets": tuple(map(located, suite.datasets)), "pool": pool, "train": tuple(train), "files": files}
     )
 
 
@@ -119,4 +144,6 @@ def compose(name_or_path: str | Path | None = None, **choices: Any) -> Suite:
         if "datasets" not in chosen:
             raise InputError(f"Name a dataset to test on, such as starter, or a suite: {', '.join(shipped_suites())}.")
         values = {} if "train" in chosen else {"detectors": [settings().default_detector]}
+    flags = {key: chosen[key] for key in ReadOptions.model_fields if key in chosen}
+    values["files"] = {name: options | flags for name, options in values.get("files", {}).items()}
     return validated(Suite, values | chosen, "The benchmark")

@@ -10,9 +10,10 @@ from sarcdemo import progress
 from sarcdemo.core import Detector, Estimate, Post
 from sarcdemo.data import tables
 from sarcdemo.data.datasets.sampling import shuffled_positions
+from sarcdemo.data.read_options import Question
 from sarcdemo.files import sha256_of
 from sarcdemo.labelling.formatting import counted, duration
-from sarcdemo.labelling.request import Request, in_chunks
+from sarcdemo.labelling.request import Request, in_chunks, is_blank
 from sarcdemo.predicting import prediction_cache
 from sarcdemo.settings import settings
 
@@ -25,15 +26,21 @@ SECONDS_A_CALL = 1  # an API cannot be timed without paying for it
 class Plan:
     request: Request  # with the text column and the row count filled in
     notes: tuple[str, ...]
-    without_text: int
+    blank: int  # rows with nothing in any column
+    without_text: int  # other rows
     to_predict: int  # distinct texts with no stored answer
     spending: Estimate
     seconds: float
 
+    @property
+    def rows(self) -> int:
+        return (self.request.rows or 0) - self.blank
+
     def lines(self) -> list[str]:
-        rows = counted(self.request.rows or 0, "row")
-        blank = f", {self.without_text:,} with no text" if self.without_text else ""
-        lines = [f"{rows}{blank}. The text is in the column {self.request.text_column!r}.", *self.notes]
+        rows = counted(self.rows, "row")
+        rows += f", {self.without_text:,} with no text" * bool(self.without_text)
+        rows += f", and {counted(self.blank, 'blank row')} to keep in place" * bool(self.blank)
+        lines = [f"{rows}.", *self.notes]
         if not self.to_predict:
             return [*lines, "Nothing is left to predict: every answer is stored already."]
         lines.append(f"{counted(self.to_predict, 'distinct text')} to predict with {self.request.detector}.")
@@ -56,27 +63,32 @@ def plan(request: Request) -> Plan:
     started = time.monotonic()
     file = request.read_source()
     sha256 = sha256_of(file.table.path)
-    text_column = file.reading.columns.text
+    columns = file.reading.columns
     detector = request.load_detector()
     seen, spending = _Seen(), Estimate()
-    rows = without_text = to_predict = 0
+    rows = blank = without_text = to_predict = 0
     trial: list[Post] = []
     for chunk, posts in in_chunks(file):
         tables.check_fits(request.output, chunk, rows_before=rows)
         rows += len(chunk)
-        without_text += sum(not post.text.strip() for post in posts)
+        empty = [row for row, post in zip(chunk, posts, strict=True) if not post.text.strip()]
+        without_text += len(empty)
+        blank += sum(is_blank(file.table, row) for row in empty)
         wanted = prediction_cache.missing(detector, seen.new(posts))
         to_predict += len(wanted)
         spending += detector.estimate(wanted)
         trial = trial or [wanted[position] for position in shuffled_positions(len(wanted), 0)[: sum(TRIAL_SIZES)]]
         progress.report(f"Reading {file.table.path.name}", rows)
+    if without_text == rows:
+        cause = f"The column {columns.text!r} of {file.table.path.name} has no text in any row."
+        raise Question(cause, "Choose another with --text-column.", "text_column")
     seconds = time.monotonic() - started  # the job reads the file once more
     if detector.info.remote:
         seconds += spending.calls * SECONDS_A_CALL / settings().api.concurrency
     else:
         seconds += to_predict * _seconds_a_post(detector, trial)
-    settled = request.model_copy(update={"text_column": text_column, "rows": rows, "sha256": sha256})
-    return Plan(settled, tuple(file.reading.lines()), without_text, to_predict, spending, seconds)
+    settled = request.model_copy(update={"text_column": columns.text, "rows": rows, "sha256": sha256})
+    return Plan(settled, tuple(file.reading.lines()), blank, without_text - blank, to_predict, spending, seconds)
 
 
 class _Seen:

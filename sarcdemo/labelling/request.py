@@ -20,6 +20,7 @@ class Request(posts.ReadOptions):
     detector: str
     mode: str = DEFAULT_MODE
     pool: str = Options().pool
+    any_language: bool = False
     max_calls: NonNegativeInt | None = None
     max_dollars: NonNegativeFloat | None = None
     rows: NonNegativeInt | None = None  # once a plan has read the whole file and found it sound
@@ -30,15 +31,20 @@ class Request(posts.ReadOptions):
         return f"{self.source.name} with {self.detector}"
 
     def read_source(self) -> posts.PostFile:
-        return posts.read(self.source, self)
+        return posts.read(self.source, self, keep_blank_rows=True)
 
     def load_detector(self) -> Detector:
-        detector = registry.load(self.detector, Options(mode=self.mode, pool=self.pool))
+        detector = registry.load(self.detector, Options(mode=self.mode, pool=self.pool, any_language=self.any_language))
         if detector.info.unavailable:
             raise UnavailableError(f"{self.detector} cannot run. {detector.info.unavailable}")
         if detector.info.needs_picture:
             raise InputError(f"{self.detector} needs a picture with each post. Choose a detector that reads text.")
         return detector
+
+
+def is_blank(table: tables.Table, row: tables.Row) -> bool:
+    """Whether a row is an empty line of a sheet. It stays empty in the output, and is counted nowhere."""
+    return table.header_row is not None and row.count(None) == len(row)
 
 
 def in_chunks(file: posts.PostFile) -> Iterator[tuple[list[tables.Row], list[Post]]]:

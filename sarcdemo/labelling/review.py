@@ -11,11 +11,14 @@ from pydantic import BaseModel, ValidationError
 
 from sarcdemo.core import SARCASTIC, Label, text_key
 from sarcdemo.data import posts, tables
+from sarcdemo.data.columns.headings import VERDICT_COLUMNS
+from sarcdemo.data.columns.labels import Given, LabelValues
+from sarcdemo.data.read_options import DEFAULTS, NO_COLUMN, ReadOptions
 from sarcdemo.data.tables.table import Stamp, stamp_of
 from sarcdemo.errors import InputError, SarcdemoError
 from sarcdemo.files import replacing
 from sarcdemo.labelling.share import Share, corrected_share
-from sarcdemo.labelling.tally import ADDED_COLUMNS, Drawn, Summary, Tally
+from sarcdemo.labelling.tally import Drawn, Summary, Tally
 from sarcdemo.settings import home
 
 DEFAULT_SIZE = 200
@@ -75,34 +78,40 @@ class SavedReview:
                 draft.write_text(state.model_dump_json(), encoding="utf-8")
 
 
-def summarise(labelled: Path, text_column: str | None = None) -> Summary:
+def read_labelled(path: Path, options: ReadOptions = DEFAULTS) -> posts.PostFile:
+    file = posts.read(path, options, keep_blank_rows=True)
+    if not set(VERDICT_COLUMNS[:3]) <= set(file.table.columns):  # older files have only these
+        raise InputError(f"{path.name} has no verdicts. Give a file that `sarcdemo label` wrote.")
+    return file
+
+
+def summarise(file: posts.PostFile) -> Summary:
     """Rebuild the summary, and so the sample, that the job had when it wrote this file."""
-    file = posts.read(labelled, posts.ReadOptions(text_column=text_column))
-    if not set(ADDED_COLUMNS) <= set(file.table.columns):
-        raise InputError(f"{labelled.name} has no verdicts. Give a file that `sarcdemo label` wrote.")
     tally = Tally()
     for row in file.rows():
-        label, score, status = map(row.text_in, ADDED_COLUMNS)
+        label, score, status = map(row.text_in, VERDICT_COLUMNS[:3])
         with row.named_in_errors():
-            tally.add(row.post().text, tables.parse_label(label), _score(score), status)
-    return tally.summary(str(labelled), [], file.reading.columns.text)
+            tally.add(row.post(), tables.parse_label(label), _score(score), status, row.under("sarcasm_note").strip())
+    return tally.summary(str(file.table.path), [], file.reading.columns)
 
 
-def sample_text(summary: Summary, position: int) -> str:
-    """Read the text of a post in a job's sample from the file that the job wrote."""
+def sampled_post(summary: Summary, position: int) -> Drawn:
+    """Read a post in a job's sample, with its context, from the file that the job wrote."""
     drawn, output = summary.sample[position], Path(summary.output)
     if drawn.text:
-        return drawn.text
-    sample = _sample_of(output, summary.text_column, stamp_of(output)) if output.is_file() else []
+        return drawn
+    columns = summary.text_column, summary.context_column or NO_COLUMN
+    sample = _sample_of(output, *columns, stamp_of(output)) if output.is_file() else []
     if [(each.row, each.signal) for each in sample] != [(each.row, each.signal) for each in summary.sample]:
         raise InputError(f"{output} is gone, or has changed. Label the file again to go on with its review.")
-    return sample[position].text
+    return sample[position]
 
 
 @lru_cache(maxsize=4)
-def _sample_of(labelled: Path, text_column: str | None, stamp: Stamp) -> list[Drawn]:
+def _sample_of(labelled: Path, text_column: str | None, context_column: str, stamp: Stamp) -> list[Drawn]:
     """Draw a labelled file's sample again. The stamp only ends the caching when the file changes."""
-    return summarise(labelled, text_column).sample
+    options = ReadOptions(text_column=text_column, context_column=context_column)
+    return summarise(read_labelled(labelled, options)).sample
 
 
 def _score(cell: str) -> float | None:
@@ -121,16 +130,22 @@ def write_sheet(summary: Summary, path: Path, size: int = DEFAULT_SIZE) -> int:
     if path.exists():
         raise InputError(f"{path} exists, and may hold a review. Choose another name, or read it with --reviewed.")
     sample = summary.sample[:size]
-    tables.write(path, SHEET_COLUMNS, ([drawn.row, drawn.text, None] for drawn in sample))
+    if summary.context_column:
+        rows = ([drawn.row, "\n".join(drawn.context), drawn.text, None] for drawn in sample)
+        tables.write(path, ("row", "context", "text", "label"), rows)
+    else:
+        tables.write(path, SHEET_COLUMNS, ([drawn.row, drawn.text, None] for drawn in sample))
     return len(sample)
 
 
-def read_sheet(summary: Summary, path: Path) -> list[Answer]:
+def read_sheet(summary: Summary, path: Path, meanings: Given) -> tuple[list[Answer], LabelValues]:
     """Read the answers down to the last one given, however the sheet was sorted. A gap above it is undecided."""
     table = tables.read(path)
     columns = [column for name in SHEET_COLUMNS if (column := tables.find_column(table, [name]))]
     if len(columns) < len(SHEET_COLUMNS):
         raise InputError(f"{path.name} needs the columns {', '.join(SHEET_COLUMNS)}. Fill in a file made by --sample.")
+    values = LabelValues.of((record[columns[-1]] for record in table.records()), meanings)
+    values.require_known(path.name)
     places = {str(drawn.row): place for place, drawn in enumerate(summary.sample)}
     given: dict[int, Answer] = {}
     for record in table.records():
@@ -141,13 +156,10 @@ def read_sheet(summary: Summary, path: Path) -> list[Answer]:
                 f"The post with row {row[:20]!r} in {path.name} is not in the sample of {Path(summary.output).name}. "
                 "Use the labelled file that the sample was drawn from, with its rows in their first order."
             )
-        try:
-            answer = tables.parse_label(label)
-        except InputError as error:
-            raise InputError(f"{path.name}, the post with row {row}: {error}") from None
+        answer = values.label_of(label)
         if label and given.setdefault(place, answer) != answer:
             raise InputError(f"{path.name} has the post with row {row} twice, with different labels. Keep one.")
-    return [given.get(place) for place in range(max(given, default=-1) + 1)]
+    return [given.get(place) for place in range(max(given, default=-1) + 1)], values
 
 
 def _same_text(saved: str, original: str) -> bool:

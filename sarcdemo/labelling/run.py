@@ -8,18 +8,22 @@ from typing import Any
 from sarcdemo import progress
 from sarcdemo.core import Post, Prediction, Status
 from sarcdemo.data import tables
+from sarcdemo.data.columns.headings import VERDICT_COLUMNS
 from sarcdemo.data.datasets.sampling import shuffled_positions
 from sarcdemo.errors import SarcdemoError
 from sarcdemo.files import sha256_of, validated
 from sarcdemo.labelling.formatting import counted
-from sarcdemo.labelling.request import Request, in_chunks
-from sarcdemo.labelling.tally import ADDED_COLUMNS, Tally
+from sarcdemo.labelling.request import Request, in_chunks, is_blank
+from sarcdemo.labelling.tally import OTHER_LANGUAGE, Tally
 from sarcdemo.predicting import prediction_cache
 from sarcdemo.predicting.cap import Cap
 
 SCORE_DIGITS = 4
 TRIAL_POSTS = 50  # if this many random posts get no verdict, the rest are not asked
-CURES = {"error": "", "unsupported": "Check that the text column is the right one."}
+CURES = {"error": "", "unsupported": "If the text column is the wrong one, set --text-column."}
+ANY_LANGUAGE = "To label them anyway, add --any-language."
+NO_TEXT = "There is no text to judge."
+TYPES = {"sarcasm_score": "float64", "sarcasm_unsure": "bool", "sarcasm_note": "string"}  # for Parquet
 
 
 def run_job(request: dict[str, Any], folder: Path) -> dict[str, Any]:
@@ -30,15 +34,16 @@ def run_job(request: dict[str, Any], folder: Path) -> dict[str, Any]:
     table = file.table
     if asked.sha256 and asked.sha256 != sha256_of(table.path):
         raise SarcdemoError(f"{table.path.name} has changed since its time and cost were checked. Label it again.")
-    text_column = file.reading.columns.text
+    columns = file.reading.columns
     labeller, tally = _Labeller(asked, asked.rows or table.row_count), Tally()
 
     def labelled_rows() -> Iterator[tables.Row]:
         for rows, posts in in_chunks(file):
             for row, post, answer in zip(rows, posts, labeller.predict(posts), strict=True):
                 score = None if answer.score is None else round(answer.score, SCORE_DIGITS)
-                tally.add(post.text, answer.label, score, answer.status)
-                yield [*row, answer.label, score, answer.status]
+                status, note = (None, "") if is_blank(table, row) else (answer.status, _note(post, answer))
+                tally.add(post, answer.label, score, status, note)
+                yield [*row, answer.label, score, status, answer.unsure if answer.label else None, note or None]
         labeller.require_a_verdict()
 
     kept = _make_room(table.headings)
@@ -47,21 +52,27 @@ def run_job(request: dict[str, Any], folder: Path) -> dict[str, Any]:
         for new, old in zip(kept, table.headings, strict=True)
         if kept.count(new) == 1 and old in table.types
     }
-    types["sarcasm_score"] = "float64"
-    tables.write(output, [*kept, *ADDED_COLUMNS], labelled_rows(), types=types, bom=not table.unmarked_utf8)
+    tables.write(output, [*kept, *VERDICT_COLUMNS], labelled_rows(), types=types | TYPES, like=table)
     notes = labeller.notes()
     if kept != list(table.headings):
         notes.append("The input had verdicts already. They are kept, in columns that start with 'previous_'.")
-    summary = tally.summary(str(output), notes, text_column)
-    return summary.model_dump(mode="json", exclude={"sample": {"__all__": {"text"}}})
+    summary = tally.summary(str(output), notes, columns)
+    return summary.model_dump(mode="json", exclude={"sample": {"__all__": {"text", "context"}}})
+
+
+def _note(post: Post, answer: Prediction) -> str:
+    """Say why a row has no verdict, or what of it was not read."""
+    if not post.text.strip():
+        return NO_TEXT
+    return " ".join([*answer.notes(), *([OTHER_LANGUAGE] if answer.language else [])])
 
 
 def _make_room(headings: Sequence[str]) -> list[str]:
     """Renames the columns of an earlier run, so that the usual names always hold this run's answers."""
     prefix = "previous_"
-    while any(prefix + name in headings for name in ADDED_COLUMNS):
+    while any(prefix + name in headings for name in VERDICT_COLUMNS):
         prefix += "previous_"
-    return [prefix + heading if heading in ADDED_COLUMNS else heading for heading in headings]
+    return [prefix + heading if heading in VERDICT_COLUMNS else heading for heading in headings]
 
 
 class _Labeller:
@@ -75,7 +86,8 @@ class _Labeller:
         self._total, self._done, self._chunk = total, 0, 0
         # Rows whose answers are stored fly past, and counting them would spoil the time left.
         self._latest = progress.Progress("Reading stored answers")
-        self._truncated = 0
+        self._truncated = self._without_context = 0
+        self._languages: Counter[str] = Counter()
         self._has_verdict = False
         self._failures: Counter[tuple[Status, str]] = Counter()  # with their messages, until the first verdict
         self._error: str | None = None
@@ -89,12 +101,16 @@ class _Labeller:
         self._done += len(posts)
         self._report(self._rows_done(0) if self._latest.total else self._latest)
         self._truncated += sum(answer.cut for answer in answers)
+        self._without_context += sum(answer.context_ignored for answer in answers)
+        self._languages.update(answer.language for answer in answers if answer.language)
         self._error = next((answer.message for answer in answers if answer.status == "error"), self._error)
         return answers
 
     def require_a_verdict(self) -> None:
         if self._has_verdict:
             return
+        if self._languages and all(status == "unsupported" for status, _ in self._failures):
+            raise SarcdemoError(f"No row got a verdict. {self._language_note()}")
         # A blank row is seldom the cause when a model failed too.
         status, message = max(self._failures, key=lambda each: (each[0] != "unsupported", self._failures[each]))
         cure = CURES.get(status, "Try another mode or another detector.")
@@ -105,8 +121,10 @@ class _Labeller:
         wanted = prediction_cache.missing(self._detector, posts)
         if len(wanted) > TRIAL_POSTS:
             later = {wanted[position] for position in shuffled_positions(len(wanted), 0)[TRIAL_POSTS:]}
-            self._ask([post for post in posts if post not in later])
-            self.require_a_verdict()
+            answers = self._ask([post for post in posts if post not in later])
+            # A refusal for language costs nothing, and rows further down may be in English.
+            if not any(answer.language for answer in answers):
+                self.require_a_verdict()
 
     def _ask(self, posts: Sequence[Post]) -> list[Prediction]:
         answers = prediction_cache.predict_stored(self._detector, posts, self._cap, keep_prompts=False)
@@ -120,7 +138,13 @@ class _Labeller:
         cut = (
             [f"The detector read only the start of {counted(self._truncated, 'long post')}."] if self._truncated else []
         )
-        return [*failed, *cut]
+        ignored = [f"The detector does not read context, so it judged {counted(self._without_context, 'post')} alone."]
+        languages = [self._language_note()] if self._languages else []
+        return [*languages, *failed, *cut, *ignored * bool(self._without_context)]
+
+    def _language_note(self) -> str:
+        found = ", ".join(f"{language} ({count:,})" for language, count in self._languages.most_common(5))
+        return f"The detector was not trained on the language of some posts: {found}. {ANY_LANGUAGE}"
 
     def _hear(self, now: progress.Progress | None) -> None:
         if now and now.step == prediction_cache.STEP and now.total:

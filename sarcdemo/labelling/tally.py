@@ -7,10 +7,11 @@ from typing import Literal
 
 from pydantic import BaseModel, model_validator
 
-from sarcdemo.core import MAX_TEXT_CHARACTERS, SARCASTIC, digest
+from sarcdemo.core import MAX_TEXT_CHARACTERS, SARCASTIC, Post, digest
+from sarcdemo.data.posts import Columns
 from sarcdemo.labelling.formatting import counted
 
-ADDED_COLUMNS = ("sarcasm_label", "sarcasm_score", "sarcasm_status")
+OTHER_LANGUAGE = "Left out of the share for its language."  # ends the row's note, which is how `share` knows it
 BINS = 10
 MAX_SAMPLE = 1_000
 SAMPLE_SEED = 0  # fixed, so that a review fits the same file labelled again, by any detector
@@ -26,6 +27,7 @@ def signal_of(label: str | None, score: float | None) -> float:
 class Drawn(BaseModel):
     row: int  # from 1, below the header
     text: str = ""  # not in a job's result, which would keep a copy of the posts in the home
+    context: tuple[str, ...] = ()  # nor is this
     signal: float
 
 
@@ -34,8 +36,9 @@ class Summary(BaseModel):
 
     format: Literal[1] = 1
     output: str
-    rows: int
-    posts: int  # rows with text
+    rows: int  # but for the blank ones
+    posts: int  # rows with text, but for those in another language
+    other_language: int = 0
     statuses: dict[str, int]  # of the posts
     sarcastic: int
     histogram: list[int]  # of the scores, in equal bins from 0 to 1
@@ -43,6 +46,7 @@ class Summary(BaseModel):
     sample: list[Drawn]  # in random order, so that its first rows are a random sample too
     notes: list[str] = []
     text_column: str | None = None
+    context_column: str | None = None
     sample_key: str = ""  # a hash of the sample's rows and texts, which names its review
 
     @model_validator(mode="after")
@@ -72,47 +76,60 @@ class Summary(BaseModel):
 
     def gaps(self) -> list[str]:
         """Say why some rows have no verdict."""
-        blank = [f"{counted(self.rows - self.posts, 'row')} had no text (status unsupported)."]
+        empty = self.rows - self.posts - self.other_language
+        blank = [f"{counted(empty, 'row')} had no text (status unsupported)."]
+        foreign = [f"Left out of the share: {counted(self.other_language, 'post')} in another language."]
         others = [f"{count:,} {status}" for status, count in self.statuses.items() if status != "ok"]
         unanswered = [f"{counted(self.posts - self.answered, 'post')} got no verdict: {', '.join(others)}."]
-        return [*blank * (self.rows > self.posts), *unanswered * bool(others), *self.notes]
+        return [*blank * bool(empty), *foreign * bool(self.other_language), *unanswered * bool(others), *self.notes]
 
 
 class Tally:
     def __init__(self) -> None:
-        self.rows = 0
+        self.rows = self._blank = self._other_language = 0
         self.statuses: Counter[str] = Counter()
         self._sarcastic = 0
         self._histogram = [0] * BINS
         self._signal = 0.0
         self._draw = random.Random(SAMPLE_SEED).random
-        self._highest: list[tuple[float, int, str, float]] = []
+        self._highest: list[tuple[float, int, Post, float]] = []
 
-    def add(self, text: str, label: str | None, score: float | None, status: str) -> None:
+    def add(self, post: Post, label: str | None, score: float | None, status: str | None, note: str = "") -> None:
+        """Count the next row of the table. A blank one has no status."""
         self.rows += 1
         rank = self._draw()
-        if not text.strip():
+        if not post.text.strip():
+            self._blank += not status
             return
-        self.statuses[status] += 1
+        if note.endswith(OTHER_LANGUAGE):
+            self._other_language += 1
+            return
+        self.statuses[status or ""] += 1
         self._sarcastic += label == SARCASTIC
         if score is not None:
             self._histogram[min(int(score * BINS), BINS - 1)] += 1
         signal = signal_of(label, score)
         self._signal += signal
         keep = heapq.heappush if len(self._highest) < MAX_SAMPLE else heapq.heappushpop
-        keep(self._highest, (rank, self.rows, text[:MAX_TEXT_CHARACTERS], signal))
+        keep(self._highest, (rank, self.rows, post, signal))
 
-    def summary(self, output: str, notes: list[str], text_column: str | None = None) -> Summary:
+    def summary(self, output: str, notes: list[str], columns: Columns) -> Summary:
         posts = self.statuses.total()
+        sample = [
+            Drawn(row=row, text=post.text[:MAX_TEXT_CHARACTERS], context=post.context, signal=signal)
+            for _, row, post, signal in sorted(self._highest, reverse=True)
+        ]
         return Summary(
             output=output,
-            rows=self.rows,
+            rows=self.rows - self._blank,
             posts=posts,
+            other_language=self._other_language,
             statuses=dict(self.statuses),
             sarcastic=self._sarcastic,
             histogram=self._histogram,
             mean_signal=self._signal / max(posts, 1),
-            sample=[Drawn(row=row, text=text, signal=signal) for _, row, text, signal in sorted(self._highest)[::-1]],
+            sample=sample,
             notes=notes,
-            text_column=text_column,
+            text_column=columns.text,
+            context_column=columns.context,
         )

@@ -61,6 +61,7 @@ def corrections_recipe(parent: str, name: str | None = None) -> Recipe:
         "model": manifest.model | {"revision": manifest.base_revision},
         "data": [source.model_dump() | {"validation_rows": validation_rows.get(source.dataset, 0)} for source in data],
         "keep_out": list(dict.fromkeys([*catalog.ENGLISH_BENCHMARKS, *earlier.keep_out])),
+        "files": earlier.files,
         "augment": earlier.augment,
         "parent": parent,
         "parent_share": PARENT_SHARE,

@@ -12,6 +12,7 @@ from sarcdemo.data import catalog
 from sarcdemo.data.datasets.duplicates import training_keys
 from sarcdemo.data.datasets.picture_rows import rows_of
 from sarcdemo.data.datasets.sampling import stratified
+from sarcdemo.data.read_options import reading_files
 from sarcdemo.detectors.picture_words import as_text
 from sarcdemo.errors import InputError
 from sarcdemo.runtime.checkpoint import TrainingData
@@ -103,8 +104,9 @@ def gather(recipe: Recipe) -> Mix:
     """Load a recipe's data, keeping every source's test and validation rows out of every source's training rows."""
     progress.report("Reading the data")
     seed = recipe.schedule.seed
-    datasets = [catalog.load_for_training(source.dataset) for source in recipe.data]
-    tested = [*datasets, *map(catalog.load, _kept_out(recipe))]
+    datasets = [source.load() for source in recipe.data]
+    with reading_files(recipe.files):
+        tested = [*datasets, *map(catalog.load, _kept_out(recipe))]
     held = _keys_of(dataset.test for dataset in tested)
     validations = []
     for source, dataset in zip(recipe.data, datasets, strict=True):

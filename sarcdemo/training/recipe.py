@@ -16,18 +16,26 @@ from pydantic import (
 )
 
 from sarcdemo.core import digest
-from sarcdemo.data.catalog import DATASETS
+from sarcdemo.data.catalog import DATASETS, load_for_training
+from sarcdemo.data.datasets.dataset import Dataset
+from sarcdemo.data.read_options import DEFAULTS, ReadOptions, reading_files
 from sarcdemo.errors import InputError, unknown
 from sarcdemo.files import read_toml, shipped, validated
 from sarcdemo.settings.section import Section
 
 
-class DataSource(Section):
+class DataSource(ReadOptions):
+    """A [[data]] table. The reading options apply when its dataset is a file."""
+
     dataset: str  # a name in the catalog, or a labelled file
     rows: PositiveInt | None = None  # drawn for each epoch: fresh ones while they last, then repeats. None: all, once
     balance: bool = False  # draw half from each class
     context: bool = True  # False: its posts are learnt without the turns before them
     validation_rows: NonNegativeInt | None = None  # None: all. 0: this source has no say in stopping or calibration
+
+    def load(self) -> Dataset:
+        with reading_files({self.dataset: self}):
+            return load_for_training(self.dataset)
 
 
 class Schedule(Section):
@@ -50,6 +58,7 @@ class Recipe(Section):
     model: dict[str, Any]  # checked by the spec of its `kind`
     data: tuple[DataSource, ...] = Field(min_length=1)
     keep_out: tuple[str, ...] = ()  # datasets whose test rows are dropped from `data`, besides those of `data` itself
+    files: dict[str, ReadOptions] = Field(default_factory=dict)  # how to read a file in `keep_out`
     augment: float = Field(default=0.0, ge=0, le=1)  # the chance of each change to a post's surface, such as its casing
     teacher: str | None = None  # a detector whose scores are learnt beside the labels, or a stage
     parent: str | None = None  # a checkpoint to continue from, or a stage
@@ -77,6 +86,24 @@ class Recipe(Section):
     @property
     def key(self) -> str:
         return digest(self.model_dump(mode="json", exclude_defaults=True))[:12]
+
+    @property
+    def drawing(self) -> dict[str, Any]:
+        """How the rows of its one source are drawn, which suits other data too. A mix's quotas do not."""
+        return self.data[0].model_dump(exclude=set(ReadOptions.model_fields)) if len(self.data) == 1 else {}
+
+    @property
+    def own_files(self) -> list[str]:
+        return [name for name in (*(source.dataset for source in self.data), *self.keep_out) if name not in DATASETS]
+
+    def read_as(self, options: Mapping[str, ReadOptions]) -> "Recipe":
+        """A copy that reads these files, among its data and `keep_out`, with these options over its own."""
+        chosen = {_absolute(name): each.chosen() for name, each in options.items() if each.chosen()}
+        data = [source.model_dump() | chosen.get(_absolute(source.dataset), {}) for source in self.data]
+        files = {
+            name: self.files.get(name, DEFAULTS).chosen() | chosen.get(_absolute(name), {}) for name in self.keep_out
+        }
+        return self.varied({"data": data, "files": {name: each for name, each in files.items() if each}})
 
     def varied(self, changes: Mapping[str, Any]) -> "Recipe":
         """A copy with other values at dotted keys, such as "schedule.seed" or "data.0.dataset"."""
@@ -110,7 +137,7 @@ class Recipe(Section):
                 keep_out = [*stage.keep_out, *(dataset for dataset in self.keep_out if dataset not in own)]
                 stages[role] = stage.varied(
                     {"keep_out": keep_out, "model": (self if role == "parent" else stage).model}
-                )
+                ).read_as(self.files)
         return stages
 
     def adapted(self, name: str | None, backbone: str | None, datasets: Sequence[str] | None) -> "Recipe":
@@ -124,9 +151,7 @@ class Recipe(Section):
             model.pop("pooling", None)
             changes |= {"model": model | {"base_model": _absolute(backbone)}, "summary": ""}
         if datasets and list(datasets) != [source.dataset for source in self.data]:
-            # With one source, how its rows are drawn (a few-shot protocol, say) still applies.
-            drawing = self.data[0].model_dump() if len(self.data) == 1 else {}
-            data = [drawing | {"dataset": _absolute(dataset)} for dataset in datasets]
+            data = [self.drawing | {"dataset": _absolute(dataset)} for dataset in datasets]
             # The teacher goes too, or its scores would outweigh the user's own labels.
             changes |= {"data": data, "keep_out": [], "teacher": None, "summary": ""}
             # An epoch or two suits a large mix, and teaches nothing from a few hundred rows.
@@ -161,4 +186,5 @@ def load_recipe(name_or_path: str | Path) -> Recipe:
     named |= {f"keep_out.{position}": name for position, name in enumerate(recipe.keep_out)}
     named["model.base_model"] = str(recipe.model.get("base_model", ""))
     named |= {"parent": recipe.parent or "", "teacher": recipe.teacher or ""}
-    return recipe.varied({key: _absolute(name, path.parent) for key, name in named.items() if name})
+    files = {_absolute(name, path.parent): options for name, options in recipe.files.items()}
+    return recipe.varied({key: _absolute(name, path.parent) for key, name in named.items() if name} | {"files": files})

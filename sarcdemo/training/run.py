@@ -12,6 +12,7 @@ from filelock import FileLock, Timeout
 
 from sarcdemo.core import digest
 from sarcdemo.data import catalog
+from sarcdemo.data.read_options import reading_files
 from sarcdemo.detectors import registry
 from sarcdemo.errors import InputError, NoRoomError, SarcdemoError, unknown
 from sarcdemo.files import remove_drafts, validated
@@ -92,8 +93,9 @@ def _learn(recipe: Recipe, workspace: Workspace) -> Learned:
 def train_once(recipe: Recipe, *, compile: bool = False) -> Checkpoint:
     """Return this recipe's checkpoint for a suite or a stage, training it if need be. No detector list has it."""
     ready = _after_stages(recipe, compile)
-    names = [*(source.dataset for source in recipe.data), *recipe.keep_out]
-    data = [catalog.load_for_training(name).sha256 for name in names]
+    data = [source.load().sha256 for source in recipe.data]
+    with reading_files(recipe.files):
+        data += [catalog.load_for_training(name).sha256 for name in recipe.keep_out]
     data += [registry.load(name).fingerprint for name in (ready.parent, ready.teacher) if name]
     folder = home("suite-checkpoints") / f"{recipe.name}-{digest([recipe.key, data])[:12]}"
     if not checkpoint.is_checkpoint(folder):

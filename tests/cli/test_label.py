@@ -14,18 +14,27 @@ def saved(name, content, encoding="utf-8"):
     return name
 
 
-def rows_of(name):
+def rows_of(name, delimiter=","):
     with Path(name).open(encoding="utf-8-sig", newline="") as file:
-        return list(csv.reader(file))
+        return list(csv.reader(file, delimiter=delimiter))
 
 
 def test_every_row_and_column_comes_back_with_a_verdict(cli):
     content = "March posts\r\n\r\nID;Comment;zip\r\n915657464401580032;Café shut again #not;007\r\n2;;NA\r\n3;NA;\r\n"
     outcome = cli("label", saved("in.csv", content, "cp1252"), "-o", "out.csv", *FLOOR)
     assert outcome.status == 0, outcome.err
-    header, *rows = rows_of("out.csv")
-    assert header == ["ID", "Comment", "zip", "sarcasm_label", "sarcasm_score", "sarcasm_status"]
-    assert [row[:4] + row[5:] for row in rows] == [
+    header, *rows = rows_of("out.csv", ";")
+    assert header == [
+        "ID",
+        "Comment",
+        "zip",
+        "sarcasm_label",
+        "sarcasm_score",
+        "sarcasm_status",
+        "sarcasm_unsure",
+        "sarcasm_note",
+    ]
+    assert [row[:4] + row[5:6] for row in rows] == [
         ["915657464401580032", "Café shut again #not", "007", "sarcastic", "ok"],
         ["2", "", "NA", "", "unsupported"],
         ["3", "NA", "", "non-sarcastic", "ok"],
@@ -72,7 +81,7 @@ def test_a_paid_run_is_priced_first_capped_and_resumed(cli, stub_api):
     assert (capped.status, len(stub_api.calls), Path("out.csv").exists()) == (1, 4, False)
     resumed = cli(*command, "--yes")
     assert (resumed.status, len(stub_api.calls)) == (0, 6) and "2 calls" in resumed.err
-    assert {tuple(row[1:]) for row in rows_of("out.csv")[1:]} == {("sarcastic", "", "ok")}
+    assert {tuple(row[1:4]) for row in rows_of("out.csv")[1:]} == {("sarcastic", "", "ok")}
 
 
 @pytest.fixture

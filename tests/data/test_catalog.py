@@ -101,7 +101,7 @@ def test_a_file_is_all_test_rows_or_all_training_rows():
     tables.write("mine.csv", ["Tweet", "Is_Sarcastic"], [*rows, ["not labelled", ""], ["", "yes"], rows[0]])
     tested, trained = catalog.load("mine.csv"), catalog.load_for_training("mine.csv")
     assert (list(tested.test), tested.train) == ([*examples(40), examples(1)[0]], ())
-    assert tested.notes == ("Skipped 1 row with no label.", "Skipped 1 row with no text.")
+    assert tested.notes[2:] == ("Skipped 1 row with no label.", "Skipped 1 row with no text.")
     assert (len(trained.train), len(trained.validation), trained.test) == (36, 4, ())
     assert "Left 1 row out of training" in trained.notes[-1]
 
@@ -121,10 +121,10 @@ def test_a_split_column_is_obeyed_without_leaks():
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        ("text,label\na,1\nb,2\n", "row 2 of the data: '2' is not a label"),
+        ("text,label\na,1\nb,2\n", "'2' is not a label"),
         ("text,label,split\na,1,holdout\n", "'holdout' is not a split"),
         ("text,label\na,\n", "both a text and a label"),
-        ("id,text\n1,a\n", "Head the right column 'label'"),
+        ("id,text\n1,a\n", "--label-column"),
     ],
 )
 def test_a_file_that_is_no_dataset(content, cause):

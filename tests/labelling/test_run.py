@@ -84,7 +84,7 @@ def test_errors_stay_statuses_and_are_retried(detector, request_for):
     request = request_for([*posts(3), "x" * 20_001])
     detector.failing = {"post 1"}
     summary = run(request)
-    assert [row[2:] for row in tables.read(request.output).rows][1::2] == [["", "", "error"], ["", "", "unsupported"]]
+    assert [row[2:5] for row in tables.read(request.output).rows][1::2] == [["", "", "error"], ["", "", "unsupported"]]
     assert "2 posts got no verdict" in summary.gaps()[0] and "The server is down." in summary.gaps()[1]
     detector.failing, detector.asked = set(), []
     assert (run(request).answered, detector.asked) == (3, ["post 1"])
@@ -112,9 +112,9 @@ def test_a_fault_in_the_last_row_is_found_before_any_prediction(detector, reques
 @pytest.mark.parametrize("suffix", tables.WRITABLE)
 def test_the_labelled_file_gives_the_jobs_own_summary(detector, request_for, suffix):
     request = request_for(["", *posts(50), "=post 7"], f"out{suffix}")
-    stored, found = run(request), review.summarise(request.output)
+    stored, found = run(request), review.summarise(review.read_labelled(request.output))
     for position, drawn in enumerate(stored.sample):
-        drawn.text = review.sample_text(stored, position)
+        drawn.text = review.sampled_post(stored, position).text
     assert stored == found
 
 
@@ -123,7 +123,7 @@ def test_a_review_does_not_go_on_with_a_labelled_file_that_was_sorted(detector, 
     table = tables.read(request.output)
     tables.write(request.output, table.headings, list(table.rows)[::-1])
     with pytest.raises(InputError, match="has changed"):
-        review.sample_text(summary, 0)
+        review.sampled_post(summary, 0)
 
 
 def test_the_sample_is_spread_over_the_whole_file(detector, request_for, monkeypatch):

@@ -1,6 +1,8 @@
 import openpyxl
 from playwright.sync_api import expect
 
+from sarcdemo.core import Post
+from sarcdemo.data.posts import Columns
 from sarcdemo.labelling.tally import Tally
 from sarcdemo.ui import markup
 from tests.support.browser import JOB_MS, shown_tab, visit
@@ -38,7 +40,7 @@ def test_from_upload_to_download_and_a_corrected_share(start_app, page, tmp_path
         tab.get_by_text("Download posts-labelled.xlsx").click()
     download.value.save_as(tmp_path / "back.xlsx")
     header, *back = openpyxl.load_workbook(tmp_path / "back.xlsx", data_only=True).active.values
-    assert header == ("ID", "Comment", "sarcasm_label", "sarcasm_score", "sarcasm_status")
+    assert header[:5] == ("ID", "Comment", "sarcasm_label", "sarcasm_score", "sarcasm_status")
     assert [row[:2] for row in back] == [(f"91565746440158003{at}", text or None) for at, text in enumerate(POSTS)]
     assert [row[2] for row in back] == ["sarcastic", "sarcastic", None, "non-sarcastic", "non-sarcastic"]
 
@@ -78,7 +80,9 @@ def test_another_sheet_can_be_chosen(start_app, page, tmp_path, home):
 def test_scores_are_drawn_as_a_histogram():
     tally = Tally()
     for score in (0.0, 0.05, 1.0):
-        tally.add("A post", "sarcastic", score, "ok")
-    drawn = markup.render("label/result.html", summary=tally.summary("out.csv", []), gone=True, review="")
+        tally.add(Post("A post"), "sarcastic", score, "ok")
+    drawn = markup.render(
+        "label/result.html", summary=tally.summary("out.csv", [], Columns("text")), gone=True, review=""
+    )
     assert (drawn.count("<tr>"), drawn.count("width:100.0%"), drawn.count("width:50.0%")) == (10, 1, 1)
     assert "out.csv has been moved" in drawn

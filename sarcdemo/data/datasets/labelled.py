@@ -1,16 +1,20 @@
 """Turns a user's labelled table, or the annotations stored here, into a dataset."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
 from sarcdemo import progress
-from sarcdemo.core import Example
+from sarcdemo.core import Example, digest
 from sarcdemo.data import posts, tables
 from sarcdemo.data.datasets.dataset import Dataset, dataset_of
 from sarcdemo.data.datasets.duplicates import leak_free, leak_free_pictures, row_key
 from sarcdemo.data.datasets.picture_rows import PictureRow
+from sarcdemo.data.datasets.repeats import LabelledRow, settle_repeats
 from sarcdemo.data.datasets.sampling import hash_rank
+from sarcdemo.data.read_options import Question, options_for
+from sarcdemo.data.tables.columns import is_label
 from sarcdemo.errors import InputError
 
 Hashed = tuple[PictureRow, str | None]  # a row, and the hash of its picture
@@ -20,61 +24,81 @@ def from_file(path: Path, for_training: bool = False) -> Dataset:
     """Read a table, or a folder or zip that holds one with its pictures."""
     splits: dict[str, list[Hashed]] = {split: [] for split in posts.SPLITS.values()}
     problems: list[str] = []
-    with posts.read_with_pictures(path, labelled=True) as file:
-        if {"post_key", "undone", "label"} <= set(file.table.columns):
-            file = replace(file, table=_standing_votes(file.table))
-        for split, row in _usable_rows(file, problems):
+    with opened(path, options_for(path)) as file:
+        for split, row in _with_pictures(file, labelled_rows(file), problems):
             splits[split or ("train" if for_training else "test")].append(row)
-    name, columns = file.table.path.name if path.is_dir() else path.name, file.reading.columns
-    if columns.picture:
+    name = file.table.path.name if path.is_dir() else path.name
+    if file.reading.columns.picture:
         if not any(sha256 for rows in splits.values() for _, sha256 in rows):
-            cause = problems[0] if problems else "Fill in the labels."
-            raise InputError(f"No row of {name} has both a label and a picture that can be read. {cause}")
+            cause = f"No row of {name} has both a label and a picture that can be read. {' '.join(problems[:1])}"
+            raise Question(cause.strip(), "To read the text alone, add --picture-column none.", "picture_column")
         dataset = leak_free_pictures(name, list(splits.values()))
-    elif any(splits.values()):
+    else:
         train, validation, test = ([Example(row.post, row.label) for row, _ in rows] for rows in splits.values())
         dataset = leak_free(name, train, validation or None, test)
-    else:
-        raise InputError(f"No row of {name} has both a text and a label. Fill in the column {columns.label!r}.")
     repeats = _note_on_repeats(dataset, len(splits["train"]) + len(splits["validation"]))
     return replace(dataset, notes=(*file.reading.lines(), *repeats, *problems[:3]))
 
 
-def _usable_rows(file: posts.PostFile, problems: list[str]) -> Iterator[tuple[str | None, Hashed]]:
-    """Yield each usable row with its split. Pictures are decoded now, to name a bad one before any work starts."""
-    skipped = file.reading.skipped
+@contextmanager
+def opened(path: Path, options: posts.ReadOptions) -> Iterator[posts.PostFile]:
+    with posts.read_with_pictures(path, options, labelled=True) as file:
+        is_export = {"post_key", "undone", "label"} <= set(file.table.columns)
+        yield replace(file, table=_standing_votes(file.table, options)) if is_export else file
+
+
+def labelled_rows(file: posts.PostFile) -> list[LabelledRow]:
+    """List the rows that have a post and a label, with several votes on a post made one. No picture is decoded."""
+    columns, skipped = file.reading.columns, file.reading.skipped
+    rows, has_posts = [], False
     for row in file.rows():
-        post, picture, sha256 = row.post(), None, None
-        with row.named_in_errors():
-            if (label := row.label()) is None:
-                skipped["no label"] += 1
+        post, picture = row.post(), row.text_in(columns.picture).strip()
+        has_posts |= (is_post := bool(picture or post.text.strip()))
+        if (label := row.label()) is None:
+            skipped["the label unsure" if row.meaning() == "unsure" else "no label"] += 1
+        elif not is_post:
+            skipped["no text and no picture" if columns.picture else "no text"] += 1
+        else:
+            with row.named_in_errors():
+                rows.append(LabelledRow(row, post, label, row.split(), digest(picture) if picture else ""))
+    if not rows:
+        part, column = ("label", columns.label) if has_posts else ("text", columns.text)
+        cause = f"No row of {file.table.path.name} has both a text and a label: the column {column!r} is empty."
+        raise Question(cause, f"Fill it in, or choose another with --{part}-column.", f"{part}_column")
+    return settle_repeats(file, rows)
+
+
+def _with_pictures(
+    file: posts.PostFile, rows: Sequence[LabelledRow], problems: list[str]
+) -> Iterator[tuple[str | None, Hashed]]:
+    """Yield each usable row with its split. Pictures are decoded now, to name a bad one before any work starts."""
+    for done, each in enumerate(rows):
+        picture = sha256 = None
+        if each.picture_key:
+            progress.report(f"Reading {file.table.path.name}", done, len(rows))
+            try:
+                sha256 = picture().sha256 if (picture := each.row.picture()) else None
+            except InputError as error:
+                file.reading.skipped["a picture that cannot be read"] += 1
+                problems.append(f"Row {each.row.number:,}: {error}")
                 continue
-            if row.columns.picture:
-                progress.report(f"Reading {file.table.path.name}", row.number, file.table.row_count)
-                try:
-                    sha256 = picture().sha256 if (picture := row.picture()) else None
-                except InputError as error:
-                    skipped["a picture that cannot be read"] += 1
-                    problems.append(f"Row {row.number:,}: {error}")
-                    continue
-            if picture or post.text.strip():
-                yield row.split(), (PictureRow(post, label, picture), sha256)
-            else:
-                skipped["no text and no picture" if row.columns.picture else "no text"] += 1
+        if picture or each.post.text.strip():
+            yield each.split, (PictureRow(each.post, each.label, picture), sha256)
 
 
-def _standing_votes(table: tables.Table) -> tables.Table:
-    """Reduce an export of every event to one row a post, without what was undone."""
+def _standing_votes(table: tables.Table, options: posts.ReadOptions) -> tables.Table:
+    """Reduce an export of every event to the votes that were not undone."""
     key, undone, label = (table.columns.index(name) for name in ("post_key", "undone", "label"))
-    standing: dict[str, tables.Row] = {}
-    for row in table.rows:
-        counts = tables.parse_label(row[label]) and tables.cell_text(row[undone]).casefold() != "true"
-        if counts and standing.setdefault(row[key], row)[label] != row[label]:
-            raise InputError(
-                f"{table.path.name} lists every vote, and some disagree. "
-                "Export the consensus instead (--consensus), or use the dataset `annotations`."
-            )
-    return replace(table, walk=standing.values)
+    standing = [
+        row for row in table.rows if is_label(row[label]) and tables.cell_text(row[undone]).casefold() != "true"
+    ]
+    if not options.repeats and len({(row[key], row[label]) for row in standing}) > len({row[key] for row in standing}):
+        raise Question(
+            f"{table.path.name} lists every vote, and some disagree.",
+            "Export the consensus instead (--consensus), use the dataset `annotations`, or add --repeats majority.",
+            "repeats",
+        )
+    return replace(table, walk=standing.__iter__)
 
 
 def from_annotations(for_training: bool = False) -> Dataset:

@@ -1,6 +1,6 @@
 """Users' tables, as people save them: the one reader and the one writer."""
 
-from sarcdemo.data.tables.columns import find_column, find_label_column, find_text_column, parse_label
+from sarcdemo.data.tables.columns import find_column, parse_label
 from sarcdemo.data.tables.reading import READABLE, read
 from sarcdemo.data.tables.table import MAX_BYTES, MAX_ROWS, Row, Table, cell_text
 from sarcdemo.data.tables.texts import text_reader
@@ -17,8 +17,6 @@ __all__ = [
     "check_fits",
     "check_output",
     "find_column",
-    "find_label_column",
-    "find_text_column",
     "parse_label",
     "read",
     "text_reader",

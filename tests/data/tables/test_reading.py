@@ -9,6 +9,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from sarcdemo.data import tables
+from sarcdemo.data.posts import PostFile
 from sarcdemo.data.tables import reading, table
 from sarcdemo.errors import InputError
 
@@ -113,11 +114,8 @@ def test_plain_lines_keep_their_commas_and_quotes(read):
 
 def test_a_file_with_no_header_loses_no_row(read):
     found = read("TrainSen\t1\tLove waiting in line\nTrainSen\t0\tThe line was short\n", "posts.txt")
-    assert (found.row_count, tables.find_text_column(found), tables.find_label_column(found)) == (
-        2,
-        "column_3",
-        "column_2",
-    )
+    columns = PostFile(found, labelled=True).reading.columns
+    assert (found.row_count, columns.text, columns.label) == (2, "column_3", "column_2")
     assert "no header" in found.notes[0]
     assert read("Oh great, another Monday\nWell, that went well\n").row_count == 2
 

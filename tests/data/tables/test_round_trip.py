@@ -12,6 +12,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from sarcdemo.data import tables
+from sarcdemo.data.columns.text import find_text_column
 from sarcdemo.data.tables import parquet
 from sarcdemo.errors import InputError
 
@@ -77,7 +78,7 @@ def test_what_other_programs_save_reads_back(tmp_path):
             writer.writerows([*above, headings, rows[0], [], *rows[1:], ["", "", ""]])
         # Two accents among noise are too few to tell a legacy encoding by.
         table = tables.read(tmp_path / "posts.csv", encoding=None if encoding.startswith("utf") else encoding)
-        assert (table.columns, as_text(table), tables.find_text_column(table)) == (headings, rows, headings[1])
+        assert (table.columns, as_text(table), find_text_column(table)) == (headings, rows, headings[1])
 
 
 def test_text_never_becomes_a_formula(tmp_path):

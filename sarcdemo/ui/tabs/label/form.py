@@ -8,6 +8,7 @@ import gradio as gr
 
 from sarcdemo.core import MODES
 from sarcdemo.data import tables
+from sarcdemo.data.columns.text import find_text_column
 from sarcdemo.detectors import registry
 from sarcdemo.errors import InputError, SarcdemoError, one_line
 from sarcdemo.files import validated
@@ -96,7 +97,7 @@ class Form:
 
     def _columns_of(self, table: tables.Table, chosen: str | None = None) -> Changes:
         try:
-            column = chosen if chosen in table.columns else tables.find_text_column(table)
+            column = chosen if chosen in table.columns else find_text_column(table)
         except InputError:
             column = None
         choice = gr.Dropdown(choices=list(table.columns), value=column)

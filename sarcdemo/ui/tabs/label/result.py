@@ -8,7 +8,7 @@ import gradio as gr
 from sarcdemo import jobs
 from sarcdemo.core import LABELS
 from sarcdemo.errors import InputError
-from sarcdemo.labelling.review import DEFAULT_SIZE, SavedReview, sample_text, share_of
+from sarcdemo.labelling.review import DEFAULT_SIZE, SavedReview, sampled_post, share_of
 from sarcdemo.labelling.tally import Summary
 from sarcdemo.ui import markup
 from sarcdemo.ui.server import downloads
@@ -70,7 +70,7 @@ def _review(job_id: int, summary: Summary) -> str:
         job_id=job_id,
         done=done,
         goal=state.goal,
-        text=sample_text(summary, done) if done < state.goal else None,
+        post=sampled_post(summary, done) if done < state.goal else None,
         share=share,
         problem=problem,
         sizes=sizes,
