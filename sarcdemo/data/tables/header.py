@@ -14,7 +14,8 @@ MAX_TITLE_ROWS = 20
 VERDICT_HEADING = "sarcasm_score"  # marks the sheet and the header of a file that `label` wrote
 _NUMBER = re.compile(r"[-+]?\d[\d.,:/ T-]*(?:[AP]M|Z)?")
 _ID = re.compile(r"(?=\S*\d)(?=\S*[^\W\d])\S{4,}|(?:@|https?://)\S+")
-_SURVEY_DATES = ("startdate", "enddate", "recordeddate")
+_SURVEY_CELL = re.compile(r'\{"ImportId".*|Response ?ID|Open-Ended Response')
+_SURVEY_STARTS = ("StartDate", "EndDate", "RecordedDate", "Respondent ID", "RespondentID", "respondent_id")
 
 Sample = dict[int, list[str]]  # the first rows that are not empty, by their number from 1
 
@@ -84,7 +85,7 @@ def _count_titles(rows: Sequence[Sequence[str]]) -> int:
         title = (narrow or cells[0].startswith("# ")) and not (len(cells) > 1 and _names_columns(cells))
         title = title or (cells[0].endswith(":") and len(cells) <= 2)
         groups = len(below) > len(cells) and _names_columns(below)
-        if not (title or groups) or _count_survey_rows(rows[at], rows[at + 1 :]):
+        if not (title or groups) or (len(cells) > 1 and _count_survey_rows(rows[at], rows[at + 1 :])):
             return at
     return 0
 
@@ -103,15 +104,10 @@ def _names_columns(row: Sequence[str]) -> bool:
 
 def _count_survey_rows(headings: Sequence[str], below: Sequence[Sequence[str]]) -> int:
     """Counts Qualtrics' rows of questions and of import ids, or SurveyMonkey's row of answer types."""
-    for count, row in enumerate(below[:2], 1):
-        if row[0].startswith('{"ImportId"'):
-            return count
-    row = below[0] if below else [""]
-    pairs = [(plain_name(top), plain_name(cell)) for top, cell in zip(headings, row, strict=False)]
-    qualtrics = any(top in _SURVEY_DATES and cell.isalpha() and len(cell) > 4 for top, cell in pairs[:1])
-    qualtrics = qualtrics or any(cell == "responseid" for _, cell in pairs) or sum(a == b != "" for a, b in pairs) > 1
-    monkey = "Open-Ended Response" in row or pairs[0] == ("respondentid", "")
-    return int(bool(below) and (qualtrics or monkey))
+    marked = [count for count, row in enumerate(below[:2], 1) if any(map(_SURVEY_CELL.fullmatch, row))]
+    # In any language, such a row has no date or id where the answers below it have one.
+    undated = headings[0] in _SURVEY_STARTS and [any(map(str.isdigit, row[0])) for row in below[:2]] == [False, True]
+    return max(marked, default=int(undated))
 
 
 def _is_data(row: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
