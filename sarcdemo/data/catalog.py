@@ -46,6 +46,7 @@ _HEADLINES = "Misra and Arora, 2019", _UNSTATED
 _CMMA = "Zhang et al., 2023", "CC BY-NC 4.0"
 _MMSD2 = "Qin et al., 2023", _UNSTATED
 _FIGLANG = "Ghosh, Vajpayee and Muresan, 2020", _UNSTATED
+_MUSTARD = "Castro et al., 2019", "MIT"
 _MSD = "Cai, Cai and Wan, 2019", _UNSTATED
 
 _training = partial(DatasetInfo, benchmark=False)
@@ -78,6 +79,9 @@ DATASETS = {
         DatasetInfo("iac-v2", "Debate forum posts", *_IAC_V2, benchmarks.iac),
         DatasetInfo("riloff", "Hand-labelled tweets; very small", *_RILOFF, benchmarks.riloff),
         DatasetInfo("headlines", "Satirical and real news headlines, balanced", *_HEADLINES, benchmarks.headlines),
+        DatasetInfo("figlang-twitter", "Tweets with the turns before them", *_FIGLANG, corpora.figlang),
+        DatasetInfo("figlang-reddit", "Reddit replies with the turns before them", *_FIGLANG, corpora.figlang),
+        DatasetInfo("mustard", "Sitcom lines with the turns before them; test rows only", *_MUSTARD, corpora.mustard),
         DatasetInfo("isarcasm-ar", "iSarcasmEval's Arabic posts", *_ISARCASM, benchmarks.isarcasm, language="Arabic"),
         DatasetInfo("cmma", "Lines from television series, text only", *_CMMA, benchmarks.cmma, language="Chinese"),
         DatasetInfo("mmsd2", "MMSD2.0 tweets with pictures (2.5 GB)", *_MMSD2, has_pictures=True),
@@ -100,15 +104,6 @@ DATASETS = {
             "mmsd2-text", "MMSD2.0's texts, without the pictures", *_MMSD2, benchmarks.mmsd2_text, corpus="mmsd2"
         ),
         _training("msd-text", "MSD's texts, without the pictures", *_MSD, benchmarks.msd_text, corpus="msd"),
-        _training("figlang-twitter", "Tweets with the turns before them", *_FIGLANG, corpora.figlang),
-        _training("figlang-reddit", "Reddit replies with the turns before them", *_FIGLANG, corpora.figlang),
-        _training(
-            "mustard",
-            "Lines from sitcoms with the turns before them; test rows only",
-            "Castro et al., 2019",
-            "MIT",
-            corpora.mustard,
-        ),
         _training(
             "sarc",
             "A slice of SARC: Reddit replies with their parent comment",

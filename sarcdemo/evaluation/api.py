@@ -27,6 +27,7 @@ def evaluate(
     shots: int | Iterable[int] = (),
     pool: Name | Iterable[Name] = (),
     picture_words: bool | Iterable[bool] = (),
+    context: bool | Iterable[bool] = (),
     generate: bool | None = None,
     int8: bool | None = None,
     max_calls: int | None = None,
@@ -49,7 +50,7 @@ def evaluate(
     from sarcdemo.files import validated
 
     several = {"detectors": detectors, "modes": modes, "datasets": datasets, "seeds": seeds, "shots": shots}
-    several |= {"pool": pool, "picture_words": picture_words}
+    several |= {"pool": pool, "picture_words": picture_words, "context": context}
     read = validated(ReadOptions, reading, "evaluate")
     chosen = compose(
         None if suite is None else fspath(suite),

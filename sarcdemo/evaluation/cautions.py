@@ -48,5 +48,7 @@ def about_rows(score: Score, truncated: int) -> Iterator[Caution]:
     elif (coverage := score.metrics["coverage"] or 0) < 1:
         message = f"Later seeds left rows unanswered (coverage {coverage:.1%}); they count as wrong."
         yield Caution(kind="unanswered", message=message)
+    if score.context == "ignored":
+        yield Caution(kind="context", message="It ignores context, so its score is the same with and without.")
     if truncated:
         yield Caution(kind="cut", message=f"It read only the start of {rows(truncated)} posts.")

@@ -5,12 +5,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import product
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 from sarcdemo.core import DEFAULT_MODE, MODES, Detector, Options, Post
 from sarcdemo.detectors import registry
 from sarcdemo.detectors.picture_words import reading_pictures
 from sarcdemo.errors import InputError
+from sarcdemo.evaluation.results import ContextUse, PictureUse
 from sarcdemo.evaluation.samples import Sample
 from sarcdemo.evaluation.suite import OWN, Suite, Training
 from sarcdemo.files import validated
@@ -20,8 +21,6 @@ from sarcdemo.training.recipe import Recipe, load_recipe
 FALLBACK_POOL = "starter"  # for a dataset with no training rows of its own
 WOULD_LEAK = "It would learn from the rows that it is tested on. Give the file a `split` column, or choose other data."
 NEEDS_PICTURES = "It needs pictures. Choose a dataset that has them."
-
-PictureUse = Literal["seen", "words", "ignored"]
 
 
 @dataclass
@@ -36,6 +35,7 @@ class Entry:
     shots: int | None = None
     pool: str | None = None
     picture: PictureUse | None = None
+    context: ContextUse | None = None
     varied: str | None = None
     value: Any = None
     obstacle: str | None = None  # why it cannot be scored
@@ -46,7 +46,7 @@ class Entry:
 
     @property
     def posts(self) -> list[Post]:
-        return self.sample.captions if self.picture == "ignored" else self.sample.posts
+        return self.sample.as_given(self.picture, self.context)
 
     def configured(self, detector: Detector) -> Detector:
         """Set a detector up to run as this entry asks."""
@@ -71,14 +71,16 @@ def _ready_made(name: str, sample: Sample, suite: Suite) -> Iterator[Entry]:
     learns = any(part.learns_from_pool for part in plain.parts())
     for mode, shots in _promptings(suite) if info.modes else [(None, None)]:
         pools: Sequence[str | None] = suite.pools if shots or learns else [None]
-        for pool, (picture, picture_detail) in product(pools, _picture_uses(info.sees_pictures, sample, suite)):
+        uses = _picture_uses(info.sees_pictures, sample, suite), _context_uses(info.reads_context, sample, suite)
+        for pool, (picture, picture_detail), (context, context_detail) in product(pools, *uses):
             source = (sample.name if sample.has_training_rows else FALLBACK_POOL) if pool == OWN else pool
-            entry = Entry(name, sample, {}, mode=mode, shots=shots, pool=source, picture=picture)
+            entry = Entry(name, sample, {}, mode=mode, shots=shots, pool=source, picture=picture, context=context)
             details = (
                 mode,
                 shots is not None and f"k={shots}",
                 len(pools) > 1 and _source_detail(pool),
                 picture_detail,
+                context_detail,
             )
             entry.details = [detail for detail in details if detail]
             if source and sample.would_leak(source):
@@ -103,7 +105,7 @@ def _options(entry: Entry, seed: int, suite: Suite) -> Options:
     if entry.shots == 0:  # the start of the curve is not paid for twice
         mode = mode.without_demonstrations or mode
     shots = Options.shots if entry.shots is None else entry.shots
-    return Options(mode, shots, entry.pool or Options.pool, seed, suite.generate, suite.int8)
+    return Options(mode, shots, entry.pool or Options.pool, seed, suite.generate, suite.int8, any_language=True)
 
 
 def _picture_uses(sees_pictures: bool, sample: Sample, suite: Suite) -> list[tuple[PictureUse | None, str | None]]:
@@ -115,6 +117,19 @@ def _picture_uses(sees_pictures: bool, sample: Sample, suite: Suite) -> list[tup
         ("words", "with the picture's words") if words else ("ignored", "caption alone")
         for words in suite.picture_words
     ]
+
+
+def _context_uses(reads_context: bool, sample: Sample, suite: Suite) -> list[tuple[ContextUse | None, str | None]]:
+    """List the ways to give it the context, each with what tells it from the others. One that ignores it runs once."""
+    if not sample.has_context:
+        return [(None, None)]
+    if True not in suite.context:
+        return [("withheld", None)]
+    if not reads_context:
+        return [("ignored", None)]
+    if False not in suite.context:
+        return [("read", None)]
+    return [("withheld", "without context"), ("read", "with context")]
 
 
 def _source_detail(source: str | None) -> str | None:
@@ -134,10 +149,11 @@ def _to_train(training: Training, samples: Sequence[Sample], suite: Suite) -> It
         uses = _picture_uses(is_cue, sample, suite)
         if is_cue and not validated(CueSpec, recipe.model, f"Recipe {recipe.name}, [model]").sees_pictures:
             uses = [("ignored", None)]  # the text-only baselines of cue learning
-        for picture, picture_detail in uses:
+        for (picture, picture_detail), (context, context_detail) in product(uses, _context_uses(True, sample, suite)):
             runs: dict[int, Detector | Recipe] = {seed: recipe.varied({"schedule.seed": seed}) for seed in suite.seeds}
-            details = [detail for detail in (on != OWN and _source_detail(on), value_detail, picture_detail) if detail]
-            entry = Entry(training.name or base.name, sample, runs, details, picture=picture)
+            told = on != OWN and _source_detail(on), value_detail, picture_detail, context_detail
+            details = [detail for detail in told if detail]
+            entry = Entry(training.name or base.name, sample, runs, details, picture=picture, context=context)
             entry.varied, entry.value = training.vary, value
             if any(sample.would_leak(part.dataset) for part in recipe.data):
                 entry.obstacle = WOULD_LEAK

@@ -12,6 +12,8 @@ SIGNIFICANT = 0.05
 METRICS = ("accuracy", "precision", "recall", "f1_sarcastic", "f1_macro", "auc", "coverage")
 
 Metrics = dict[str, float | None]  # by the names in METRICS; None where undefined, such as `auc` without scores
+PictureUse = Literal["seen", "words", "ignored"]
+ContextUse = Literal["read", "withheld", "ignored"]  # the last for a detector that cannot read it
 
 
 class Confusion(BaseModel):
@@ -43,7 +45,7 @@ class SeedRun(BaseModel):
 
 
 class Caution(BaseModel):
-    kind: Literal["collapsed", "floor", "seen", "unanswered", "cut"]
+    kind: Literal["collapsed", "floor", "seen", "unanswered", "cut", "context"]
     message: str
 
 
@@ -55,7 +57,8 @@ class Score(BaseModel):
     mode: str | None = None
     shots: int | None = None  # in few-shot and cot
     pool: str | None = None  # the dataset that gave its demonstrations, or that baseline/tfidf learnt from
-    picture: Literal["seen", "words", "ignored"] | None = None  # what it got of a dataset's pictures
+    picture: PictureUse | None = None  # what it got of a dataset's pictures
+    context: ContextUse | None = None  # None where the posts have no earlier turns
     trained_on: list[str] = Field(default_factory=list)  # dataset names, for the trained-on by tested-on grid
     varied: str | None = None  # the recipe key along a curve,
     value: Any = None  # and its value here

@@ -1,7 +1,7 @@
 """A finished run row by row, for the error browser."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from sarcdemo.core import SARCASTIC, Label, Post, Prediction, Verdict
@@ -19,6 +19,7 @@ class ScoredRow:
     post: Post
     label: Label  # the dataset's
     verdicts: dict[str, Verdict]  # by Score.system, from its first seed
+    context_withheld: bool = False  # from every system
 
     def wrong(self, system: str | None = None) -> bool:
         """Whether this system, or any, gave no label or the wrong one."""
@@ -52,8 +53,9 @@ def load_rows(results: Results, dataset: str) -> list[ScoredRow]:
     if sample.sha256 != summary.sha256:
         raise InputError(f"{dataset} has changed since this run. Run the benchmark again to browse its rows.")
     columns = {score.system: _verdicts(score, sample) for score in results.scores if score.dataset == dataset}
+    withheld = True not in results.suite.context
     return [
-        ScoredRow(position, post, label, {system: column[position] for system, column in columns.items()})
+        ScoredRow(position, post, label, {system: column[position] for system, column in columns.items()}, withheld)
         for position, (post, label) in enumerate(zip(sample.posts, sample.labels, strict=True))
     ]
 
@@ -81,7 +83,9 @@ def select(
 
 def _verdicts(score: Score, sample: Sample) -> list[Verdict]:
     fingerprint = score.runs[0].fingerprint
-    found = prediction_cache.recall(
-        fingerprint, score.mode, sample.captions if score.picture == "ignored" else sample.posts
-    )
+    found = prediction_cache.recall(fingerprint, score.mode, sample.as_given(score.picture, score.context))
+    if score.context == "ignored":
+        found = [
+            replace(each, context_ignored=bool(post.context)) for each, post in zip(found, sample.posts, strict=True)
+        ]
     return [Verdict(score.detector, score.mode, fingerprint, prediction) for prediction in found]

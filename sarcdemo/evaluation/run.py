@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from sarcdemo import progress
-from sarcdemo.core import Detector, Prediction
+from sarcdemo.core import Detector, Options, Prediction
 from sarcdemo.detectors import registry
 from sarcdemo.detectors.prompted.servers import AccountError
 from sarcdemo.errors import NoRoomError, SarcdemoError, UnavailableError, one_line
@@ -106,7 +106,7 @@ class Runner:
         self._cap = Cap(suite.max_calls, suite.max_dollars)
         self._unavailable: dict[tuple[str, object], Exception] = {}
         self._refused: dict[str, AccountError] = {}  # by account
-        self._counted: set[tuple[str, str, bool]] = set()
+        self._counted: set[tuple[str, str, bool, bool]] = set()
         self._to_train: set[str] = set()
         self._in_memory: str | None = None
         for work in self.works:
@@ -158,7 +158,7 @@ class Runner:
     def _count_missing(self, detector: Detector, entry: Entry) -> int:
         count = 0
         for part in detector.parts():
-            identity = part.fingerprint, entry.sample.name, entry.picture == "ignored"
+            identity = part.fingerprint, entry.sample.name, entry.picture == "ignored", entry.context == "read"
             if identity not in self._counted and not self._suite.rescore:
                 missing = len(prediction_cache.missing(part, entry.posts))
                 if missing and part.info.unavailable:  # what is all stored needs no key
@@ -173,7 +173,9 @@ class Runner:
         if isinstance(run, Recipe):
             with self._tracker.doing(work.trainings[seed]):
                 folder = str(training.train_once(run).folder)
-            run = entry.configured(registry.load(folder))
+            run = entry.configured(registry.load(folder, Options(any_language=True)))
+            if entry.context == "read" and not run.info.reads_context:  # only now is that known
+                entry.context = "ignored"
         with self._tracker.doing(work.predictions[seed]):
             predictions = self._predict(run, entry)
         if all(each.status in ("error", "unsupported") for each in predictions):

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from sarcdemo import progress
 from sarcdemo.core import Label, Post
@@ -10,6 +11,7 @@ from sarcdemo.data import catalog
 from sarcdemo.data.datasets.duplicates import row_keys
 from sarcdemo.data.datasets.sampling import stratified
 from sarcdemo.errors import InputError
+from sarcdemo.evaluation.results import ContextUse, PictureUse
 from sarcdemo.evaluation.suite import Suite
 
 
@@ -39,8 +41,15 @@ class Sample:
         return any(post.image for post in self.posts)
 
     @cached_property
-    def captions(self) -> list[Post]:
-        return [replace(post, image=None) for post in self.posts]
+    def has_context(self) -> bool:
+        return any(post.context for post in self.posts)
+
+    def as_given(self, picture: PictureUse | None, context: ContextUse | None) -> list[Post]:
+        """Return the posts without the parts that a system does not get."""
+        removed: dict[str, Any] = {"image": None} if picture == "ignored" else {}
+        if context in ("withheld", "ignored"):
+            removed["context"] = ()
+        return [replace(post, **removed) for post in self.posts] if removed else self.posts
 
 
 def load_sample(name: str, suite: Suite) -> Sample:

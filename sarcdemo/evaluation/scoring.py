@@ -1,7 +1,7 @@
 """Turns predictions into a Score."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from dataclasses import dataclass
 from statistics import fmean, stdev
 
@@ -13,7 +13,7 @@ from sarcdemo.evaluation import cautions, metrics
 from sarcdemo.evaluation.metrics import Answers
 from sarcdemo.evaluation.plan import FALLBACK_POOL, Entry
 from sarcdemo.evaluation.published import published_for
-from sarcdemo.evaluation.results import METRICS, DatasetSummary, Metrics, Score, SeedRun
+from sarcdemo.evaluation.results import METRICS, ContextUse, DatasetSummary, Metrics, Score, SeedRun
 from sarcdemo.evaluation.samples import Sample
 from sarcdemo.predicting import cost
 
@@ -40,6 +40,8 @@ def summarise(sample: Sample, entries: Sequence[Entry]) -> DatasetSummary:
     notes = list(sample.notes)
     if not sample.has_training_rows and any(entry.pool == FALLBACK_POOL for entry in entries):
         notes.append(f"It has no training rows, so demonstrations and baseline/tfidf draw on {FALLBACK_POOL}.")
+    if uses := {entry.context for entry in entries} - {None}:
+        notes.append(_context_note(uses))
     if len(set(sample.labels)) == 1:
         notes.append(f"Every row is {sample.labels[0]}, so only accuracy and coverage mean anything.")
     return DatasetSummary(
@@ -53,6 +55,14 @@ def summarise(sample: Sample, entries: Sequence[Entry]) -> DatasetSummary:
         published=published_for(sample.name, {entry.mode for entry in entries}, len(sample.posts) == sample.test_rows),
         notes=notes,
     )
+
+
+def _context_note(uses: Set[ContextUse | None]) -> str:
+    if uses == {"withheld"}:
+        return "Scored without context: the turns before each post were withheld."
+    if "withheld" in uses:
+        return "Scored both with and without context, which is the turns before each post."
+    return "Scored with context: a detector that reads it got the turns before each post."
 
 
 def score(entry: Entry, seeds: Sequence[Answered], dataset: DatasetSummary) -> tuple[Score, list[Answers]]:
@@ -69,6 +79,7 @@ def score(entry: Entry, seeds: Sequence[Answered], dataset: DatasetSummary) -> t
         shots=entry.shots,
         pool=entry.pool,
         picture=entry.picture,
+        context=entry.context,
         trained_on=list(first.detector.info.trained_on),
         varied=entry.varied,
         value=entry.value,

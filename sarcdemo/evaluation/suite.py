@@ -63,13 +63,14 @@ class Suite(ReadOptions):
     limit: PositiveInt | None = None  # score a stratified sample of each test set,
     sample_seed: Seed = 0  # the same for every detector and seed
     picture_words: tuple[bool, ...] = Field(default=(True,), min_length=1)  # for text-only detectors: read pictures?
+    context: tuple[bool, ...] = Field(default=(True,), min_length=1)  # give detectors each post's earlier turns?
     generate: bool = False
     int8: bool = False
     max_calls: NonNegativeInt | None = None
     max_dollars: NonNegativeFloat | None = Field(default=None, allow_inf_nan=False)
     rescore: bool = False  # score the stored answers, and ask no model
 
-    @field_validator("detectors", "datasets", "modes", "shots", "cot_shots", "seeds", "picture_words")
+    @field_validator("detectors", "datasets", "modes", "shots", "cot_shots", "seeds", "picture_words", "context")
     @classmethod
     def _each_once(cls, values: tuple[Any, ...]) -> tuple[Any, ...]:
         return tuple(dict.fromkeys(values))

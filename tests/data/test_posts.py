@@ -42,7 +42,7 @@ def test_a_new_field_travels_from_the_reader_to_every_user_of_posts(picture_name
     sample = load_sample(str(path), Suite(datasets=[str(path)], detectors=["baseline/always"]))
     mix = gather(recipe)
     ((_, labelled),) = in_chunks(Request(source=path, output=Path("out.csv"), detector="any").read_source())
-    for arrived in (sample.posts, sample.captions, [row.post for row in mix.used()], labelled):
+    for arrived in (sample.posts, sample.as_given("ignored", None), [row.post for row in mix.used()], labelled):
         assert {post.author for post in arrived} == {"ana"}
     assert {sample.sha256, mix.described()[0].sha256}.isdisjoint(hashes)
     assert SignedPost("a").key == Post("a").key != SignedPost("a", author="ana").key

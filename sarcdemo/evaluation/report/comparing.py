@@ -58,6 +58,7 @@ def curves(scores: Sequence[Score], stem: str, dataset: str) -> list[Plot]:
         elif score.pool and len({each.pool for each in siblings} - {None}) > 1:
             name += f", from {PurePath(score.pool).name}"
         name += ", caption alone" if score.picture == "ignored" else ""
+        name += ", without context" if score.context == "withheld" else ""
         by_setting[setting].setdefault(name, {})[value if isinstance(value, int | float) else str(value)] = score
     plots = []
     for setting, found in by_setting.items():

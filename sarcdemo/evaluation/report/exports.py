@@ -73,6 +73,7 @@ def _flat(results: Results, score: Score) -> dict[str, Any]:
         "fingerprints": " ".join(run.fingerprint for run in score.runs),
         "dataset_sha256": dataset.sha256,
         "versions": "; ".join(f"{name} {version}" for name, version in results.provenance.versions.items()),
+        **score.model_dump(include={"pool", "context"}),
     }
 
 

@@ -41,6 +41,13 @@ def sampling_note(results: Results) -> str:
     return f" Scored on a sample: at most {max(sizes):,} rows of each test set." if sizes else ""
 
 
+def context_note(results: Results) -> str:
+    """Say in a sentence to append whether conversations had their context, unless the systems' names say it."""
+    if len(results.suite.context) > 1 or not any(score.context for score in results.scores):
+        return ""
+    return f" Conversations were scored {'with' if results.suite.context[0] else 'without'} their context."
+
+
 def headline(results: Results) -> str:
     """Sum up a run in a sentence or two: its best system, and how clearly that one leads."""
     if not results.scores:
@@ -54,7 +61,7 @@ def headline(results: Results) -> str:
     else:
         wins = sum(map(results.is_winner, scores.values()))
         finding = f"It is clearly ahead of the rest on {wins or 'none'} of them." if results.differences else ""
-    lead = f"{best} has a {figure}. {finding}".strip() + sampling_note(results)
+    lead = f"{best} has a {figure}. {finding}".strip() + sampling_note(results) + context_note(results)
     return lead + (" Read its warnings below." if any(score.warnings for score in scores.values()) else "")
 
 

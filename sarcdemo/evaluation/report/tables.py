@@ -10,6 +10,7 @@ from sarcdemo.evaluation.report.formatting import (
     METRIC_NAMES,
     MISSING,
     by_system,
+    context_note,
     dataset_name,
     p_value,
     points,
@@ -26,6 +27,7 @@ CAUTIONS = {
     "seen": "saw test rows",
     "unanswered": "unanswered rows",
     "cut": "texts truncated",
+    "context": "ignored the context",
 }
 F1_KINDS = {"f1_macro": "macro", "f1_sarcastic": "sarcastic class", "unclear": "unclear"}
 
@@ -118,7 +120,7 @@ def _overview(results: Results, metric: str) -> ReportTable:
         values = [results.dataset(dataset).floors[baseline][metric] for dataset in datasets]
         rows.append([Cell(name), *(_number(points(value)) for value in values), mean(values)])
     columns = ["System", *(dataset_name(results, dataset) for dataset in datasets), "Mean"]
-    caption = _how_to_read(results.scores) + sampling_note(results)
+    caption = _how_to_read(results.scores) + sampling_note(results) + context_note(results)
     return ReportTable(f"{METRIC_NAMES[metric]} by dataset", caption, columns, rows, folded=metric != "f1_macro")
 
 

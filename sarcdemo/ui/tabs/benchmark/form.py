@@ -18,6 +18,7 @@ from sarcdemo.ui.widgets.opening import on_open
 NO_SUITE = "My own choice"
 MAX_SEEDS = 20
 VOTE, GENERATE, INT8 = "Add a majority vote of these detectors", "Local LLMs write a reply", "Local LLMs in 8 bits"
+CONTEXT = {"With context": True, "Without context": False}
 
 Values = dict[Any, Any]  # by component
 
@@ -66,6 +67,9 @@ class Form:
                 info="starter needs no download. The -tagged sets give their labels away.",
             )
         self.modes = gr.CheckboxGroup(list(MODES), value=[DEFAULT_MODE], label="Modes, for prompted LLMs")
+        self.context = gr.CheckboxGroup(
+            list(CONTEXT), value=["With context"], label="For conversations", info="Tick both to see what context adds."
+        )
         with gr.Accordion("Your own labelled files", open=False):
             self.files = gr.File(label="A text column and a label column", file_count="multiple", height=140)
         with gr.Accordion("Seeds, demonstrations and a vote", open=False):
@@ -102,7 +106,7 @@ class Form:
             return {self.waiting: None, self.estimate: "", self.confirmation: gr.Column(visible=False)}
 
         fields = {self.suite, self.limit, self.max_calls, self.max_dollars, self.rescore, self.detectors, self.datasets}
-        fields |= {self.modes, self.files, self.seeds, self.shots, self.pool, self.extras}
+        fields |= {self.modes, self.files, self.seeds, self.shots, self.pool, self.extras, self.context}
         outputs = [self.waiting, self.estimate, self.confirmation]
         # An estimate may first have to download a dataset.
         busy = self.run.click(lambda: gr.Button("Starting…", interactive=False), None, self.run)
@@ -152,6 +156,7 @@ class Form:
             shots=sorted(values[self.shots]),
             seeds=list(range(values[self.seeds])),
             pool=values[self.pool],
+            context=[CONTEXT[choice] for choice in values[self.context] or ()],
             generate=GENERATE in extras,
             int8=INT8 in extras,
             **common,
