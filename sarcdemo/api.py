@@ -17,16 +17,19 @@ def load(
     seed: int = Options.seed,
     generate: bool = False,
     int8: bool = False,
+    any_language: bool = False,
 ) -> Detector:
     """Load a detector by its name or folder, or the default one. Its model loads at the first `predict`.
 
-    The keywords are those of `sarcdemo eval`. A detector ignores the ones that do not apply to it.
+    The keywords are those of `sarcdemo eval` and `predict`. A detector ignores the ones that do not apply to it.
     """
     from sarcdemo.detectors import registry
     from sarcdemo.detectors.picture_words import reading_pictures
     from sarcdemo.settings import settings
 
-    options = Options(mode=mode, shots=shots, pool=fspath(pool), seed=seed, generate=generate, int8=int8)
+    options = Options(
+        mode=mode, shots=shots, pool=fspath(pool), seed=seed, generate=generate, int8=int8, any_language=any_language
+    )
     return reading_pictures(registry.load(settings().default_detector if name is None else fspath(name), options))
 
 

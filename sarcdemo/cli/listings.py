@@ -8,16 +8,19 @@ from sarcdemo.cli.output import AsJson, print_json, print_table
 
 
 def detectors(as_json: AsJson = False) -> None:
-    """List the detectors, and say what keeps any from running."""
+    """List the detectors with their benchmark scores, and say what keeps any from running."""
     from sarcdemo.detectors import registry
+    from sarcdemo.evaluation.measured import measured, score_line
 
-    described = [asdict(registry.describe(name)) | {"name": name} for name in registry.listed_names()]
+    listed = [(name, registry.describe(name), measured(name)) for name in registry.listed_names()]
     if as_json:
-        print_json(described)
+        print_json(
+            [asdict(info) | {"name": name, "benchmark": score and score.record()} for name, info, score in listed]
+        )
         return
     print_table(
-        ("name", "what it is", "note"),
-        [(info["name"], info["summary"], info["unavailable"] or info["caveat"]) for info in described],
+        ("name", "macro F1", "what it is", "note"),
+        [(name, score_line(score), info.summary, info.unavailable or info.caveat) for name, info, score in listed],
     )
 
 

@@ -15,19 +15,24 @@ from sarcdemo.ui.server.access import endpoint, public, visitor_of
 from sarcdemo.ui.server.annotators import annotator_of, origin_of
 from sarcdemo.ui.widgets import flagging
 
-SEND_THE_TOKEN = "Check its spelling, or send the owner's token as `Authorization: Bearer TOKEN` to use any detector."
-
 
 @public
-def predict(text: str, detectors: list[str] | None = None, request: gr.Request = None) -> list[dict[str, Any]]:
+def predict(
+    text: str,
+    detectors: list[str] | None = None,
+    context: list[str] | str | None = None,
+    any_language: bool = False,
+    request: gr.Request = None,
+) -> list[dict[str, Any]]:
     """Say whether a post is sarcastic: one record for each detector, or for the default one if none is named."""
-    visitor, post = visitor_of(request), check_post(Post(text))
+    visitor, post = visitor_of(request), check_post(Post(text, context=context))
     names = [detectors] if isinstance(detectors, str) else detectors or [settings().default_detector]
     if not isinstance(names, list) or not all(isinstance(name, str) for name in names):
         raise InputError("`detectors` must be a list of names, such as ['general'].")
-    if visitor.is_local and (unlisted := [name for name in names if name not in allowance.offered(visitor)]):
-        raise InputError(f"{unlisted[0][:100]!r} is not among those of `sarcdemo detectors`. {SEND_THE_TOKEN}")
-    cells = turns.in_turn(visitor, allowance.plan(visitor, names, (), Options()))
+    if not isinstance(any_language, bool | None):
+        raise InputError("`any_language` must be true or false.")
+    allowance.check_listed_for_script(visitor, names)
+    cells = turns.in_turn(visitor, allowance.plan(visitor, names, (), Options(any_language=bool(any_language))))
     case = flagging.Case(post, dict(compare(post, cells)))
     verdicts = case.in_order()
     if all(verdict.prediction.extras.get(BAD_INPUT) for verdict in verdicts):
@@ -37,9 +42,16 @@ def predict(text: str, detectors: list[str] | None = None, request: gr.Request =
 
 
 @public
-def flag(text: str, label: str, annotator: str = "", note: str = "", request: gr.Request = None) -> str:
+def flag(
+    text: str,
+    label: str,
+    annotator: str = "",
+    note: str = "",
+    context: list[str] | str | None = None,
+    request: gr.Request = None,
+) -> str:
     """Store a post's right label, with what /predict last told you of it. Returns the id once it is on disk."""
-    visitor, post = visitor_of(request), check_post(Post(text))
+    visitor, post = visitor_of(request), check_post(Post(text, context=context))
     flagging.count_flag(visitor)
     case = flagging.CASES.get((visitor.id, post.key))
     by = _annotator(request, check_words("name", annotator or "", MAX_NAME_CHARACTERS).strip())

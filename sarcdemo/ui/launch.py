@@ -17,7 +17,7 @@ from sarcdemo.errors import InputError
 from sarcdemo.settings import on_space, settings
 from sarcdemo.settings.sharing import owner_password
 from sarcdemo.storage import backup
-from sarcdemo.ui import page
+from sarcdemo.ui import json_api, page
 from sarcdemo.ui.markup import FOLDER
 from sarcdemo.ui.server import accounts, downloads, turns, uploads, zero_gpu
 from sarcdemo.ui.server.gate import Gate, is_loopback
@@ -79,7 +79,7 @@ def start(host: str | None = None, port: int | None = None, *, share: bool = Fal
         server_name=f"[{host}]" if ":" in host and "[" not in host else host,
         server_port=port,
         share=share,
-        app_kwargs={"middleware": [gate], "routes": [*accounts.ROUTES, uploads.ROUTE]},
+        app_kwargs={"middleware": [gate], "routes": [*accounts.ROUTES, uploads.ROUTE, json_api.ROUTE]},
         theme=theme(),
         head=f"<style>{_sources('css')}{page.hide_owners_tabs()}</style><script>{_sources('js')}</script>",
         favicon_path=FOLDER / "icon.svg",

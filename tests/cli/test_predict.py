@@ -10,6 +10,14 @@ def test_json_has_a_record_for_each_detector(cli, tiny_checkpoint):
     assert (floor["label"], floor["score"]) == ("non-sarcastic", None)
 
 
+def test_the_best_measured_verdict_comes_first_and_each_score_is_beside_its_name(cli, tiny_checkpoint, tmp_path):
+    (tmp_path / "toy").symlink_to(tiny_checkpoint)
+    detectors = ("-d", "baseline/always", "-d", "toy", "-d", "fast")
+    summary, _, _, always, toy, fast = cli("predict", "Thanks.", "--context", "Done.", *detectors).out.splitlines()
+    assert "According to fast" in summary and "on the five benchmarks" in fast
+    assert "no better than guessing" in always and "not measured" in toy and "ignored the context" in toy
+
+
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
@@ -17,6 +25,7 @@ def test_json_has_a_record_for_each_detector(cli, tiny_checkpoint):
         (["a" * 20_001], "limit is 20,000"),
         (["Hi", "-d", "baseline/alwys"], "baseline/always"),
         (["Hi", "-d", "baseline/always", "--mode", "cto"], "Unknown mode"),
+        (["Hi", "--context", "a" * 20_001], "context has 20,001"),
         (["Hi", "--image", "nowhere.png"], "nowhere.png"),
     ],
 )
@@ -35,6 +44,7 @@ def test_it_fails_when_no_detector_answers(cli):
 def test_listings_say_what_cannot_run_and_who_made_the_data(cli):
     detectors = {info["name"]: info for info in cli("detectors", "--json").json()}
     assert detectors["general"]["unavailable"] is None
+    assert detectors["general"]["benchmark"]["beats_chance"] and detectors["cue"]["benchmark"] is None
     assert any("ANTHROPIC_API_KEY" in (info["unavailable"] or "") for info in detectors.values())
     datasets = {info["name"]: info for info in cli("datasets", "--json").json()}
     assert (datasets["starter"]["cached"], datasets["semeval"]["cached"]) == (True, False)

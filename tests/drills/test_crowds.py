@@ -75,7 +75,7 @@ def test_thirty_visitors_compare_and_flag_at_once_during_a_benchmark(start_app, 
     stub_api.wait_for_calls(1, seconds=180)
     with ThreadPoolExecutor(VISITORS) as crowd:
         seen = list(crowd.map(visit, range(VISITORS)))
-    assert all("Split: 1 says sarcastic, 1 says not" in summary and "Flagged" in told for summary, told in seen)
+    assert all("1 of 2 says sarcastic" in summary and "Flagged" in told for summary, told in seen)
     assert sorted(row["text"] for row in events()) == sorted(f"post {number}" for number in range(VISITORS))
     assert len({row["annotator_id"] for row in events()}) == VISITORS
     running = until(job_id, lambda job: (job.progress and job.progress.done == 2 * VISITORS) or not job.active)

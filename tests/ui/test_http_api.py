@@ -5,6 +5,7 @@ import pytest
 from gradio_client.exceptions import AppError
 
 from sarcdemo.storage.annotations import log
+from tests.ui.test_sharing import call
 
 
 def test_predict_and_flag(start_app, home, cli):
@@ -23,12 +24,27 @@ def test_predict_and_flag(start_app, home, cli):
     votes = [log.get(visitor.predict("so fun", "sarcastic", name, api_name="/flag")) for name in ("Bo", "Cy")]
     assert len({vote.annotator_id for vote in votes}) == 1
 
+    (reply,) = client.predict(text="so fun", context=["Any news?", "It broke."], api_name="/predict")
+    assert reply["context_ignored"]
+    event = log.get(
+        client.predict(text="so fun", label="sarcastic", context=["Any news?", "It broke."], api_name="/flag")
+    )
+    assert (tuple(event.context), event.predictions) == (("Any news?", "It broke."), [reply])
+    assert (
+        log.get(client.predict(text="so fun", label="sarcastic", context="Other", api_name="/flag")).predictions == []
+    )
+    assert call(app.http(), "predict", "so fun", ["baseline/never"]) == records[:1]  # with no place for the context
+
     for endpoint, arguments, message in [
         ("/predict", [" "], "empty"),
         ("/predict", ["x" * 20_001], "limit is 20,000"),
         ("/predict", [7], "must be a string"),
         ("/predict", ["so fun", ["baseline/nevr"]], "Did you mean 'baseline/never'"),
         ("/predict", ["so fun", [1]], "list of names"),
+        ("/predict", ["so fun", None, ["turn"] * 51], "51 turns"),
+        ("/predict", ["so fun", None, 7], "list of strings"),
+        ("/predict", ["so fun", None, None, "no"], "true or false"),
+        ("/flag", ["so fun", "sarcastic", "", "", "x" * 20_001], "context has 20,001"),
         ("/flag", ["so fun", "sarcastik"], "Did you mean 'sarcastic'"),
         ("/flag", ["so fun", "<b>"], "&lt;b&gt;"),
         ("/flag", ["so fun", "sarcastic", "x" * 101], "limit is 100"),

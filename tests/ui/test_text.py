@@ -78,6 +78,33 @@ def test_type_compare_flag_restart_and_find_the_flag(start_app, page, home, stub
     assert [example.label for example in dataset.examples()] == ["sarcastic"]
 
 
+def test_a_reply_is_judged_and_flagged_in_its_conversation(start_app, page, home, stub_api):
+    label_alone()
+    use_detectors(home, "baseline/always", "openai/chat", "fast")
+    tab = visit(page, start_app())
+    tab.get_by_role("button", name="I deleted your thesis").click()
+    expect(tab.get_by_label("In reply to")).to_have_value("I deleted your thesis.")
+    expect(tab.locator(".sd-reason")).to_contain_text("According to fast")
+    expect(tab.get_by_text("Not measured", exact=True)).to_be_visible()
+    expect(cell(tab, "baseline/always")).to_contain_text("ignored the context")
+    expect(cell(tab, "openai/chat", "few-shot")).to_contain_text("no probability")
+
+    tab.get_by_role("button", name="Add an earlier turn").click()
+    page.keyboard.type(HOSTILE)
+    expect(tab.locator(".sd-board[data-case]")).to_have_count(0)  # those verdicts were about another conversation
+    page.keyboard.press("Enter")
+    cell(tab, "baseline/always").get_by_role("button", name="Flag as wrong").click()
+    expect(tab.get_by_text("Flagged as not sarcastic")).to_be_visible()
+    assert [example.post.context for example in dataset.examples()] == [(HOSTILE, "I deleted your thesis.")]
+
+    tab.get_by_role("button", name="I love it when the bus").click()
+    expect(tab.get_by_label("Before that")).to_have_count(0)
+    expect(tab.get_by_label("In reply to")).to_have_value("")
+    expect(cell(tab, "baseline/always")).to_contain_text("no probability")
+    expect(tab.get_by_text("ignored the context")).to_have_count(0)
+    assert page.evaluate("window.hacked") is None
+
+
 def test_a_visitor_on_a_phone_tries_an_example_then_signs_in(
     start_app, new_page, home, stub_api, monkeypatch, errors_allowed
 ):
@@ -88,10 +115,8 @@ def test_a_visitor_on_a_phone_tries_an_example_then_signs_in(
     app = start_app()
     tab = visit(page, app)
     tab.get_by_role("button", name="Oh good, another meeting").click()
-    expect(tab.get_by_text("1 disagrees · 2 gave no verdict")).to_be_visible()
-    expect(tab.get_by_role("heading", name="2 of 3 say not sarcastic")).to_be_visible()
-    expect(cell(tab, "baseline/always").get_by_text("Disagrees")).to_be_visible()
-    expect(cell(tab, "baseline/never").get_by_text("Disagrees")).to_be_hidden()
+    expect(tab.get_by_text("2 of 3 say not sarcastic · 1 of 3 says sarcastic · 2 gave no verdict")).to_be_visible()
+    expect(tab.get_by_role("heading", name="No proven verdict")).to_be_visible()
     llm = cell(tab, "anthropic/chat", "zero-shot")
     expect(llm).to_contain_text("Enter a key of your own")
     assert not stub_api.calls

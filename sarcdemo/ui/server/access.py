@@ -66,10 +66,10 @@ class Visitor:
         by_account = self.signed_in and not self.is_owner
         return Annotator(self.id, self.name if by_account else typed_name.strip() or self.name)
 
-    def count(self, what: str, per_minute: int) -> None:
-        """Count one of `what` against the visitor's rate limit, and raise if it is one too many."""
+    def count(self, what: str, per_minute: int, amount: int = 1) -> None:
+        """Count some of `what` against the visitor's rate limit, and raise if they are too many."""
         if not (self.is_owner or self.is_local):
-            self.rates.count(what, {self.id: per_minute, self.address: per_minute * PEOPLE_PER_ADDRESS})
+            self.rates.count(what, {self.id: per_minute, self.address: per_minute * PEOPLE_PER_ADDRESS}, amount)
 
 
 def without_paths(message: str) -> str:
@@ -125,6 +125,9 @@ def guard(page: gr.Blocks) -> None:
                 _admit(visitor_of(request), block_fn, arguments["inputs"], page)
             if all(isinstance(block, Api) for block in [*block_fn.inputs, *block_fn.outputs]) and not block_fn.targets:
                 arguments["state"] = forgetful()
+                # Gradio wants every argument, but a script sends only those that there were when it was written.
+                given = arguments["inputs"]
+                arguments["inputs"] = [*given, *(block.value for block in block_fn.inputs[len(given) :])]
             return await process(block_fn=block_fn, request=request, iterator=iterator, **arguments)
         except NoRoomError as error:
             raise _disk_is_full(error, visitor_of(request)) from None

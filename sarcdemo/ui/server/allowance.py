@@ -18,6 +18,7 @@ from sarcdemo.ui.server.access import Visitor
 
 MAX_VISITOR_CELLS = 12
 OWN_KEY = "Enter a key of your own under “Detectors and settings”."
+SEND_THE_TOKEN = "Check its spelling, or send the owner's token as `Authorization: Bearer TOKEN` to use any detector."
 
 
 @dataclass(frozen=True)
@@ -52,15 +53,21 @@ def offered(visitor: Visitor) -> list[str]:
     return registry.listed_names() if chosen is None else list(chosen)
 
 
-def plan(visitor: Visitor, names: Sequence[str], modes: Sequence[str], options: Options) -> list[Cell]:
-    """Plan a comparison within this visitor's rights. A name is checked before anything looks it up."""
+def check_listed_for_script(visitor: Visitor, names: Sequence[str]) -> None:
+    """Refuse an unlisted name from a local script, which is probably the owner's and only lacks the token."""
+    if visitor.is_local and (unlisted := [name for name in names if name not in offered(visitor)]):
+        raise InputError(f"{unlisted[0][:100]!r} is not among those of `sarcdemo detectors`. {SEND_THE_TOKEN}")
+
+
+def plan(visitor: Visitor, names: Sequence[str], modes: Sequence[str], options: Options, posts: int = 1) -> list[Cell]:
+    """Plan a comparison of each of `posts` within the visitor's rights. A name is checked before it is looked up."""
     if not visitor.is_owner:
         allowed = offered(visitor)
         if strangers := [name for name in names if name not in allowed]:
             raise unknown("detector", strangers[0][:100], allowed)
         if options.pool != Options().pool:
             raise InputError(f"Only the owner may choose where examples come from. Use {Options().pool!r}.")
-        count_model_run(visitor, "comparisons")
+        count_model_run(visitor, "comparisons", posts)
     cells = compare.plan(names, modes, options)
     if not visitor.is_owner and len(cells) > MAX_VISITOR_CELLS:
         raise InputError(
@@ -69,8 +76,8 @@ def plan(visitor: Visitor, names: Sequence[str], modes: Sequence[str], options: 
     return [_within_rights(cell, visitor, options) for cell in cells]
 
 
-def count_model_run(visitor: Visitor, what: str) -> None:
-    visitor.count(what, settings().sharing.comparisons_per_minute)
+def count_model_run(visitor: Visitor, what: str, amount: int = 1) -> None:
+    visitor.count(what, settings().sharing.comparisons_per_minute, amount)
 
 
 def _within_rights(cell: Cell, visitor: Visitor, options: Options) -> Cell:

@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 from starlette.datastructures import MutableHeaders
 from starlette.requests import HTTPConnection
-from starlette.responses import PlainTextResponse, RedirectResponse, Response
+from starlette.responses import JSONResponse, PlainTextResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from sarcdemo.core import digest
@@ -25,7 +25,7 @@ PROXY_HEADERS = ("forwarded", "x-forwarded-", "x-real-ip", "via", "cf-connecting
 
 # A list of what is allowed, so that a route that Gradio adds later starts closed. Uploads and files are not on it.
 VISITOR_ROUTES = re.compile(
-    r"/(|config|manifest\.json|robots\.txt|sign-in|sign-out|picture|logout|login/huggingface|login/callback"
+    r"/(|config|manifest\.json|robots\.txt|sign-in|sign-out|picture|v1/predict|logout|login/huggingface|login/callback"
     r"|gradio_api/(info|openapi\.json|app_id|startup-events|cancel|reset|queue/(join|data|status)"
     r"|(heartbeat|run|api|call)(/[\w-]+)+))/?"
 )
@@ -51,7 +51,7 @@ class Gate:
         try:
             visitor = self._identify(request, browser)
         except SarcdemoError as error:
-            return await PlainTextResponse(without_paths(one_line(error)), 500)(scope, receive, send)
+            return await _error(path, without_paths(one_line(error)), 500)(scope, receive, send)
         if not visitor.is_owner and (refusal := _refusal(request, path, visitor)):
             return await refusal(scope, receive, send)
         request.state.visitor, request.state.owner_password = visitor, self.owner_password
@@ -95,14 +95,18 @@ class Gate:
         return accounts.sign_in_as(request, OWNER, token, f"./?{rest}" if rest else "./")
 
 
-def _refusal(request: HTTPConnection, path: str, visitor: Visitor) -> PlainTextResponse | None:
+def _error(path: str, message: str, status: int) -> Response:
+    return JSONResponse({"error": message}, status) if path.startswith("/v1/") else PlainTextResponse(message, status)
+
+
+def _refusal(request: HTTPConnection, path: str, visitor: Visitor) -> Response | None:
     if not VISITOR_ROUTES.fullmatch(path):
-        return PlainTextResponse(visitor.refusal, 403)
+        return _error(path, visitor.refusal, 403)
     if path != "/picture":  # which has its own limit
         if "transfer-encoding" in request.headers and not on_space():
-            return PlainTextResponse("Send the request with a Content-Length.", 411)
+            return _error(path, "Send the request with a Content-Length.", 411)
         if int(request.headers.get("content-length", 0)) > VISITOR_BODY_BYTES:
-            return PlainTextResponse(f"The request is larger than {VISITOR_BODY_BYTES:,} bytes. Shorten it.", 413)
+            return _error(path, f"The request is larger than {VISITOR_BODY_BYTES:,} bytes. Shorten it.", 413)
     return None
 
 

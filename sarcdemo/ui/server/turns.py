@@ -15,6 +15,7 @@ from sarcdemo.core import Post, Prediction, Verdict
 from sarcdemo.errors import SarcdemoError
 from sarcdemo.predicting.compare import Cell
 from sarcdemo.ui.server.access import Visitor
+from sarcdemo.ui.server.rates import TooManyError
 
 COMPARISONS_AT_ONCE = 128
 COMPARISONS_A_VISITOR = 8
@@ -40,9 +41,13 @@ class WaitingCell(Cell):
                 verdict = self.cell.judge(post)
         except SarcdemoError as error:
             return Verdict(self.name, self.mode, None, Prediction("error", message=str(error)))
-        if not (message := verdict.prediction.message):
-            return verdict
-        return replace(verdict, prediction=replace(verdict.prediction, message=self.visitor.fit_to_see(message)))
+        return fit_to_see(verdict, self.visitor)
+
+
+def fit_to_see(verdict: Verdict, visitor: Visitor) -> Verdict:
+    if not (message := verdict.prediction.message):
+        return verdict
+    return replace(verdict, prediction=replace(verdict.prediction, message=visitor.fit_to_see(message)))
 
 
 def in_turn(visitor: Visitor, cells: Sequence[Cell]) -> list[Cell]:
@@ -56,7 +61,7 @@ def turn(visitor: Visitor, local_detector: str | None, comparison: str) -> Itera
     call, limited = (visitor.id, comparison), not (visitor.is_owner or visitor.is_local)
     with _lock:
         if limited and call not in _calls and sum(who == visitor.id for who, _ in _calls) >= COMPARISONS_A_VISITOR:
-            raise SarcdemoError(f"{COMPARISONS_A_VISITOR} of your comparisons are still running. Wait for one to end.")
+            raise TooManyError(f"{COMPARISONS_A_VISITOR} of your comparisons are still running. Wait for one to end.")
         _calls[call] += 1
         own = _lanes.setdefault((local_detector, visitor.id), threading.Semaphore())
         shared = _lanes.setdefault(local_detector, threading.Semaphore(CALLS_A_LOCAL_DETECTOR))

@@ -41,7 +41,7 @@ class Case:
 
     def size(self, verdicts: int) -> int:
         picture = len(self.post.image.data) if self.post.image else 0
-        return picture + verdicts * (BYTES_A_VERDICT + len(self.post.text))
+        return picture + verdicts * (BYTES_A_VERDICT + sum(map(len, (self.post.text, *self.post.context))))
 
     def in_order(self) -> list[Verdict]:
         return [verdict for _, verdict in sorted(self.verdicts.items())]

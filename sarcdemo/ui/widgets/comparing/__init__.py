@@ -11,11 +11,20 @@ from typing import Any
 
 import gradio as gr
 
-from sarcdemo.core import MAX_TEXT_CHARACTERS, Options, Picture, Post, check_post
+from sarcdemo.core import (
+    MAX_CONTEXT_CHARACTERS,
+    MAX_CONTEXT_TURNS,
+    MAX_TEXT_CHARACTERS,
+    Options,
+    Picture,
+    Post,
+    check_post,
+)
 from sarcdemo.data.pictures import loading
 from sarcdemo.detectors import registry
 from sarcdemo.detectors.picture_words import as_text, reading_pictures
 from sarcdemo.errors import InputError, SarcdemoError
+from sarcdemo.evaluation.measured import measured
 from sarcdemo.files import validated
 from sarcdemo.predicting import compare
 from sarcdemo.ui import markup
@@ -34,8 +43,9 @@ EXAMPLE_PICTURES = {
 }
 
 
-def form(kind: Kind, examples: Sequence[str] = ()) -> None:
+def form(kind: Kind, examples: Sequence[Post] = ()) -> None:
     limits = {"text": MAX_TEXT_CHARACTERS, "bytes": loading.MAX_BYTES, "formats": loading.FORMAT_NAMES}
+    limits |= {"turns": MAX_CONTEXT_TURNS, "context": MAX_CONTEXT_CHARACTERS}
     html = markup.render("comparing/form.html", kind=kind, examples=examples, limits=limits)
     markup.panel(html, js_on_load="sarcdemo.openComparer(element)")
 
@@ -47,7 +57,7 @@ def show_lineup(chosen: dict[str, Any], request: gr.Request) -> str:
     for name in choices.default_names(wanted.kind, visitor_of(request)):
         with suppress(SarcdemoError):  # comparing says what is wrong with it
             cells += compare.plan([name], wanted.modes)
-    return board.frame(cells, None)
+    return board.frame(cells, [measured(cell.name, cell.mode) for cell in cells], None)
 
 
 @public
@@ -62,20 +72,23 @@ def show_choices(chosen: dict[str, Any], request: gr.Request) -> str:
 
 
 @public
-def compare_post(text: str, picture: str, chosen: dict[str, Any], request: gr.Request) -> Iterator[dict[str, str]]:
+def compare_post(
+    text: str, picture: str, chosen: dict[str, Any], context: list[str] | None = None, request: gr.Request = None
+) -> Iterator[dict[str, str]]:
     """Yield the empty grid, then the parts of it that change as each verdict arrives."""
     visitor, wanted = visitor_of(request), _read(chosen)
     if wanted.kind == "image" and not picture:
         raise InputError("There is no picture yet. Choose one, or click an example.")
-    post = check_post(Post(text, _picture(str(picture)) if picture else None))
+    post = check_post(Post(text, _picture(str(picture)) if picture else None, context))
     cells = allowance.plan(visitor, wanted.names(visitor), wanted.modes, wanted.options())
+    scores = [measured(cell.name, cell.mode, wanted.options()) for cell in cells]
     case = flagging.Case(post)
     flagging.CASES.put(case.token, case, case.size(len(cells)))
-    yield {"board": str(board.frame(cells, case))}
+    yield {"board": str(board.frame(cells, scores, case))}
     words = None
     for place, verdict in compare.compare(post, turns.in_turn(visitor, cells)):
         case.verdicts = case.verdicts | {place: verdict}  # a new one, since a flag may be reading the old
-        parts = board.arrival(case, place, len(cells))
+        parts = board.arrival(case, place, scores)
         if words is None and (words := verdict.prediction.picture_words) is not None:
             parts |= board.picture_words(words)
         yield parts
@@ -91,7 +104,7 @@ def word_attributions(token: str, place: int, request: gr.Request) -> str:
     if not verdict or verdict.mode or verdict.prediction.status != "ok":
         return ""
     allowance.count_model_run(visitor_of(request), "word highlights")
-    detector = reading_pictures(registry.load(verdict.detector, Options()))
+    detector = reading_pictures(registry.load(verdict.detector, Options(any_language=True)))
     with turns.turn(visitor_of(request), verdict.detector, comparison=secrets.token_hex(8)):
         found = detector.word_attributions(case.post) if detector.fingerprint == verdict.fingerprint else None
     return evidence.show_attributions(found) if found else ""

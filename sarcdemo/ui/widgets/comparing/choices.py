@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field, SecretStr
 from sarcdemo.core import DEFAULT_MODE, MODES, DetectorInfo, Options
 from sarcdemo.detectors import registry
 from sarcdemo.errors import SarcdemoError
+from sarcdemo.evaluation.measured import NOT_MEASURED, measured, score_line
 from sarcdemo.settings import settings
 from sarcdemo.ui.markup import Markup, render
 from sarcdemo.ui.server import allowance
@@ -26,6 +27,7 @@ class Choices(BaseModel):
     shots: int = Field(default=SHOTS[0], le=SHOTS[-1])
     pool: str = Options().pool
     generate: bool = False
+    any_language: bool = False
     api_key: SecretStr = SecretStr("")
 
     def names(self, visitor: Visitor) -> list[str]:
@@ -34,7 +36,9 @@ class Choices(BaseModel):
 
     def options(self) -> Options:
         key = self.api_key.get_secret_value().strip() or None
-        return Options(shots=self.shots, pool=self.pool, generate=self.generate, api_key=key)
+        return Options(
+            shots=self.shots, pool=self.pool, generate=self.generate, api_key=key, any_language=self.any_language
+        )
 
 
 @dataclass(frozen=True)
@@ -42,6 +46,7 @@ class Offer:
     name: str
     info: DetectorInfo
     obstacle: str | None
+    score: str = NOT_MEASURED
 
     @property
     def group(self) -> str:
@@ -62,7 +67,9 @@ def offer(name: str, visitor: Visitor, options: Options) -> Offer:
     except SarcdemoError as error:
         return Offer(name, DetectorInfo(name, "Cannot be loaded."), visitor.fit_to_see(str(error)))
     obstacle = allowance.obstacle(detector, visitor, options)
-    return Offer(name, detector.info, obstacle and visitor.fit_to_see(obstacle))
+    return Offer(
+        name, detector.info, obstacle and visitor.fit_to_see(obstacle), score_line(measured(name, None, options))
+    )
 
 
 def show(chosen: Choices, visitor: Visitor) -> Markup:

@@ -41,9 +41,30 @@
       const { kind, form } = this;
       if (!form.elements.shots) return { kind }; // never opened, so the server's defaults hold
       const fields = new FormData(form);
-      const { text, ...single } = Object.fromEntries(fields);
+      const { text, context, ...single } = Object.fromEntries(fields);
       const lists = { detectors: this.ticked ? fields.getAll("detectors") : null, modes: fields.getAll("modes") };
-      return { ...single, ...lists, generate: fields.has("generate"), kind };
+      return { ...single, ...lists, generate: fields.has("generate"), any_language: fields.has("any_language"), kind };
+    }
+
+    // The boxes of the context, from the turn that the post answers back to the oldest.
+    turns() {
+      return [...this.root.querySelectorAll(".sd-context textarea")];
+    }
+
+    addTurn() {
+      const [button, count] = [this.find("[data-add-turn]"), this.turns().length];
+      const field = this.find(".sd-context label").cloneNode(true);
+      field.firstElementChild.textContent = "Before that";
+      button.before(field);
+      Object.assign(field.lastElementChild, { value: "", placeholder: "An earlier message" }).focus();
+      button.hidden = count + 1 >= Number(button.parentElement.dataset.maxTurns);
+    }
+
+    setContext(turn) {
+      const [latest, ...earlier] = this.turns();
+      latest.value = turn;
+      for (const box of earlier) box.parentElement.remove();
+      this.find("[data-add-turn]").hidden = false;
     }
 
     // Read afresh each time, so that a checkpoint trained meanwhile is there. Only the list is redrawn, and only if it
@@ -69,7 +90,8 @@
 
     async compare() {
       const [text, choices] = [this.form.elements.text.value, this.choices()];
-      const asked = JSON.stringify([text, choices]);
+      const context = this.turns().map((box) => box.value).reverse();
+      const asked = JSON.stringify([text, context, choices]);
       if (this.root.ariaBusy && asked === this.asked) return; // asking again could pay again
       this.asked = asked;
       this.running.abort();
@@ -80,7 +102,7 @@
       try {
         const picture = await this.picture;
         if (signal.aborted) return;
-        await sarcdemo.stream("compare_post", [text, picture, choices], signal, (parts) => {
+        await sarcdemo.stream("compare_post", [text, picture, choices, context], signal, (parts) => {
           this.show(parts);
           if (parts.board) this.find(".sd-board header").scrollIntoView({ block: "nearest" });
         });
@@ -102,13 +124,17 @@
       this.find("[data-remove-picture]").hidden = !address;
     }
 
-    // The verdicts were about the picture before, so they go with it.
     setPicture(token, address) {
       this.picture = token;
+      this.preview(address);
+      this.clearVerdicts();
+    }
+
+    // With another picture or context it is another post, and the verdicts shown are not about it.
+    clearVerdicts() {
       this.running.abort();
       this.root.ariaBusy = null;
       this.complain("");
-      this.preview(address);
       if (!this.find(".sd-board[data-case]")) return this.find(".sd-board")?.classList.remove("stale");
       this.show({ board: "" });
       this.lineUp().catch((error) => this.complain(error.message));
@@ -132,7 +158,8 @@
 
     tryExample(button) {
       this.form.elements.text.value = button.dataset.example;
-      const { picture } = button.dataset;
+      const { picture, context = "" } = button.dataset;
+      this.setContext(context);
       if (picture) this.setPicture(Promise.resolve(picture), button.querySelector("img").src);
       this.compare();
     }
@@ -151,11 +178,13 @@
     event.preventDefault();
     of(form).compare();
   });
-  sarcdemo.on("keydown", ".sd-question textarea", (box, event) => {
+  sarcdemo.on("keydown", ".sd-ask textarea", (box, event) => {
     if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
     event.preventDefault();
     of(box).compare();
   });
+  sarcdemo.on("input", ".sd-context textarea", (box) => of(box).clearVerdicts());
+  sarcdemo.on("click", "[data-add-turn]", (button) => of(button).addTurn());
   sarcdemo.on("click", ".sd-examples button", (button) => of(button).tryExample(button));
   sarcdemo.on("click", ".sd-settings:not([open]) > summary", listChoices);
   sarcdemo.on("change", '.sd-settings [name="api_key"]', listChoices);
