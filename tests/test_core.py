@@ -78,7 +78,7 @@ def test_a_detector_that_cannot_read_context_says_so(name):
 
 def test_options_are_checked_and_never_show_a_key():
     with pytest.raises(InputError, match="Did you mean 'few-shot'"):
-        Options(mode="fewshot")
+        sarcdemo.load("baseline/always", mode="fewshot")
     with pytest.raises(InputError, match="even number"):
         Options(shots=3)
     assert "secret" not in repr(Options(api_key="secret"))

@@ -9,10 +9,10 @@ import typer
 
 from sarcdemo.cli import reading
 from sarcdemo.cli.output import AsJson, confirm_spending, note, print_json, showing_progress
-from sarcdemo.core import DEFAULT_MODE, MODES, Options, mode_named
+from sarcdemo.core import DEFAULT_MODE, MODES, Options
 from sarcdemo.data.read_options import DEFAULTS, ReadOptions
 from sarcdemo.errors import InputError
-from sarcdemo.settings import settings
+from sarcdemo.settings import mode_named, settings
 
 if TYPE_CHECKING:
     from sarcdemo.labelling.tally import Summary
@@ -32,8 +32,9 @@ def label(
     output: Annotated[Path, Option("--output", "-o", help="A .csv, .tsv, .xlsx, .jsonl or .parquet file.")],
     detector: Annotated[str | None, Option("--detector", "-d", help="See `sarcdemo detectors`.")] = None,
     any_language: Annotated[bool, Option("--any-language", help="Judge posts in other languages too.")] = False,
-    mode: Annotated[str, Option(help=f"For an LLM: {', '.join(MODES)}.")] = DEFAULT_MODE,
+    mode: Annotated[str, Option(help=f"For an LLM: {', '.join(MODES)}, or your own.")] = DEFAULT_MODE,
     pool: Annotated[str, Option(help="The dataset for demonstrations and baseline/tfidf.")] = Options.pool,
+    uncorrected: Annotated[bool, Option("--uncorrected", help="Leave a local LLM's label prior in.")] = False,
     max_calls: Annotated[int | None, Option(help="Stop after this many API calls.")] = None,
     max_dollars: Annotated[float | None, Option(help="Stop before spending more than this.")] = None,
     estimate: Annotated[bool, Option("--estimate", help="Show the time and cost, and stop.")] = False,
@@ -57,6 +58,7 @@ def label(
         "detector": detector or settings().default_detector,
         "mode": mode_named(mode).name,
         "pool": pool,
+        "correct_prior": not uncorrected,
         "any_language": any_language,
         **read.chosen(),
         "max_calls": max_calls,

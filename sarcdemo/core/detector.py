@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 
-from sarcdemo.core.modes import DEFAULT_MODE, mode_named
+from sarcdemo.core.modes import DEFAULT_MODE
 from sarcdemo.core.modes.mode import Mode
 from sarcdemo.core.post import Post, check_post
 from sarcdemo.core.prediction import Prediction
@@ -15,7 +15,7 @@ from sarcdemo.errors import InputError
 class Options:
     """How to run a detector. Each kind reads the options that apply to it and ignores the rest."""
 
-    mode: str | Mode = DEFAULT_MODE  # a name in MODES, or a mode of the caller's own
+    mode: str | Mode = DEFAULT_MODE  # a mode's name, or a mode of the caller's own
     shots: int = 2  # demonstrations, in a mode that has them: half from each class
     pool: str = "starter"  # the dataset whose training rows are demonstrations, and that baseline/tfidf learns from
     seed: int = 0
@@ -26,7 +26,6 @@ class Options:
     correct_prior: bool = True  # a local LLM's score is corrected for its label prior
 
     def __post_init__(self) -> None:
-        mode_named(self.mode)
         if self.shots not in range(0, 33, 2):
             raise InputError(f"Cannot use {self.shots} demonstrations. Give an even number from 0 to 32.")
 

@@ -12,7 +12,7 @@ from sarcdemo.detectors.trained import TrainedDetector
 from sarcdemo.errors import InputError, SarcdemoError, unknown
 from sarcdemo.models.registry import KINDS, ClipKind
 from sarcdemo.runtime import checkpoint
-from sarcdemo.settings import settings
+from sarcdemo.settings import mode_named, settings
 
 
 @dataclass(frozen=True)
@@ -37,6 +37,7 @@ FAMILIES: dict[str, Family] = {
 def load(name: str, options: Options | None = None) -> Detector:
     """Return the detector of this name. It is cheap, since the model loads at the first prediction."""
     options = options or Options()
+    mode_named(options.mode)  # a misspelt mode is refused, even by a detector that would ignore it
     configured = settings()
     name = configured.aliases.get(name, name)
     if name in configured.endpoints:

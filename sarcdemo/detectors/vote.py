@@ -5,7 +5,6 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from sarcdemo.core import (
-    MODES,
     NON_SARCASTIC,
     SARCASTIC,
     Detector,
@@ -35,7 +34,7 @@ class Vote(Detector):
         self.info = DetectorInfo(
             name,
             f"The majority of {', '.join(info.name for info in infos)}.",
-            modes=tuple(MODES) if self.prompting else (),
+            modes=next((info.modes for info in infos if info.modes), ()),
             sees_pictures=any(info.sees_pictures for info in infos),
             needs_picture=any(info.needs_picture for info in infos),
             remote=any(info.remote for info in infos),

@@ -7,7 +7,7 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
-from sarcdemo.core import DEFAULT_MODE, MODES, Detector, Options, Post
+from sarcdemo.core import DEFAULT_MODE, Detector, Options, Post
 from sarcdemo.detectors import registry
 from sarcdemo.detectors.picture_words import reading_pictures
 from sarcdemo.errors import InputError
@@ -16,6 +16,7 @@ from sarcdemo.evaluation.samples import Sample
 from sarcdemo.evaluation.suite import OWN, Suite, Training
 from sarcdemo.files import validated
 from sarcdemo.models.clip.spec import CueSpec
+from sarcdemo.settings import mode_named
 from sarcdemo.training.recipe import Recipe, load_recipe
 
 FALLBACK_POOL = "starter"  # for a dataset with no training rows of its own
@@ -95,17 +96,18 @@ def _ready_made(name: str, sample: Sample, suite: Suite) -> Iterator[Entry]:
 
 
 def _promptings(suite: Suite) -> Iterator[tuple[str | None, int | None]]:
-    for mode in (MODES[name] for name in suite.modes):
+    for mode in map(mode_named, suite.modes):
         shots = suite.cot_shots if mode.reasons and suite.cot_shots else suite.shots
         yield from product([mode.name], shots if mode.takes_demonstrations else [None])
 
 
 def _options(entry: Entry, seed: int, suite: Suite) -> Options:
-    mode = MODES[entry.mode or DEFAULT_MODE]
+    mode = mode_named(entry.mode or DEFAULT_MODE)
     if entry.shots == 0:  # the start of the curve is not paid for twice
         mode = mode.without_demonstrations or mode
     shots = Options.shots if entry.shots is None else entry.shots
-    return Options(mode, shots, entry.pool or Options.pool, seed, suite.generate, suite.int8, any_language=True)
+    local: dict[str, Any] = suite.model_dump(include={"generate", "int8", "correct_prior"})
+    return Options(mode, shots, entry.pool or Options.pool, seed, any_language=True, **local)
 
 
 def _picture_uses(sees_pictures: bool, sample: Sample, suite: Suite) -> list[tuple[PictureUse | None, str | None]]:

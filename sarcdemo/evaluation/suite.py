@@ -14,12 +14,12 @@ from pydantic import (
     model_validator,
 )
 
-from sarcdemo.core import DEFAULT_MODE, mode_named
+from sarcdemo.core import DEFAULT_MODE
 from sarcdemo.data.catalog import DATASETS
 from sarcdemo.data.read_options import DEFAULTS, ReadOptions, reading_files
 from sarcdemo.errors import InputError, unknown
 from sarcdemo.files import read_toml, shipped, validated
-from sarcdemo.settings import settings
+from sarcdemo.settings import mode_named, settings
 from sarcdemo.settings.section import Section
 
 OWN = "own"  # in place of a dataset's name: the training split of the dataset being tested
@@ -66,6 +66,7 @@ class Suite(ReadOptions):
     context: tuple[bool, ...] = Field(default=(True,), min_length=1)  # give detectors each post's earlier turns?
     generate: bool = False
     int8: bool = False
+    correct_prior: bool = True  # for local LLMs that score the labels
     max_calls: NonNegativeInt | None = None
     max_dollars: NonNegativeFloat | None = Field(default=None, allow_inf_nan=False)
     rescore: bool = False  # score the stored answers, and ask no model

@@ -21,6 +21,7 @@ class Request(posts.ReadOptions):
     mode: str = DEFAULT_MODE
     pool: str = Options().pool
     any_language: bool = False
+    correct_prior: bool = True
     max_calls: NonNegativeInt | None = None
     max_dollars: NonNegativeFloat | None = None
     rows: NonNegativeInt | None = None  # once a plan has read the whole file and found it sound
@@ -34,7 +35,8 @@ class Request(posts.ReadOptions):
         return posts.read(self.source, self, keep_blank_rows=True)
 
     def load_detector(self) -> Detector:
-        detector = registry.load(self.detector, Options(mode=self.mode, pool=self.pool, any_language=self.any_language))
+        options = Options(self.mode, pool=self.pool, any_language=self.any_language, correct_prior=self.correct_prior)
+        detector = registry.load(self.detector, options)
         if detector.info.unavailable:
             raise UnavailableError(f"{self.detector} cannot run. {detector.info.unavailable}")
         if detector.info.needs_picture:

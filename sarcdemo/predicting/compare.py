@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextvars import copy_context
 from dataclasses import dataclass, replace
 
-from sarcdemo.core import Detector, Options, Post, Prediction, Verdict, check_post
+from sarcdemo.core import Detector, Mode, Options, Post, Prediction, Verdict, check_post
 from sarcdemo.detectors import registry
 from sarcdemo.detectors.picture_words import reading_pictures
 from sarcdemo.errors import InputError, SarcdemoError, one_line
@@ -36,7 +36,7 @@ class Cell:
             return Verdict(self.name, self.mode, None, failure)
 
 
-def plan(names: Sequence[str], modes: Sequence[str] = (), options: Options | None = None) -> list[Cell]:
+def plan(names: Sequence[str], modes: Sequence[str | Mode] = (), options: Options | None = None) -> list[Cell]:
     """Make a cell for each prompted detector in each mode, and one for each other detector."""
     options = options or Options()
     in_each_mode = [replace(options, mode=mode) for mode in dict.fromkeys(modes)] or [options]

@@ -8,11 +8,11 @@ from dataclasses import replace
 from filelock import FileLock, Timeout
 
 from sarcdemo import progress
-from sarcdemo.core import MODES, Detector, Mode, Post, Prediction, check_post, digest
+from sarcdemo.core import Detector, Mode, Post, Prediction, check_post, digest
 from sarcdemo.detectors.prompted.replies import reread
 from sarcdemo.errors import InputError, SarcdemoError, one_line
 from sarcdemo.predicting.cap import Cap, Groups, stream
-from sarcdemo.settings import home
+from sarcdemo.settings import all_modes, home
 from sarcdemo.storage import predictions
 
 STEP = "Predicting"
@@ -60,7 +60,7 @@ def rescore(detector: Detector, posts: Sequence[Post]) -> list[Prediction]:
 
 def recall(fingerprint: str, mode: str | Mode | None, posts: Sequence[Post]) -> list[Prediction]:
     """Get each post's stored answer, or an error. Replies are read afresh, by this version's rules for the mode."""
-    mode = MODES.get(mode) if isinstance(mode, str) else mode
+    mode = all_modes().get(mode) if isinstance(mode, str) else mode
     found = predictions.read(fingerprint, keys := [post.key for post in posts])
     return [
         reread(found[key], mode) if key in found else _refusal(post) or NOT_STORED

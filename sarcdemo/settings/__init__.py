@@ -6,11 +6,13 @@ from pathlib import Path
 from platformdirs import user_data_path
 from pydantic import Field, PositiveFloat
 
-from sarcdemo.errors import InputError, is_out_of_room, no_room
+from sarcdemo.core import MODES, Mode
+from sarcdemo.errors import InputError, is_out_of_room, no_room, unknown
 from sarcdemo.files import read_toml
 from sarcdemo.settings.backup import Backup
 from sarcdemo.settings.llms import Api, Endpoint, Price
 from sarcdemo.settings.promotions import Promotion, read_promotions
+from sarcdemo.settings.prompts import Prompt, PromptName
 from sarcdemo.settings.section import Section
 from sarcdemo.settings.sharing import Sharing
 
@@ -26,6 +28,7 @@ class Settings(Section):
     aliases: dict[str, str] = Field(default_factory=dict)
     endpoints: dict[str, Endpoint] = Field(default_factory=dict)
     prices: dict[str, Price] = Field(default_factory=dict)
+    prompts: dict[PromptName, Prompt] = Field(default_factory=dict)
     api: Api = Api()
     sharing: Sharing = Sharing()
     backup: Backup = Backup()
@@ -70,6 +73,20 @@ def settings_after(promotions: list[Promotion]) -> Settings:
         }
         configured = configured.model_copy(update=changes | {"default_detector": promotion.detector})
     return configured
+
+
+def all_modes() -> dict[str, Mode]:
+    """List the built-in prompting modes, and those under [prompts], by name."""
+    return MODES | {name: prompt.mode(name) for name, prompt in settings().prompts.items()}
+
+
+def mode_named(name: str | Mode) -> Mode:
+    """Look a mode up by its name. A Mode is returned as it is."""
+    if isinstance(name, Mode):
+        return name
+    if name not in (modes := all_modes()):
+        raise unknown("mode", name, modes)
+    return modes[name]
 
 
 def price_of(name: str, input_tokens: int, output_tokens: int) -> float | None:

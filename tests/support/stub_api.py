@@ -90,7 +90,11 @@ def by_keyword(call):
     if "Headline:" in call.prompt:
         return "Sarcasm" if sarcastic else "News"
     label = "sarcastic" if sarcastic else "non-sarcastic"
-    return f"Said: Something.\nImplied: Something else.\nAnswer: {label}" if "Implied:" in call.prompt else label
+    return (
+        f"Said: Something.\nImplied: Something else.\nAnswer: {label}"
+        if '"Answer:' in call.prompt or "Implied:" in call.prompt
+        else label
+    )
 
 
 class StubApi:

@@ -1,14 +1,13 @@
 """`cot`: the model reasons before it answers, and so do its demonstrations."""
 
-from sarcdemo.core.modes.mode import ANSWER_CUE, TASK, Chat, Mode, Template
+from sarcdemo.core.modes.mode import ANSWER_CUE, ANSWER_LINE, REASONING_TOKENS, TASK, Chat, Mode, Template
 from sarcdemo.core.post import SARCASTIC, Example
 
 _STEPS = (
     'one short sentence after "Said:" for what the words say, and one after "Implied:" for what the situation implies'
 )
 _PROMPT = Template(
-    f'{TASK} Reason first: {_STEPS}; then "Clash:" and yes or no, for whether the two clash. '
-    f'End with the line "{ANSWER_CUE} sarcastic" or "{ANSWER_CUE} non-sarcastic".',
+    f'{TASK} Reason first: {_STEPS}; then "Clash:" and yes or no, for whether the two clash. {ANSWER_LINE}',
     cue="Reasoning:",
 )
 
@@ -27,5 +26,11 @@ class ChainOfThought(Mode):
 
 
 COT = ChainOfThought(
-    "cot", "Chain of thought", "reasons first", _PROMPT, takes_demonstrations=True, reasons=True, new_tokens=160
+    "cot",
+    "Chain of thought",
+    "reasons first",
+    _PROMPT,
+    takes_demonstrations=True,
+    reasons=True,
+    new_tokens=REASONING_TOKENS,
 )

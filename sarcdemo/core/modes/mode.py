@@ -1,13 +1,16 @@
 """A prompting mode, and the messages that it writes."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, replace
+from typing import Any, Literal
 
+from sarcdemo.core.modes.quoting import quoted_context
 from sarcdemo.core.post import LABELS, Example, Picture, Post
 
 VERSION = 1  # of the messages' layout; a new one retires the stored answers, as does any change of wording
 ANSWER_CUE = "Answer:"
+ANSWER_LINE = f'End with the line "{ANSWER_CUE} sarcastic" or "{ANSWER_CUE} non-sarcastic".'
+REASONING_TOKENS = 160  # room for a local model's reasoning
 TASK = "Decide whether a post is sarcastic (its writer mockingly says what they do not mean) or non-sarcastic."
 
 
@@ -32,7 +35,8 @@ class Template:
         # The instruction opens the first user turn, since some chat templates have no system role.
         opening = f"{self.instruction}\n\n" if first else ""
         note = "The post has this picture. Judge the two together.\n" if post.image else ""
-        return Turn("user", f"{opening}{note}{self.subject}: {post.text.strip()}\n{self.cue}", post.image)
+        asked = f"{self.subject}: {post.text.strip()}\n{self.cue}"
+        return Turn("user", f"{opening}{quoted_context(post)}{note}{asked}", post.image)
 
 
 @dataclass(frozen=True)
@@ -52,6 +56,16 @@ class Mode:
     sincere_word: str | None = None  # in lower case: a further word that a reply may use for non-sarcastic
     unparsed_as_sincere: bool = False  # a benchmark also gives the score with unparsed replies as non-sarcastic
 
+    @property
+    def own_labels(self) -> tuple[str, ...]:
+        """The two words that stand for the labels in its replies, if a user chose them."""
+        return ()
+
+    @property
+    def identity(self) -> dict[str, Any]:
+        """What changes its answers, besides its name and the messages that it writes."""
+        return {}
+
     def conversation(self, post: Post, demonstrations: Sequence[Example] = (), replies: Sequence[str] = ()) -> Chat:
         """Write the messages of the next call, given the `replies` to the calls so far."""
         turns: list[Turn] = []
@@ -60,6 +74,7 @@ class Mode:
         calls = [*self.first_calls, self.template]
         for call, reply in zip(calls, replies, strict=False):
             turns += [call.question(post, first=True), Turn("assistant", reply)]
+            post = replace(post, image=None, context=())  # the conversation holds them now
         return [*turns, calls[len(replies)].question(post, first=not turns or bool(self.first_calls))]
 
     def answer(self, example: Example) -> str:

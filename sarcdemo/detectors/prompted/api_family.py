@@ -3,21 +3,21 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import chain
 from statistics import fmean
 from typing import Any
 
-from sarcdemo.core import MODES, DetectorInfo, Estimate, Options, Post, Prediction
+from sarcdemo.core import DetectorInfo, Estimate, Options, Post, Prediction
 from sarcdemo.core.modes.mode import Chat, transcript
 from sarcdemo.detectors.prompted.calls import Caller
 from sarcdemo.detectors.prompted.detector import PromptedDetector, Question, Request
+from sarcdemo.detectors.prompted.first_replies import FirstReplies
 from sarcdemo.detectors.prompted.protocols import CLIENTS, Client
 from sarcdemo.detectors.prompted.replies import Reply, interpret
 from sarcdemo.detectors.prompted.served import ServedModel
 from sarcdemo.detectors.prompted.servers import locate
 from sarcdemo.errors import UnavailableError
 from sarcdemo.runtime.lazy import lazy
-from sarcdemo.settings import price_of, settings
+from sarcdemo.settings import all_modes, price_of, settings
 
 # For estimates.
 BYTES_A_TOKEN = 4  # near for English, and counting bytes follows the higher cost of other scripts
@@ -46,9 +46,10 @@ class ApiDetector(PromptedDetector):
         info = DetectorInfo(
             name,
             f"{server.model}, prompted through {server.host}; what it was trained on is not known.",
-            tuple(MODES),
+            tuple(all_modes()),
             sees_pictures=server.sees_pictures,
             remote=True,
+            reads_context=True,
             unavailable=server.unavailable,
             caveat=f"Posts are sent to {server.host}, which may charge for them.",
         )
@@ -83,14 +84,14 @@ class ApiDetector(PromptedDetector):
 
     def answer(self, posts: Sequence[Post]) -> list[Prediction]:
         """Predict the posts. These answers are not stored, so a change of served model only moves the fingerprint."""
-        answers = dict(chain.from_iterable(self._answers(posts)))
-        for prediction in answers.values():
+        answers = super().answer(posts)
+        for prediction in answers:
             self._served.changes_to(prediction.extras.get("served_by"))
-        return [answers[position] for position in range(len(posts))]
+        return answers
 
     def stream(self, posts: Sequence[Post]) -> Iterator[list[tuple[int, Prediction]]]:
         """Yield answers until the served model changes, since they are stored under the first fingerprint."""
-        for group in self._answers(posts):
+        for group in super().stream(posts):
             for at, (_, prediction) in enumerate(group):
                 if self._served.changes_to(model := prediction.extras.get("served_by")):
                     yield group[:at]
@@ -100,10 +101,10 @@ class ApiDetector(PromptedDetector):
                     )
             yield group
 
-    def _answers(self, posts: Sequence[Post]) -> Iterator[list[tuple[int, Prediction]]]:
+    def _answers(self, posts: Sequence[Post], kept: FirstReplies | None) -> Iterator[list[tuple[int, Prediction]]]:
         if self.server.unavailable:
             raise UnavailableError(self.server.unavailable)
-        return super().stream(posts)
+        return super()._answers(posts, kept)
 
     def ask(self, questions: Sequence[Question]) -> Iterator[list[tuple[int, Prediction]]]:
         chats = [self.prompting.conversation(each.post, each.examples, each.replies) for each in questions]
@@ -124,19 +125,19 @@ class ApiDetector(PromptedDetector):
         return replace(prediction, prompt=transcript(chat), message=message)
 
     def estimate(self, posts: Sequence[Post]) -> Estimate:
-        """Estimate the cost, counting demonstrations as the pool's average and no reasoning as cached."""
+        """Estimate the cost, counting demonstrations as the pool's average and their reasoning as not cached."""
         if not posts:
             return Estimate()
         mode, first_calls = self.prompting, len(self.prompting.first_calls)
         rows = self.pool.dataset.train if self.shots else ()
         sample = [rows[at] for at in range(0, len(rows), max(1, len(rows) // POOL_SAMPLE))]
         reply = "." * (TOKENS_A_CHAIN * BYTES_A_TOKEN)
-        chats = (mode.conversation(post, (), [reply] * done) for post in posts for done in range(first_calls + 1))
-        calls = len(posts) * (first_calls + 1)
-        input_tokens: float = sum(map(self._tokens, chats))
-        output_tokens = len(posts) * (
-            first_calls * TOKENS_A_CHAIN + (TOKENS_A_CHAIN if mode.reasons else TOKENS_A_LABEL)
-        )
+        kept = self._kept_replies()
+        due = [(post, done) for post in posts for done in range(len(kept.read(post)) if kept else 0, first_calls + 1)]
+        calls = len(due)
+        input_tokens: float = sum(self._tokens(mode.conversation(post, (), [reply] * done)) for post, done in due)
+        output_tokens = (calls - len(posts)) * TOKENS_A_CHAIN
+        output_tokens += len(posts) * (TOKENS_A_CHAIN if mode.reasons else TOKENS_A_LABEL)
         if sample:
             shown = self.shots * len(posts)
             bare = self._tokens(mode.conversation(Post("")))

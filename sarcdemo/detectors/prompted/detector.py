@@ -8,17 +8,19 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from sarcdemo.core import Detector, DetectorInfo, Example, Options, Post, Prediction, digest, mode_named
+from sarcdemo.core import Detector, DetectorInfo, Example, Options, Post, Prediction, digest
 from sarcdemo.core.modes.mode import VERSION, Chat, Mode, transcript
+from sarcdemo.core.modes.quoting import with_latest_turns
+from sarcdemo.detectors.prompted.first_replies import FirstReplies
 from sarcdemo.detectors.prompted.neighbours import Demonstration, Pool
 from sarcdemo.detectors.prompted.replies import Reply, before_answer
 from sarcdemo.detectors.prompted.verdicts import without_thinking
 from sarcdemo.files import replacing
 from sarcdemo.runtime.lazy import lazy
-from sarcdemo.settings import home
+from sarcdemo.settings import home, mode_named
 
 MAX_REASONING_CHARACTERS = 600
-FIRST_CALLS_AT_ONCE = 16  # their replies are not stored, so a run that stops loses them
+FIRST_CALLS_AT_ONCE = 32  # few, so that a run that stops has answered most of the posts that it began
 
 Request = tuple[Callable[[Post, Sequence[Example]], Chat], Post]
 """A way to write a call's messages, and its post. They are apart so that a local model can truncate the post."""
@@ -28,24 +30,33 @@ Request = tuple[Callable[[Post, Sequence[Example]], Chat], Post]
 class Question:
     post: Post
     demonstrations: list[Demonstration] = field(default_factory=list)
-    replies: list[str] = field(default_factory=list)  # to the mode's first calls
-    spent: list[Reply] = field(default_factory=list)  # on those, and on reasoning that this post was the first to need
+    first_replies: list[Reply] = field(default_factory=list)  # to the mode's first calls
+    spent: list[Reply] = field(default_factory=list)  # on a failed one, and on reasoning that it was the first to need
     failure: Prediction | None = None  # why it is not asked
 
     @property
     def examples(self) -> list[Example]:
         return [each.example for each in self.demonstrations]
 
+    @property
+    def replies(self) -> list[str]:
+        return [without_thinking(reply.text or "") for reply in self.first_replies]
+
     def with_evidence(self, prediction: Prediction) -> Prediction:
-        prediction = replace(prediction, demonstrations=[each.record() for each in self.demonstrations])
-        if not self.spent:
-            return prediction
-        return replace(
-            prediction,
-            input_tokens=(prediction.input_tokens or 0) + sum(each.input_tokens or 0 for each in self.spent),
-            output_tokens=(prediction.output_tokens or 0) + sum(each.output_tokens or 0 for each in self.spent),
-            extras={**prediction.extras, "reasoning_calls": len(self.spent)},
-        )
+        extras = dict(prediction.extras)
+        if with_latest_turns(self.post) != self.post:
+            extras["context_cut"] = True
+        if self.first_replies:
+            extras["first_replies"] = self.replies
+        if spent := [*self.first_replies, *self.spent]:
+            extras["reasoning_calls"] = len(spent)
+            prediction = replace(
+                prediction,
+                input_tokens=(prediction.input_tokens or 0) + sum(each.input_tokens or 0 for each in spent),
+                output_tokens=(prediction.output_tokens or 0) + sum(each.output_tokens or 0 for each in spent),
+                seconds=prediction.seconds and prediction.seconds + sum(each.seconds or 0 for each in spent),
+            )
+        return replace(prediction, demonstrations=[each.record() for each in self.demonstrations], extras=extras)
 
 
 class PromptedDetector(Detector):
@@ -87,21 +98,34 @@ class PromptedDetector(Detector):
                 "mode": self.mode,
                 "template": [VERSION, *(transcript(chat) for chat in wording if chat)],
                 "demonstrations": [self.shots, self.pool.identity] if self.shots else None,
+                **mode.identity,
                 # A picture with no caption finds its neighbours by its words.
                 **(ocr.identity() if self.shots and self.info.sees_pictures else {}),
             }
         )
 
     def answer(self, posts: Sequence[Post]) -> list[Prediction]:
-        answers = dict(chain.from_iterable(self.stream(posts)))
+        answers = dict(chain.from_iterable(self._answers(posts, None)))
         return [answers[position] for position in range(len(posts))]
 
     def stream(self, posts: Sequence[Post]) -> Iterator[list[tuple[int, Prediction]]]:
+        """Yield answers for a run to store. Unlike `answer`, it keeps first replies on disk until they are used."""
+        kept = self._kept_replies()
+        for group in self._answers(posts, kept):
+            yield group
+            for position, prediction in group:
+                if kept and prediction.status != "error":
+                    kept.discard(posts[position])
+
+    def _kept_replies(self) -> FirstReplies | None:
+        return FirstReplies(self.fingerprint) if self.prompting.first_calls else None
+
+    def _answers(self, posts: Sequence[Post], kept: FirstReplies | None) -> Iterator[list[tuple[int, Prediction]]]:
         order = self.order(posts)
         size = min(self.chunk_size, FIRST_CALLS_AT_ONCE) if self.prompting.first_calls else self.chunk_size
         for start in range(0, len(posts), size):
             chunk = order[start : start + size]
-            questions = dict(zip(chunk, self._prepare([posts[position] for position in chunk]), strict=True))
+            questions = dict(zip(chunk, self._prepare([posts[position] for position in chunk], kept), strict=True))
             if failed := [(at, each.with_evidence(each.failure)) for at, each in questions.items() if each.failure]:
                 yield failed
             if asked := [position for position in chunk if not questions[position].failure]:
@@ -111,27 +135,35 @@ class PromptedDetector(Detector):
     def order(self, posts: Sequence[Post]) -> Sequence[int]:
         return range(len(posts))
 
-    def _prepare(self, posts: Sequence[Post]) -> list[Question]:
-        questions = [Question(post, failure=self._unsupported(post)) for post in posts]
+    def _prepare(self, posts: Sequence[Post], kept: FirstReplies | None) -> list[Question]:
+        questions = [
+            Question(post, first_replies=kept.read(post) if kept else [], failure=self._unsupported(post))
+            for post in posts
+        ]
         if self.shots and (asked := [question for question in questions if not question.failure]):
             found = self.pool.nearest([each.post for each in asked], self.shots, with_pictures=self.info.sees_pictures)
             for question, demonstrations in zip(asked, found, strict=True):
                 question.demonstrations = demonstrations
             if self.prompting.explanation(found[0][0].example):
                 self._add_reasoning(asked)
-        for _ in self.prompting.first_calls:
-            self._add_reply([question for question in questions if not question.failure])
+        for done in range(len(self.prompting.first_calls)):
+            if due := [each for each in questions if not each.failure and len(each.first_replies) == done]:
+                self._add_reply(due, kept)
         return questions
 
-    def _add_reply(self, questions: Sequence[Question]) -> None:
+    def _add_reply(self, questions: Sequence[Question], kept: FirstReplies | None) -> None:
         """Make the next of the mode's first calls. A post whose call fails is asked no further."""
         requests = [(partial(self.prompting.conversation, replies=each.replies), each.post) for each in questions]
         for position, reply in chain.from_iterable(self.write(requests)):
             question = questions[position]
-            question.spent.append(reply)
-            question.replies.append(without_thinking(reply.text or ""))
-            if reply.failure or not question.replies[-1]:
-                question.failure = Prediction(reply.failure or "error", message=reply.message or "The reply is empty.")
+            if reply.failure or not without_thinking(reply.text or ""):
+                question.spent.append(reply)
+                message = reply.message or "The model wrote no analysis."
+                question.failure = Prediction(reply.failure or "error", message=message, reply=reply.text or None)
+                continue
+            question.first_replies.append(reply)
+            if kept:
+                kept.keep(question.post, question.first_replies)
 
     def _unsupported(self, post: Post) -> Prediction | None:
         if post.image and not self.info.sees_pictures:

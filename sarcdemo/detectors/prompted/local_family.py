@@ -10,15 +10,16 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from sarcdemo.core import MODES, DetectorInfo, Options, Post, Prediction, label_of
+from sarcdemo.core import DetectorInfo, Options, Post, Prediction, digest, label_of
 from sarcdemo.core.modes.mode import ANSWER_CUE
+from sarcdemo.detectors.prompted import label_prior
 from sarcdemo.detectors.prompted.detector import PromptedDetector, Question, Request
 from sarcdemo.detectors.prompted.replies import Reply, before_answer, interpret
 from sarcdemo.errors import InputError
 from sarcdemo.runtime import devices, hub
 from sarcdemo.runtime.lazy import lazy
 from sarcdemo.runtime.model_cache import MODELS
-from sarcdemo.settings import SMALL_LLM
+from sarcdemo.settings import SMALL_LLM, all_modes
 
 if TYPE_CHECKING:
     from sarcdemo.detectors.prompted.local_model import LocalModel
@@ -54,14 +55,15 @@ def listed() -> list[str]:
 def describe(name: str, repository: str) -> DetectorInfo:
     offer = OFFERS.get(name)
     summary = f"{offer.summary if offer else 'A language model.'} Prompted on this machine; not trained for sarcasm."
+    info = DetectorInfo(name, summary, tuple(all_modes()), reads_context=True)
     if hub.is_cached(repository):
-        return DetectorInfo(name, summary, tuple(MODES), sees_pictures=has_vision(hub.fetch(repository)))
+        return replace(info, sees_pictures=has_vision(hub.fetch(repository)))
     caveat = f"Downloads {offer.download if offer else 'its weights'} on first use."
     if offer and offer.gated:
         caveat += f" It is gated: accept its licence at https://huggingface.co/{repository}, then run `hf auth login`."
     # Until its files are here, only the name tells.
     vision = bool(re.search(r"vlm?\b|vision|llava", repository, re.IGNORECASE))
-    return DetectorInfo(name, summary, tuple(MODES), sees_pictures=vision, caveat=caveat)
+    return replace(info, sees_pictures=vision, caveat=caveat)
 
 
 def has_vision(snapshot: hub.Snapshot) -> bool:
@@ -82,9 +84,10 @@ class LocalDetector(PromptedDetector):
         if not self.repository.strip():
             raise InputError(f"{name!r} names no model. Write it as hf/ORG/NAME, such as {SMALL_LLM}.")
         super().__init__(describe(name, self.repository), options)
-        writes = options.generate or self.prompting.reasons
+        writes = options.generate or self.prompting.reasons or self.prompting.first_calls
         self.new_tokens = self.prompting.new_tokens if writes else 0
         self.chunk_size = 8 if self.info.sees_pictures else 32 if writes else 128
+        self.corrects_prior = options.correct_prior and not options.generate  # a written reply has no score
 
     @lazy
     def snapshot(self) -> hub.Snapshot:
@@ -105,8 +108,19 @@ class LocalDetector(PromptedDetector):
             "decoding": [VERSION, "generate" if self.options.generate else "likelihood", self.new_tokens],
         }
 
+    @property
+    def fingerprint(self) -> str:
+        uncorrected = super().fingerprint
+        return digest([uncorrected, label_prior.identity()]) if self.corrects_prior else uncorrected
+
+    @lazy
+    def _prior(self) -> label_prior.LabelPrior:
+        uncorrected = LocalDetector(self.info.name, replace(self.options, mode=self.prompting, correct_prior=False))
+        uncorrected.leave_out(self.keep_out)
+        return label_prior.LabelPrior(uncorrected)
+
     def order(self, posts: Sequence[Post]) -> Sequence[int]:
-        return sorted(range(len(posts)), key=lambda position: len(posts[position].text))
+        return sorted(range(len(posts)), key=lambda at: len(posts[at].text) + sum(map(len, posts[at].context)))
 
     def _model(self) -> "LocalModel":
         """Get the model from the model cache. The detector keeps no reference, so that it can be unloaded."""
@@ -124,7 +138,8 @@ class LocalDetector(PromptedDetector):
         prompts = [model.prompts.fit(compose, post, (), new_tokens) for compose, post in requests]
         fitting = {position: prompt for position, prompt in enumerate(prompts) if prompt}
         replies = dict(zip(fitting, model.generate(list(fitting.values()), new_tokens), strict=True))
-        yield [(position, replies.get(position, Reply())) for position in range(len(requests))]
+        too_long = Reply(failure="unsupported", message=_too_long(model))
+        yield [(position, replies.get(position, too_long)) for position in range(len(requests))]
 
     def ask(self, questions: Sequence[Question]) -> Iterator[list[tuple[int, Prediction]]]:
         model, began = self._model(), time.perf_counter()
@@ -136,12 +151,15 @@ class LocalDetector(PromptedDetector):
             elif prompt := model.prompts.fit(compose, question.post, question.examples, self.new_tokens):
                 prompts[position] = prompt
             else:
-                message = f"The prompt is over this model's {model.prompts.limit:,} tokens. Use fewer demonstrations."
-                answers[position] = Prediction("unsupported", message=message)
+                answers[position] = Prediction("unsupported", message=_too_long(model))
         decide = self._generate if self.options.generate else self._reason if self.prompting.reasons else self._score
         predictions = decide(model, list(prompts.values()))
         seconds = (time.perf_counter() - began) / len(questions)
         for (position, prompt), prediction in zip(prompts.items(), predictions, strict=True):
+            if self.corrects_prior:
+                prediction = self._prior.corrected(prediction, questions[position].post)
+            if prompt.context_cut:
+                prediction = replace(prediction, extras={**prediction.extras, "context_cut": True})
             answers[position] = replace(
                 prediction, prompt=prompt.text, cut=prompt.cut, input_tokens=len(prompt.ids), seconds=seconds
             )
@@ -175,14 +193,18 @@ class LocalDetector(PromptedDetector):
     def _score(self, model: "LocalModel", prompts: list["Prompt"]) -> list[Prediction]:
         labels = self.prompting.template.labels
         # What two unlike posts' prompts have in common, every prompt starts with.
-        probes = [self.prompting.conversation(Post(text)) for text in ("a", "1")]
+        probes = [self.prompting.conversation(post) for post in (Post("a"), Post("1", context=("?",)))]
         return [_verdict(labels, each) for each in model.log_likelihoods(prompts, labels, probes)]
+
+
+def _too_long(model: "LocalModel") -> str:
+    return f"The prompt is over this model's {model.prompts.limit:,} tokens. Use another mode, or fewer demonstrations."
 
 
 def _verdict(labels: Sequence[str], log_likelihoods: Sequence[float]) -> Prediction:
     if not all(map(math.isfinite, log_likelihoods)):
         return Prediction("error", message="The model's output is not a number. Check its weights, or turn INT8 off.")
     sarcastic, sincere = log_likelihoods
-    score = (1 + math.tanh((sarcastic - sincere) / 2)) / 2  # the logistic function, without overflow
+    score = label_prior.logistic(sarcastic - sincere)
     evidence = {"log_likelihoods": dict(zip(labels, log_likelihoods, strict=True))}
     return Prediction("ok", label_of(score >= 0.5), score, output_tokens=0, extras=evidence)

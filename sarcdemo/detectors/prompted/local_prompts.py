@@ -2,16 +2,18 @@
 
 import re
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from typing import Any
 
 from sarcdemo.core import Example, Picture, Post
 from sarcdemo.core.modes.mode import Chat, Turn
+from sarcdemo.core.modes.quoting import MAX_CONTEXT_CHARACTERS, with_latest_turns
 
 MAX_POST_TOKENS = 1024
 MIN_POST_TOKENS = 32
+MIN_CONTEXT_CHARACTERS = 40
 MAX_PROMPT_TOKENS = 4096
 ANSWER_TOKENS = 24  # room for an answer cue and a label
 PICTURE_SIDE = 1024
@@ -25,6 +27,7 @@ class Prompt:
     ids: list[int]
     pictures: tuple[Picture, ...] = ()
     cut: bool = False  # of the post asked about
+    context_cut: bool = False  # likewise
     in_reply: bool = False  # it ends with the start of a reply
 
 
@@ -49,20 +52,19 @@ class Prompts:
         examples: Sequence[Example],
         new_tokens: int,
     ) -> Prompt | None:
-        """Encode the prompt, truncating its longest posts until it fits; None if it never does."""
-        allowed = MAX_POST_TOKENS
-        while allowed >= MIN_POST_TOKENS:
-            shown = self._truncated(post, allowed)
-            demonstrations = [replace(example, post=self._truncated(example.post, allowed)) for example in examples]
+        """Encode the prompt, cutting its contexts and then its longest posts until it fits; None if it never does."""
+        has_context = bool(post.context) or any(example.post.context for example in examples)
+        for characters, tokens in _allowances(has_context):
+            shown = self._truncated(post, characters, tokens)
+            demonstrations = [replace(each, post=self._truncated(each.post, characters, tokens)) for each in examples]
             prompt = self.encode(compose(shown, demonstrations))
             if len(prompt.ids) + new_tokens + ANSWER_TOKENS <= self.limit:
-                return replace(prompt, cut=shown.text != post.text)
-            allowed = allowed * 3 // 4
+                return replace(prompt, cut=shown.text != post.text, context_cut=shown.context != post.context)
         return None
 
-    def _truncated(self, post: Post, allowed: int) -> Post:
-        ids = self._ids(post.text)
-        return post if len(ids) <= allowed else replace(post, text=self.decode(ids[:allowed]).rstrip("\ufffd"))
+    def _truncated(self, post: Post, characters: int, tokens: int) -> Post:
+        post, ids = with_latest_turns(post, characters), self._ids(post.text)
+        return post if len(ids) <= tokens else replace(post, text=self.decode(ids[:tokens]).rstrip("\ufffd"))
 
     def encode(self, chat: Chat) -> Prompt:
         # A space breaks up any control token in a post, so that it stays text and cannot end the turn.
@@ -127,3 +129,16 @@ class Prompts:
     def _ids(self, text: str, *, special: bool = False) -> list[int]:
         with self._lock:
             return self.tokenizer(text, add_special_tokens=special, verbose=False)["input_ids"]
+
+
+def _allowances(has_context: bool) -> Iterator[tuple[int, int]]:
+    """Yield ever smaller limits on (a context's characters, a post's tokens). No post shrinks while context is left."""
+    if has_context:
+        yield from ((size, MAX_POST_TOKENS) for size in _shrinking(MAX_CONTEXT_CHARACTERS, MIN_CONTEXT_CHARACTERS))
+    yield from ((0, size) for size in _shrinking(MAX_POST_TOKENS, MIN_POST_TOKENS))
+
+
+def _shrinking(size: int, least: int) -> Iterator[int]:
+    while size >= least:
+        yield size
+        size = size * 3 // 4

@@ -11,6 +11,7 @@ from filelock import FileLock
 
 from sarcdemo import progress
 from sarcdemo.core import LABELS, SARCASTIC, Example, Label, Post, digest
+from sarcdemo.core.modes.quoting import with_latest_turns
 from sarcdemo.data import catalog
 from sarcdemo.data.datasets.picture_rows import rows_of
 from sarcdemo.errors import InputError
@@ -37,9 +38,10 @@ class Demonstration:
     def record(self) -> dict[str, Any]:
         post = self.example.post
         always = {"text": post.text, "label": self.example.label, "similarity": self.similarity}
+        context = {"context": list(with_latest_turns(post).context)} if post.context else {}
         picture = {"picture_sha256": post.image.sha256} if post.image else {}
         reasoning = {"reasoning": self.example.reasoning, "reasoning_by": self.reasoning_by}
-        return always | picture | (reasoning if self.reasoning_by else {})
+        return always | context | picture | (reasoning if self.reasoning_by else {})
 
 
 class Pool:

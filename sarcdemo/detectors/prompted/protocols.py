@@ -198,7 +198,8 @@ def first_token_score(first: Any, labels: tuple[str, ...]) -> float | None:
 
     def side(token: str) -> int | None:
         start = token.strip().lower()
-        return next((at for at in (0, 1) if start and any(word.startswith(start) for word in spellings[at])), None)
+        sides = [at for at in (0, 1) if any(word.startswith(start) for word in spellings[at])]
+        return sides[0] if len(sides) == 1 else None
 
     chances = [0.0, 0.0]
     for candidate in first.get("top_logprobs") or ():

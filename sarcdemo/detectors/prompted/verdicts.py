@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 
-from sarcdemo.core import SARCASTIC, Label, Mode, label_of
+from sarcdemo.core import LABELS, SARCASTIC, Label, Mode, label_of
 
 _FILLER = (
     r"(?:\w+ly|an?|the|any|at all|very|quite|rather|most|more|indeed|to|be|being|been|meant|intended|considered|"
@@ -80,7 +80,7 @@ def read_label(reply: str, mode: Mode, *, cut_off: bool = False) -> Label | None
 
     A reply that was cut off might have gone on to say otherwise, so only a finished answer or opening counts in it.
     """
-    mention, text = _mention(mode), plain(reply)
+    mention, text = _mention(mode), _in_our_words(plain(reply), mode)
     if not (stated := _stated(mention, text, mode, cut_off)):
         return None
     label, rest = stated
@@ -91,8 +91,18 @@ def read_label(reply: str, mode: Mode, *, cut_off: bool = False) -> Label | None
 
 def opening_label(reply: str, mode: Mode) -> Label | None:
     """Read the label that a reply starts with, whatever follows."""
-    found = _mention(mode).match(plain(reply))
+    found = _mention(mode).match(_in_our_words(plain(reply), mode))
     return _meaning(found) if found else None
+
+
+def _in_our_words(text: str, mode: Mode) -> str:
+    """Replace a custom prompt's labels, such as "yes" and "no", where one stands alone as the answer."""
+    if not (ours := dict(zip(map(plain, mode.own_labels), LABELS, strict=False))):
+        return text
+    theirs = "|".join(map(re.escape, ours))
+    no_number = r"(?!(?<=\d)[.,)] ?\w)"  # "1" is a label, but not in "1.5" or at the head of a list's item
+    answer = rf"(^[\s\[(>-]*|{_FIELD.pattern})({theirs}){no_number}(?={_ENDS_LABEL.pattern}|$)"
+    return re.sub(answer, lambda found: found[1] + ours[found[2]], text)
 
 
 def _mention(mode: Mode) -> re.Pattern[str]:

@@ -37,9 +37,11 @@ def test_every_mode_answers_with_its_evidence(stub_api, name, mode):
     first, second = registry.load(name, Options(mode, shots=0)).predict(posts)
     assert (first.label, second.label) == ("sarcastic", "non-sarcastic")
     assert first.score is None
-    assert first.prompt == f"User: {stub_api.calls[0].prompt}"
-    assert (first.input_tokens, first.output_tokens) == (100, 5)
-    assert bool(first.reasoning) == (mode == "cot")
+    calls = [call for call in stub_api.calls if call.post == posts[0]]
+    sent = [f"{each['role'].capitalize()}: {each['content']}" for each in calls[-1].body["messages"]]
+    assert first.prompt == "\n\n".join(sent)
+    assert (first.input_tokens, first.output_tokens) == (100 * len(calls), 5 * len(calls))
+    assert bool(first.reasoning) == MODES[mode].reasons
 
 
 @both

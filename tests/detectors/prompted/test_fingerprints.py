@@ -13,9 +13,10 @@ from sarcdemo.runtime import devices, hub
 from sarcdemo.settings import SMALL_LLM
 
 GOLDEN = {
-    SMALL_LLM: ["ec6dd76688a6", "5890a3ace67f", "d3c794d2c63a", "1c801e9218b8"],
-    "openai/m": ["d86af1dfa449", "6ae0aa9137b4", "3fcbd604a632", "d49a7aa04e8f"],
-    "anthropic/m": ["abb5c37a4640", "1541e656f051", "0e455ee4e1be", "57fe5ca4242f"],
+    SMALL_LLM: ["ec6dd76688a6", "5890a3ace67f", "d3c794d2c63a", "a56c98414aa4", "19cf38221084", "1c801e9218b8"],
+    "openai/m": ["d86af1dfa449", "6ae0aa9137b4", "3fcbd604a632", "ce79f7ea3948", "521e6ac250f3", "d49a7aa04e8f"],
+    "anthropic/m": ["abb5c37a4640", "1541e656f051", "0e455ee4e1be", "b9a186f982bc", "75e19c2630dd", "57fe5ca4242f"],
+    "corrected": "99e483f59023",
 }
 
 
@@ -39,7 +40,8 @@ def test_golden_fingerprints(configure):
     assert [fingerprint(name)[:12] for name in ("openai/m", "anthropic/m")] == ["bdf1b46bf97b", "c3e567e92116"]
     configure("[api]\nthinking = true")
     names = (SMALL_LLM, "openai/m", "anthropic/m")
-    assert {name: [fingerprint(name, mode)[:12] for mode in MODES] for name in names} == GOLDEN
+    found = {name: [fingerprint(name, mode, correct_prior=False)[:12] for mode in MODES] for name in names}
+    assert found | {"corrected": fingerprint(SMALL_LLM)[:12]} == GOLDEN
 
 
 def test_what_cannot_change_an_answer_is_left_out(configure):
@@ -55,7 +57,9 @@ def test_what_cannot_change_an_answer_is_left_out(configure):
 def test_all_that_can_change_an_answer_is_in(configure, monkeypatch, stub_api):
     seen = [fingerprint("openai/other"), *(fingerprint("openai/m", seed=seed) for seed in range(2))]
     seen += [fingerprint(SMALL_LLM, "few-shot", **each) for each in ({}, {"shots": 4}, {"pool": "starter"})]
-    seen += [fingerprint(SMALL_LLM, **each) for each in ({}, {"int8": True}, {"generate": True})]
+    seen += [
+        fingerprint(SMALL_LLM, **each) for each in ({}, {"int8": True}, {"generate": True}, {"correct_prior": False})
+    ]
     for setting in ("temperature = 0.7", "max_output_tokens = 9", 'reasoning_effort = "low"', "thinking = true"):
         configure(f"[api]\n{setting}")
         seen.append(fingerprint("openai/m"))

@@ -20,11 +20,12 @@ POSTS = ["oh great, the bus is late", "hi", "they say the lift is full", "¿qué
 
 @pytest.fixture(autouse=True)
 def short_chains(monkeypatch):
-    monkeypatch.setitem(MODES, "cot", replace(MODES["cot"], new_tokens=6))
+    for mode in [mode for mode in MODES.values() if mode.reasons]:
+        monkeypatch.setitem(MODES, mode.name, replace(mode, new_tokens=6))
 
 
 def load(folder, mode="zero-shot", **options):
-    return registry.load(f"hf/{folder}", Options(mode, **{"shots": 0} | options))
+    return registry.load(f"hf/{folder}", Options(mode, **{"shots": 0, "correct_prior": False} | options))
 
 
 def likelihoods(predictions):
@@ -73,7 +74,7 @@ def variant(tiny_decoder, tmp_path):
 def test_the_score_is_the_labels_true_likelihood_alone_or_in_a_batch(tiny_decoder, mode):
     detector = load(tiny_decoder, mode)
     together = detector.predict(POSTS)
-    if mode == "cot":
+    if MODES[mode].reasons:
         reasoned = [
             replace(each, prompt=each.prompt + f"{each.reasoning or ''}\nAnswer:".lstrip()) for each in together
         ]
@@ -161,8 +162,9 @@ def test_the_prompts_shared_start_is_read_once_and_posts_go_in_batches(tiny_deco
     embeddings = detector._model().model.get_input_embeddings()
     with embeddings.register_forward_hook(lambda layer, inputs, output: shapes.append(inputs[0].shape)):
         detector.predict(["ho"] * 8)
-    ((rows, tokens),) = shapes
-    assert rows == 8
+        detector.predict([Post("ho", context="hi")] * 4)
+    (rows, tokens), (replies, _) = shapes
+    assert (rows, replies) == (8, 4)
     assert tokens < first.input_tokens / 3
 
 
@@ -286,7 +288,8 @@ def test_a_vision_model_reasons_after_demonstrations_and_a_text_model_declines(
 ):
     post = Post("hi", picture())
     pool = write_labelled(tmp_path / "pool.csv", [("oh great, rain", "sarcastic"), ("it rains", "non-sarcastic")])
-    (prediction,) = load(tiny_vision, "cot", shots=2, pool=str(pool)).predict([post])
+    (prediction,) = load(tiny_vision, "cot", shots=2, pool=str(pool), correct_prior=True).predict([post])
+    assert "uncorrected" in prediction.extras
     assert (prediction.status, len(prediction.demonstrations)) == ("ok", 2)
     assert load(tiny_decoder).predict([post])[0].status == "unsupported"
 

@@ -8,9 +8,9 @@ import sarcdemo
 from sarcdemo.core import MODES, Options, Post
 from sarcdemo.core.modes.mode import Mode, Template
 from sarcdemo.detectors import registry
-from sarcdemo.predicting.cap import Cap
+from sarcdemo.predicting.cap import Cap, CapReached
 from sarcdemo.predicting.prediction_cache import predict_stored
-from tests.support.stub_api import Says
+from tests.support.stub_api import Fails, Says
 
 REVIEW = Mode(
     "review",
@@ -47,6 +47,38 @@ def test_a_post_whose_first_call_fails_is_asked_no_further(stub_api):
     stub_api.reply = Says("No.", stop="refusal")
     (prediction,) = registry.load("openai/m", Options(REVIEW)).predict(POSTS[:1])
     assert (prediction.status, len(stub_api.calls)) == ("refused", 1)
+
+
+@pytest.mark.parametrize(("mode", "calls"), [("contradiction", 1), ("pragmatic", 2)])
+@pytest.mark.parametrize("name", ["openai/m", "anthropic/m"])
+def test_the_later_methods_keep_their_steps_as_evidence(stub_api, name, mode, calls):
+    stub_api.reply = lambda call: (
+        "They hate rain." if call.prompt.endswith("Analysis:") else "A clash.\nAnswer: sarcastic"
+    )
+    detector = registry.load(name, Options(mode))
+    (prediction,) = detector.predict(POSTS[:1])
+    assert (prediction.label, prediction.reasoning) == ("sarcastic", "A clash.")
+    assert prediction.extras.get("first_replies", []) == ["They hate rain."] * (calls - 1)
+    assert detector.estimate(POSTS[:1]).calls == len(stub_api.calls) == calls
+
+
+def test_a_stopped_run_does_not_pay_for_first_calls_again(stub_api, home):
+    detector = registry.load("openai/m", Options(REVIEW))
+    with pytest.raises(CapReached):
+        predict_stored(detector, POSTS, Cap(calls=2))
+    assert detector.estimate(POSTS).calls == 2
+    stub_api.script(Fails(400))
+    assert sorted(each.status for each in predict_stored(detector, POSTS)) == ["error", "ok"]
+    resumed = predict_stored(detector, POSTS)
+    assert [(each.label, each.input_tokens) for each in resumed] == [("sarcastic", 200), ("non-sarcastic", 200)]
+    assert sum(call.prompt.endswith("Analysis:") for call in stub_api.calls) == 2
+    assert not list((home / "reasoning").iterdir())
+
+
+def test_a_post_that_is_only_looked_at_leaves_no_analysis_on_disk(stub_api, home):
+    stub_api.script("They hate rain.", Fails(400))
+    assert registry.load("openai/m", Options(REVIEW)).predict(POSTS[:1])[0].status == "error"
+    assert not list(home.glob("reasoning/*"))
 
 
 def test_the_wording_of_every_call_is_in_the_fingerprint():

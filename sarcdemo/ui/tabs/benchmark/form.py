@@ -4,12 +4,12 @@ from typing import Any
 
 import gradio as gr
 
-from sarcdemo.core import DEFAULT_MODE, MODES
+from sarcdemo.core import DEFAULT_MODE
 from sarcdemo.data.catalog import DATASETS
 from sarcdemo.detectors import registry
 from sarcdemo.errors import InputError
 from sarcdemo.evaluation.suite import OWN, Suite, compose, load_suite, shipped_suites
-from sarcdemo.settings import settings
+from sarcdemo.settings import all_modes, settings
 from sarcdemo.ui import markup
 from sarcdemo.ui.widgets import numbers
 from sarcdemo.ui.widgets.jobs import JobPanel, keep_uploads, submit_once
@@ -18,6 +18,7 @@ from sarcdemo.ui.widgets.opening import on_open
 NO_SUITE = "My own choice"
 MAX_SEEDS = 20
 VOTE, GENERATE, INT8 = "Add a majority vote of these detectors", "Local LLMs write a reply", "Local LLMs in 8 bits"
+UNCORRECTED = "Local LLMs uncorrected for their label prior"
 CONTEXT = {"With context": True, "Without context": False}
 
 Values = dict[Any, Any]  # by component
@@ -66,7 +67,7 @@ class Form:
                 label="Datasets",
                 info="starter needs no download. The -tagged sets give their labels away.",
             )
-        self.modes = gr.CheckboxGroup(list(MODES), value=[DEFAULT_MODE], label="Modes, for prompted LLMs")
+        self.modes = gr.CheckboxGroup(list(all_modes()), value=[DEFAULT_MODE], label="Modes, for prompted LLMs")
         self.context = gr.CheckboxGroup(
             list(CONTEXT), value=["With context"], label="For conversations", info="Tick both to see what context adds."
         )
@@ -84,7 +85,7 @@ class Form:
                     label="Drawn from",
                     info="baseline/tfidf learns from these too.",
                 )
-            self.extras = gr.CheckboxGroup([VOTE, GENERATE, INT8], label="Also")
+            self.extras = gr.CheckboxGroup([VOTE, GENERATE, INT8, UNCORRECTED], label="Also")
 
     def start_in(self, panel: JobPanel) -> None:
         def run(values: Values) -> dict[Any, Any]:
@@ -159,6 +160,7 @@ class Form:
             context=[CONTEXT[choice] for choice in values[self.context] or ()],
             generate=GENERATE in extras,
             int8=INT8 in extras,
+            correct_prior=UNCORRECTED not in extras,
             **common,
         )
 

@@ -6,7 +6,6 @@ from typing import Any
 
 import gradio as gr
 
-from sarcdemo.core import MODES
 from sarcdemo.data import tables
 from sarcdemo.data.columns.text import find_text_column
 from sarcdemo.detectors import registry
@@ -14,7 +13,7 @@ from sarcdemo.errors import InputError, SarcdemoError, one_line
 from sarcdemo.files import validated
 from sarcdemo.labelling.plan import plan
 from sarcdemo.labelling.request import Request
-from sarcdemo.settings import settings
+from sarcdemo.settings import all_modes, settings
 from sarcdemo.ui import markup
 from sarcdemo.ui.widgets import numbers
 from sarcdemo.ui.widgets.jobs import JobPanel, keep_uploads, submit_once
@@ -41,7 +40,7 @@ class Form:
                 self._detector = gr.Dropdown([], label="Detector", allow_custom_value=True, interactive=True)
                 self._format = gr.Dropdown(FORMATS, label="Give it back as", filterable=False, interactive=True)
             with gr.Accordion("For LLMs", open=False), gr.Row():
-                mode = gr.Dropdown(list(MODES), label="Mode", filterable=False, interactive=True)
+                mode = gr.Dropdown(list(all_modes()), label="Mode", filterable=False, interactive=True)
                 calls = numbers.field("Stop after this many API calls", "No cap")
                 dollars = numbers.field("Stop before spending these dollars", "No cap")
             check = gr.Button("Check time and cost")
