@@ -6,8 +6,9 @@ from pathlib import Path
 
 from sarcdemo import progress
 from sarcdemo.annotation import queue, sources
-from sarcdemo.core import LABELS, Post, Prediction, Verdict
+from sarcdemo.core import LABELS, Prediction, Verdict
 from sarcdemo.data import posts
+from sarcdemo.data.read_options import DEFAULTS, Question, ReadOptions
 from sarcdemo.detectors import registry
 from sarcdemo.detectors.picture_words import reading_pictures
 from sarcdemo.errors import InputError
@@ -20,47 +21,44 @@ FROM_FILE = "the file's sarcasm_label"
 class Queued:
     added: int
     posts: int
-    blank: int
-    notes: tuple[str, ...]
+    notes: tuple[str, ...]  # how the file was read
 
     def summary(self) -> str:
-        parts = [f"Queued {self.added:,} of {self.posts:,} posts."]
-        if self.added < self.posts:
-            parts.append("The rest are repeats, or were queued, settled or erased before.")
-        if self.blank:
-            parts.append(f"Rows with no post: {self.blank:,}.")
-        return " ".join([*parts, *self.notes])
+        rest = " The rest are repeats, or were queued, settled or erased before." * (self.added < self.posts)
+        return f"Queued {self.added:,} of {self.posts:,} posts.{rest}"
 
 
-def enqueue_file(path: Path, detector_names: Sequence[str] = (), text_column: str | None = None) -> Queued:
+def enqueue_file(path: Path, detector_names: Sequence[str] = (), options: ReadOptions = DEFAULTS) -> Queued:
     """Queue a file's posts, ranked by the detectors' verdicts and by any that `sarcdemo label` wrote in it."""
     detectors = {name: reading_pictures(registry.load(name)) for name in detector_names}
     if paid := [name for name, detector in detectors.items() if detector.info.remote]:
         raise InputError(f"{paid[0]} may charge for each post. Label the file with it first, then queue the result.")
-    with sources.opened(path, posts.ReadOptions(text_column=text_column)) as incoming:
-        entries, blank = [], 0
+    with sources.opened(path, options) as incoming:
+        entries, cells_of = [], incoming.other_columns()
         for row in incoming.rows():
-            if not (row.post().text.strip() or row.text_in(row.columns.picture).strip()):
-                blank += 1
-                continue
             with row.named_in_errors(sources.NOTHING_ADDED):
-                entries.append((*incoming.checked(row), _verdicts_in(row)))
+                post, picture = incoming.checked(row)
+                entries.append((queue.Entry(post, _verdicts_in(row), cells_of(row)), picture))
+        if not entries:
+            cause = f"{path.name} has no posts: the column {incoming.file.text_column!r} is empty."
+            raise Question(cause, "Fill it in, or choose another with --text-column.", "text_column")
 
-        def judged() -> Iterator[tuple[Post, list[Verdict]]]:
+        def judged() -> Iterator[queue.Entry]:
             for start in range(0, len(entries), POSTS_AT_ONCE):
                 progress.report("Queueing", start, len(entries))
-                batch = entries[start : start + POSTS_AT_ONCE]
-                items = [
-                    (replace(post, image=incoming.picture(name)) if name else post, given)
-                    for post, name, given in batch
+                batch = [
+                    entry._replace(post=replace(entry.post, image=incoming.picture(picture))) if picture else entry
+                    for entry, picture in entries[start : start + POSTS_AT_ONCE]
                 ]
                 for name, detector in detectors.items():
-                    fingerprint, answers = detector.fingerprint, detector.predict([post for post, _ in items])
-                    for (_, verdicts), answer in zip(items, answers, strict=True):
-                        verdicts.append(Verdict(name, detector.mode, fingerprint, answer))
-                yield from items
+                    fingerprint, answers = detector.fingerprint, detector.predict([entry.post for entry in batch])
+                    batch = [
+                        entry._replace(verdicts=[*entry.verdicts, Verdict(name, detector.mode, fingerprint, answer)])
+                        for entry, answer in zip(batch, answers, strict=True)
+                    ]
+                yield from batch
 
-        return Queued(queue.enqueue(judged(), path.name), len(entries), blank, tuple(incoming.file.reading.lines()))
+        return Queued(queue.enqueue(judged(), path.name), len(entries), tuple(incoming.file.reading.lines()))
 
 
 def _verdicts_in(row: posts.PostRow) -> list[Verdict]:

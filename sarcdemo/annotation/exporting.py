@@ -7,25 +7,16 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from sarcdemo.annotation import label_studio
+from sarcdemo.annotation.columns import CONSENSUS_COLUMNS, EVENT_COLUMNS, FileRows
 from sarcdemo.data import tables
-from sarcdemo.errors import SarcdemoError
+from sarcdemo.errors import InputError, SarcdemoError
 from sarcdemo.files import replacing
 from sarcdemo.storage import backup, pictures
 from sarcdemo.storage.annotations import consensus
 
-# A column has one type and no nulls, because `datasets` takes the types from the first rows that it reads.
-EVENT_COLUMNS: dict[str, type] = {
-    **dict.fromkeys(("id", "text", "label", "annotator", "annotator_id", "source", "created_at"), str),
-    **dict.fromkeys(("blind", "undone", "wrote_it"), bool),
-    **dict.fromkeys(("undoes", "kind", "note", "flagged", "origin", "post_key", "picture", "predictions"), str),
-    "context": str,
-}
-CONSENSUS_COLUMNS: dict[str, type] = {
-    **dict.fromkeys(("id", "text", "label", "state"), str),
-    **dict.fromkeys(("votes_sarcastic", "votes_non_sarcastic", "votes_unsure", "blind_reviews"), int),
-    "picture": str,
-    "context": str,
-}
+LABEL_STUDIO = ".json"
+SUFFIXES = (*tables.WRITABLE, LABEL_STUDIO)
 XLSX_CELL_CHARACTERS = 32_767
 LONG_EVIDENCE = ("prompt", "demonstrations", "reasoning", "reply", "picture_words", "extras")
 ROW_GROUP_BYTES = 50_000_000
@@ -37,26 +28,53 @@ Rows = Iterable[dict[str, Any]]
 class Exported:
     rows: int = 0
     pictures: set[str] = field(default_factory=set)
-    note: str = ""  # about the posts that a consensus leaves out
+    note: str = ""  # about the posts that a consensus leaves out or repeats
     picture_folder: Path | None = None  # beside the file; Parquet holds its pictures itself
 
 
 def export(path: Path, *, only_consensus: bool = False) -> Exported:
     """Write every event, or the consensus, in the format that the path's extension names."""
-    path = path.expanduser()
-    tables.check_output(path)
+    path, suffix = path.expanduser(), path.suffix.lower()
+    if suffix not in SUFFIXES:
+        raise InputError(f"Cannot tell how to write {path.name}. End its name with one of: {', '.join(SUFFIXES)}.")
+    tables.check_output(path.with_suffix(".jsonl") if suffix == LABEL_STUDIO else path)
     backup.require_restored(path)
-    columns = CONSENSUS_COLUMNS if only_consensus else EVENT_COLUMNS
-    exported = Exported(note=consensus.left_out() if only_consensus else "")
-    rows = _counted(consensus.consensus_rows() if only_consensus else consensus.event_rows(), exported)
-    if path.suffix.lower() == ".parquet":
+    exported, files = Exported(note=consensus.left_out() if only_consensus else ""), FileRows()
+    rows: Rows = consensus.consensus_rows() if only_consensus else consensus.event_rows()
+    if suffix == LABEL_STUDIO:  # which has no place for what was taken back
+        rows = (row for row in rows if row.get("source") != "undo" and not row.get("undone"))
+    else:
+        rows = _with_file_columns(rows, files, exported) if files.names else rows
+    rows = _counted(rows, exported)
+    columns = (CONSENSUS_COLUMNS if only_consensus else EVENT_COLUMNS) | dict.fromkeys(files.names, str)
+    if suffix == ".parquet":
         _write_parquet(path, columns, rows)
         return exported
     folder = path.with_name(f"{path.name}.pictures")
-    tables.write(path, list(columns), _cells(rows, columns, folder, for_xlsx=path.suffix.lower() == ".xlsx"))
+    rows = _for_file(rows, folder, for_xlsx=suffix == ".xlsx")
+    if suffix == LABEL_STUDIO:
+        label_studio.write(path, rows, files.of_post)
+    else:
+        tables.write(path, list(columns), ([row[name] for name in columns] for row in rows))
     _copy_pictures(exported.pictures, folder)
     exported.picture_folder = folder if exported.pictures else None
     return exported
+
+
+def _with_file_columns(rows: Rows, files: FileRows, exported: Exported) -> Rows:
+    """Add the columns that each post came with. A consensus has a row for each row that its post was queued in."""
+    blank, shared = dict.fromkeys(files.names, ""), 0
+    for row in rows:
+        if "post_key" in row:
+            own = json.loads(row.pop("columns") or "{}")
+            yield row | blank | files.of_event(row["post_key"], own)
+        else:
+            queued = files.each_of_post(row["id"])
+            yield from (row | blank | cells for cells in queued)
+            shared += len(queued) > 1
+    if shared:
+        repeated = f"Posts that were queued in several rows, and so have a row for each: {shared:,}."
+        exported.note = f"{exported.note} {repeated}".strip()
 
 
 def _counted(rows: Rows, exported: Exported) -> Rows:
@@ -67,7 +85,7 @@ def _counted(rows: Rows, exported: Exported) -> Rows:
         yield row
 
 
-def _cells(rows: Rows, columns: Iterable[str], folder: Path, for_xlsx: bool) -> Iterator[list[Any]]:
+def _for_file(rows: Rows, folder: Path, for_xlsx: bool) -> Rows:
     for row in rows:
         if row["picture"]:
             row["picture"] = f"{folder.name}/{row['picture']}"
@@ -76,7 +94,7 @@ def _cells(rows: Rows, columns: Iterable[str], folder: Path, for_xlsx: bool) -> 
             row["predictions"] = json.dumps(
                 [{k: v for k, v in each.items() if k not in LONG_EVIDENCE} for each in verdicts]
             )
-        yield [row[name] for name in columns]
+        yield row
 
 
 def _copy_pictures(names: set[str], folder: Path) -> None:

@@ -5,10 +5,12 @@ import shutil
 import zipfile
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from sarcdemo.annotation.redacting import Redactor
 from sarcdemo.core import Post, digest
 from sarcdemo.data import posts, tables
+from sarcdemo.data.columns.headings import VERDICT_COLUMNS
 from sarcdemo.errors import InputError
 from sarcdemo.files import DRAFT_PATTERN, remove_drafts, replacing
 from sarcdemo.settings import home
@@ -18,7 +20,6 @@ from sarcdemo.storage.backup.redactions import ERASED
 
 # These cannot be searched, and are made again when needed: downloads, embeddings, and LLMs' accounts of demonstrations.
 EMPTIED_FOLDERS = ("transfers", "indexes", "reasoning")
-VERDICT_COLUMNS = 3  # the last ones of a labelled table
 
 
 def remove(erasable: quotes.Erasable) -> None:
@@ -34,7 +35,7 @@ def remove(erasable: quotes.Erasable) -> None:
     jobs.redact_errors(redactor.redacted)
     for folder in home("jobs").iterdir():
         if folder.name.isdecimal():
-            _clear_job(folder, redactor)
+            _clear_job(folder, redactor, erasable.post_keys)
     for upload in home("uploads").glob("*/*"):
         if (erasable.has_pictures and upload.suffix.lower() == ".parquet") or _may_hold(upload, redactor):
             upload.unlink()
@@ -42,7 +43,7 @@ def remove(erasable: quotes.Erasable) -> None:
         shutil.rmtree(home(name))
 
 
-def _clear_job(folder: Path, redactor: Redactor) -> None:
+def _clear_job(folder: Path, redactor: Redactor, post_keys: set[str]) -> None:
     row = jobs.one(int(folder.name))
     if not row or row["kind"] != "train":  # which may be running, and writes no posts
         remove_drafts(folder)
@@ -52,7 +53,7 @@ def _clear_job(folder: Path, redactor: Redactor) -> None:
         elif path.suffix == ".json" and not path.match(DRAFT_PATTERN):
             _redact_json(path, redactor)
         elif path.suffix in tables.WRITABLE and _may_hold(path, redactor):
-            _redact_table(path, row["request"].get("text_column") if row else None, redactor)
+            _redact_table(path, row["request"] if row else {}, redactor, post_keys)
 
 
 def _may_hold(path: Path, redactor: Redactor) -> bool:
@@ -90,19 +91,22 @@ def _redact_json(path: Path, redactor: Redactor) -> None:
             draft.write_text(json.dumps(new), encoding="utf-8")
 
 
-def _redact_table(path: Path, text_column: str | None, redactor: Redactor) -> None:
+def _redact_table(path: Path, request: dict[str, Any], redactor: Redactor, post_keys: set[str]) -> None:
     """Blank an erased post's row but for its verdict, so that the counts and a review of the file still hold."""
 
     def redacted(row: posts.PostRow) -> tables.Row:
-        if not redactor.is_post(row.post().text):
-            return redactor.redacted(list(row.cells))
-        blank = [ERASED if column == row.columns.text else None for column in table.columns[:-VERDICT_COLUMNS]]
-        return [*blank, *row.cells[-VERDICT_COLUMNS:]]
+        cells, post = dict(zip(table.columns, redactor.redacted(list(row.cells)), strict=True)), row.post()
+        if redactor.is_post(post.text) or post.key in post_keys:
+            cells = {column: cell if column in VERDICT_COLUMNS else None for column, cell in cells.items()}
+            cells[str(row.columns.text)] = ERASED
+        return list(cells.values())
 
     try:
-        file = posts.read(path, posts.ReadOptions(text_column=text_column))
+        options = posts.ReadOptions(**{name: request.get(name) for name in ("text_column", "context_column")})
+        file = posts.read(path, options, keep_blank_rows=True)
         table = file.table
         types = {**table.types, str(file.reading.columns.text): "string"}
-        tables.write(path, table.headings, map(redacted, file.rows()), types=types, bom=not table.unmarked_utf8)
+        like = None if table.workbook else table  # a workbook's copy would have its old cells and its other sheets
+        tables.write(path, table.headings, map(redacted, file.rows()), types=types, like=like)
     except InputError:
         path.unlink()

@@ -1,8 +1,9 @@
 """Blind review: each queued post goes to a set number of different people."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict
 from itertools import islice
+from typing import NamedTuple
 
 from sarcdemo.annotation.checks import check_annotator, check_label, check_words
 from sarcdemo.core import Post, Verdict, check_post
@@ -22,19 +23,28 @@ MAX_VOTES_PER_POST = 100
 POSTS_A_TRANSACTION = 1_000  # so that reviewers are not kept waiting while a large file is queued
 
 
-def enqueue(items: Iterable[tuple[Post, Sequence[Verdict]]], origin: str) -> int:
+class Entry(NamedTuple):
+    post: Post
+    verdicts: Sequence[Verdict]
+    cells: Mapping[str, str] = {}  # the rest of its row in a file, which exports give back
+
+
+def enqueue(items: Iterable[Entry | tuple[Post, Sequence[Verdict]]], origin: str) -> int:
     """Queue posts, ranked by how far their verdicts disagree. Returns how many were not in the queue before."""
-    added, remaining = 0, iter(items)
+    added, remaining = 0, (Entry(*item) for item in items)
     with backup.backed_up_write():
         while batch := list(islice(remaining, POSTS_A_TRANSACTION)):
-            events = [_queueing(check_post(post), verdicts, origin) for post, verdicts in batch]
-            added += storage.add(events, [post.image for post, _ in batch if post.image])
+            events = [_queueing(entry, origin) for entry in batch]
+            added += storage.add(events, [entry.post.image for entry in batch if entry.post.image])
     return added
 
 
-def _queueing(post: Post, verdicts: Sequence[Verdict], origin: str) -> Event:
-    event_id = derived_id("enqueue", post.key, [[each.detector, each.mode, each.fingerprint] for each in verdicts])
-    return Event.about(post, "enqueue", id=event_id, origin=origin, predictions=[each.record() for each in verdicts])
+def _queueing(entry: Entry, origin: str) -> Event:
+    post, verdicts, cells = check_post(entry.post), entry.verdicts, dict(entry.cells)
+    judges = [[each.detector, each.mode, each.fingerprint] for each in verdicts]
+    event_id = derived_id("enqueue", post.key, judges, *sorted(cells.items()))  # rows that share a text keep their ids
+    records = [each.record() for each in verdicts]
+    return Event.about(post, "enqueue", id=event_id, origin=origin, predictions=records, columns=cells)
 
 
 def approve(post_key: str) -> None:

@@ -5,7 +5,9 @@ from typing import Annotated, Any
 
 import typer
 
+from sarcdemo.cli import reading
 from sarcdemo.cli.output import AsJson, note, print_json, print_table, showing_progress
+from sarcdemo.data.read_options import DEFAULTS, ReadOptions
 from sarcdemo.errors import InputError, SarcdemoError
 
 commands = typer.Typer(help="Export, import, queue and count people's annotations.", no_args_is_help=True)
@@ -17,7 +19,9 @@ def register(app: typer.Typer) -> None:
 
 @commands.command()
 def export(
-    out: Annotated[Path, typer.Argument(help="A .jsonl, .csv, .tsv, .xlsx or .parquet file.")],
+    out: Annotated[
+        Path, typer.Argument(help="A .jsonl, .csv, .tsv, .xlsx or .parquet file, or .json for Label Studio.")
+    ],
     consensus: Annotated[bool, typer.Option("--consensus", help="One label a post, instead of every event.")] = False,
 ) -> None:
     """Write the annotations, with their pictures."""
@@ -31,30 +35,35 @@ def export(
 
 
 @commands.command("import")
+@reading.options(reading.VOTES)
 def import_(
-    file: Annotated[Path, typer.Argument(help="An export, or records of text, label, annotator and source.")],
+    file: Annotated[Path, typer.Argument(help="An export of ours or of an annotation tool, or a table of votes.")],
+    read: ReadOptions = DEFAULTS,
 ) -> None:
     """Merge annotations from a file. Importing twice adds nothing."""
     from sarcdemo.annotation.importing import import_file
 
     with showing_progress():
-        imported = import_file(file)
+        imported = import_file(file, read)
+    note("\n".join(imported.notes))
     print(imported.summary())
 
 
 @commands.command()
+@reading.options(reading.POSTS)
 def queue(
     file: Annotated[Path, typer.Argument(help="A table of posts, or a zip of one with its pictures.")],
     detector: Annotated[
         list[str] | None, typer.Option("--detector", "-d", help="Put first the posts that these find hard.")
     ] = None,
-    text_column: Annotated[str | None, typer.Option(help="The column with the posts.")] = None,
+    read: ReadOptions = DEFAULTS,
 ) -> None:
     """Add a file's posts to the queue for blind review."""
     from sarcdemo.annotation.enqueue import enqueue_file
 
     with showing_progress():
-        queued = enqueue_file(file, detector or (), text_column)
+        queued = enqueue_file(file, detector or (), read)
+    note("\n".join(queued.notes))
     print(queued.summary())
 
 

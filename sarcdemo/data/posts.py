@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from sarcdemo.core import Label, Post
-from sarcdemo.data import tables
+from sarcdemo.data import tables, votes
 from sarcdemo.data.columns.headings import named_column, optional_column
 from sarcdemo.data.columns.labels import LabelValues, find_label_column
 from sarcdemo.data.columns.others import absent_pictures, find_annotator_column, find_picture_column
@@ -84,6 +84,11 @@ class PostFile:
         return reading
 
     @cached_property
+    def layout(self) -> votes.Layout | None:
+        """The layout of the annotation tool that exported the table, if one did."""
+        return votes.layout_of(self.table)
+
+    @cached_property
     def text_column(self) -> str | None:
         options, table = self.options, self.table
         if options.text_column:
@@ -93,6 +98,7 @@ class PostFile:
             optional_column(table, options.context_column or "", "context_column"),
             optional_column(table, options.label_column or "", "label_column"),
             self.annotator_column,
+            *(column for column in table.columns if self.layout and column not in self.layout.fields),
         ]
         if options.context_column is None and len(table.columns) > 1:
             taken.append(find_context_column(table))
@@ -122,6 +128,8 @@ class PostFile:
     def annotator_column(self) -> str | None:
         if self.options.annotator_column is not None:
             return optional_column(self.table, self.options.annotator_column, "annotator_column")
+        if isinstance(self.table, votes.VoteTable):
+            return self.table.annotator
         return find_annotator_column(self.table) if self.labelled else None
 
     @cached_property
@@ -130,6 +138,8 @@ class PostFile:
             return None
         if self.options.label_column:
             return named_column(self.table, self.options.label_column, "label_column")
+        if isinstance(self.table, votes.VoteTable) and (answers := self.table.answer_column()):
+            return answers
         return find_label_column(self.table, self._wanted_rows, self.options.label_values, [self.annotator_column])
 
     @cached_property
@@ -248,9 +258,13 @@ def read_with_pictures(
     path: Path, options: ReadOptions = DEFAULTS, *, labelled: bool = False, untrusted: bool = False
 ) -> Iterator[PostFile]:
     """Open a table, or a folder or zip that holds one. An `untrusted` table may name no picture outside its folder."""
+    if labelled and not options.sheet and (everyones := votes.doccano.read_zip(path.expanduser())):
+        yield PostFile(votes.as_votes(everyones), options, None, labelled)
+        return
     with opened_bundle(path.expanduser(), untrusted, options.sheet) as bundle:
         table = _table(bundle.table, options.model_copy(update={"sheet": bundle.sheet}))
-        yield PostFile(table, options, bundle, labelled)
+        options = votes.own.with_own_columns(table, options)
+        yield PostFile(votes.as_votes(table) if labelled else table, options, bundle, labelled)
 
 
 def _table(path: Path, options: ReadOptions, keep_blank_rows: bool = False) -> tables.Table:

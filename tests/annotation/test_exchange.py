@@ -25,6 +25,8 @@ def study():
     flags.flag(Post("", picture()), NO, kind="context", annotator=ANA, wrote_it=True)
     flags.undo(flags.flag(Post("Taken back"), YES, annotator=ANA), ANA)
     review(BEN, YES, "unsure")
+    flags.flag(Post("[deleted]", context=AWKWARD), YES, annotator=ANA)
+    flags.flag(Post("007", context='["one turn"]'), YES, annotator=ANA)
     consensus.settle(Post("007").key, NO, LEAD)
 
 
@@ -39,6 +41,24 @@ def test_an_export_rebuilds_the_study_in_another_home(study, suffix, tmp_path, m
     assert import_file(path).added == len(before[0])
     assert import_file(path).added == 0
     assert (events(), agreement.stats(), consensus.examples()) == before
+
+
+def test_label_studios_json_imports_back_as_the_votes_that_stand(study, tmp_path, monkeypatch):
+    label_alone()
+    standing = [row for row in events() if not row["undone"] and row["source"] != "undo"]
+    decided = consensus.examples()
+    export(path := tmp_path / "out.json")
+    export(tmp_path / "consensus.json", only_consensus=True)
+    task = json.loads(path.read_text(encoding="utf-8"))[0]
+    assert (task["data"]["text"], task["annotations"][0]["result"][0]["value"]) == (AWKWARD[0], {"choices": [YES]})
+    assert import_file(path).added == 0
+
+    for name in ("consensus.json", "out.json"):
+        monkeypatch.setenv("SARCDEMO_HOME", str(tmp_path / f"home of {name}"))
+        import_file(tmp_path / name)
+        label_alone()
+        assert consensus.examples() == decided
+    assert events() == standing
 
 
 def test_no_cell_of_a_spreadsheet_is_a_formula(study, tmp_path):
@@ -77,7 +97,8 @@ def test_datasets_opens_the_exports(study, tmp_path, monkeypatch):
     assert [(tmp_path / name).read_bytes() for name in as_json["picture"] if name] == [picture().data]
     assert list(load("csv", "out.csv", keep_default_na=False)["label"]) == list(as_json["label"])
     assert list(load("parquet", "out.parquet")["text"]) == texts
-    decided = {row["text"]: row for row in load("parquet", "consensus.parquet", only_consensus=True)}
+    rows = load("parquet", "consensus.parquet", only_consensus=True)
+    decided = {row["text"]: row for row in rows if not row["context"]}
     assert decided.keys() == {*AWKWARD, ""}
     assert (decided["007"]["label"], decided["007"]["state"], decided["007"]["votes_sarcastic"]) == (NO, "settled", 1)
     assert decided[""]["picture"].size == (24, 16)
@@ -138,12 +159,9 @@ def test_plain_records_merge_by_content_and_a_persons_last_vote_stands(tmp_path)
 @pytest.mark.parametrize(
     ("fault", "message"),
     [
-        ({"label": "maybe"}, "not a label"),
-        ({"label": None}, "no label"),
-        ({"text": ""}, "empty"),
         ({"source": "reviw"}, "Did you mean 'review'"),
         ({"source": "erasure"}, "Unknown source"),
-        ({"annotator": ""}, "needs an annotator"),
+        ({"source": "undo"}, "needs the id"),
         ({"created_at": "01/02/2026"}, "created_at"),
         ({"predictions": [{"label": 3}]}, "predictions"),
         ({"picture": "../outside.png"}, "not in the table's folder"),
@@ -152,7 +170,7 @@ def test_plain_records_merge_by_content_and_a_persons_last_vote_stands(tmp_path)
 )
 def test_one_bad_record_is_named_and_nothing_is_imported(fault, message, tmp_path):
     (tmp_path / "outside.png").write_bytes(picture().data)
-    good = {"text": "Fine day", "label": YES, "annotator": "a", "source": "review"}
+    good = {"text": "Fine day", "label": YES, "annotator": "a", "annotator_id": "a", "source": "review", "post_key": ""}
     path = tmp_path / "in" / "votes.jsonl"
     path.parent.mkdir()
     path.write_text(f"{json.dumps(good)}\n{json.dumps(good | fault)}\n")

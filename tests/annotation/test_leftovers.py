@@ -114,13 +114,26 @@ def test_the_rest_of_a_labelled_file_and_its_review_stay(suffix):
     *kept, erased = tables.read(summary.output).rows
     assert kept == before[:-1] and [cell or None for cell in erased[:3]] == [None, "[erased]", None]
     summary = Summary.model_validate(jobs.get(1).result)
-    assert {review.sample_text(summary, at) for at in range(7)} == {*OTHERS, "[erased]"}
+    assert {review.sampled_post(summary, at).text for at in range(7)} == {*OTHERS, "[erased]"}
     assert review.SavedReview(summary).read().goal == 5 and unrelated.exists()
+
+
+def test_a_labelled_reply_is_blanked_and_the_same_words_under_another_context_stay():
+    tables.write("in.csv", ["text", "before"], [["Great, thanks", turn] for turn in (SHORT, "I fixed it")])
+    request = {"source": "in.csv", "output": "out.csv", "detector": "baseline/hashtag"}
+    result = jobs.run_here("label", request | {"text_column": "text", "context_column": "before"}, "Label")
+    for turn in (SHORT, "I fixed it"):
+        flags.flag(Post("Great, thanks", context=turn), YES, annotator=ANA)
+    erasing.erase_post(Post("Great, thanks", context=SHORT).key)
+    rows = [list(row[:3]) for row in tables.read(result["output"]).rows]
+    assert rows == [["[erased]", "", NO], ["Great, thanks", "I fixed it", NO]]
 
 
 def test_a_result_that_holds_its_samples_texts_loses_the_post_and_keeps_its_review(home):
     summary = label_as_the_page_does(upload("posts.csv", [*OTHERS, SHORT]), "out.csv")
-    older = review.summarise(Path(summary.output)).model_dump(exclude={"sample_key", "text_column"})
+    older = review.summarise(review.read_labelled(Path(summary.output))).model_dump(
+        exclude={"sample_key", "text_column"}
+    )
     (jobs.folder(1) / "result.json").write_text(json.dumps(older))
     review.SavedReview(Summary.model_validate(older)).aim_for(5)
     flags.flag(Post(SHORT), YES, annotator=ANA)

@@ -124,7 +124,7 @@ def test_a_labelled_file_is_queued_with_its_pictures_and_its_doubtful_posts_firs
         "2,,,,\n3,A close one,meme.png,sarcastic,0.52\n4,A sure one,,sarcastic,0.99\n"
     )
     queued = enqueue_file(path)
-    assert (queued.added, queued.posts, queued.blank) == (2, 3, 1)
+    assert (queued.added, queued.posts) == (2, 3) and "Skipped 1 row with no text." in queued.notes
     assert queue.next_post(ANA).post_key == Post("A close one", picture()).key
 
 

@@ -48,8 +48,9 @@ def settle_repeats(file: PostFile, rows: list[LabelledRow]) -> list[LabelledRow]
 def _majorities(file: PostFile, groups: Sequence[Group]) -> list[LabelledRow]:
     settled = []
     for group in groups:
-        # A person's last vote stands, and each row without a name is someone's own.
-        votes = {each.row.annotator() or each.row.number: each.label for each in group}
+        # A person's last vote stands, and each row without a name is someone's own. Our exports' rulings win.
+        rulings = [each for each in group if each.row.under("sarcdemo.source", "source") == "adjudication"]
+        votes = {each.row.annotator() or each.row.number: each.label for each in rulings[-1:] or group}
         (label, most), *others = Counter(votes.values()).most_common()
         if others and others[0][1] == most:
             file.reading.skipped["a tied vote"] += len(group)

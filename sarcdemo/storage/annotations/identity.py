@@ -1,4 +1,8 @@
-"""Records that two ids are one person."""
+"""Records that two ids are one person, and finds the votes that show it."""
+
+import json
+from collections import defaultdict
+from typing import NamedTuple
 
 from sarcdemo.storage.annotations import log, people
 from sarcdemo.storage.annotations.events import Event
@@ -12,6 +16,27 @@ AND sequence >= {MIGRATED_BELOW} AND json_extract(details, '$.imported') IS NULL
 AND NOT EXISTS (SELECT 1 FROM events WHERE annotator_id = :own AND (created_at < :since OR sequence < {MIGRATED_BELOW}))
 ORDER BY sequence - 1000000 * strftime('%s', created_at), id LIMIT 1
 """
+
+
+class Ballot(NamedTuple):
+    """An imported vote, as far as it shows that a later file is from the same person."""
+
+    post_key: str
+    time: str
+    record: str | None  # the tool's id for it, or its file's name; None if that was not kept
+    label: str
+
+
+def ballots(id_prefix: str, other_ids: list[str]) -> dict[str, list[Ballot]]:
+    """List the votes of each person whose id has this prefix or is one of these, in the order of their ids."""
+    query = """SELECT annotator_id, post_key, created_at, json_extract(details, '$.record'), label FROM events
+               WHERE annotator_id BETWEEN :prefix AND :prefix || '~'
+               OR annotator_id IN (SELECT value FROM json_each(:ids) WHERE value != '')"""
+    found = defaultdict(list)
+    with STORE.reading() as db:
+        for person, *ballot in db.execute(query, {"prefix": id_prefix, "ids": json.dumps(other_ids)}):
+            found[person].append(Ballot(*ballot))
+    return dict(sorted(found.items()))
 
 
 def person_of(annotator_id: str) -> str:

@@ -14,7 +14,7 @@ from sarcdemo.ui.server.access import Visitor, visitor_of
 from sarcdemo.ui.server.gate import BROWSER_COOKIE
 
 ACCOUNTS = {"account": "account", "hf": "Hugging Face account"}
-DIGESTS = {"visitor": "browser", "owner": "owner", "named": "by name", "local": "script"}
+DIGESTS = {"visitor": "browser", "owner": "owner", "named": "by name", "local": "script", "imported": "imported"}
 
 
 def annotator_of(request: gr.Request, typed_name: str = "") -> Annotator:
