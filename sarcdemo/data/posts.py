@@ -259,12 +259,12 @@ def read_with_pictures(
 ) -> Iterator[PostFile]:
     """Open a table, or a folder or zip that holds one. An `untrusted` table may name no picture outside its folder."""
     if labelled and not options.sheet and (everyones := votes.doccano.read_zip(path.expanduser())):
-        yield PostFile(votes.as_votes(everyones), options, None, labelled)
+        yield PostFile(votes.as_votes(everyones, options), options, None, labelled)
         return
     with opened_bundle(path.expanduser(), untrusted, options.sheet) as bundle:
         table = _table(bundle.table, options.model_copy(update={"sheet": bundle.sheet}))
         options = votes.own.with_own_columns(table, options)
-        yield PostFile(votes.as_votes(table) if labelled else table, options, bundle, labelled)
+        yield PostFile(votes.as_votes(table, options) if labelled else table, options, bundle, labelled)
 
 
 def _table(path: Path, options: ReadOptions, keep_blank_rows: bool = False) -> tables.Table:

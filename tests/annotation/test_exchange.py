@@ -52,6 +52,7 @@ def test_label_studios_json_imports_back_as_the_votes_that_stand(study, tmp_path
     task = json.loads(path.read_text(encoding="utf-8"))[0]
     assert (task["data"]["text"], task["annotations"][0]["result"][0]["value"]) == (AWKWARD[0], {"choices": [YES]})
     assert import_file(path).added == 0
+    assert {row.post: row.label for row in catalog.load(path).test}[Post("007")] == NO  # the ruling
 
     for name in ("consensus.json", "out.json"):
         monkeypatch.setenv("SARCDEMO_HOME", str(tmp_path / f"home of {name}"))

@@ -200,6 +200,11 @@ def test_an_uploaded_label_that_could_be_the_answer_gets_a_question():
     assert [row["label"] for row in events()] == [YES, NO]
 
 
+def test_a_tools_own_columns_can_be_named():
+    options = ReadOptions(annotator_column="WorkerId", label_column="Answer.q", where={"AssignmentStatus": "approved"})
+    assert import_file(saved("batch.csv", mturk(lambda label: {"Answer.q": label})), options).added == 4
+
+
 def test_prodigys_reject_of_an_unknown_label_is_mapped_apart():
     path = saved("snark.jsonl", prodigy("SNARK", YES))
     with pytest.raises(Question, match="'SNARK' and 'not SNARK'"):

@@ -4,9 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
-from sarcdemo.data.read_options import Question, listed
+from sarcdemo.data.columns.headings import words_of
+from sarcdemo.data.read_options import Question, ReadOptions, listed
 from sarcdemo.data.tables import Row, Table
-from sarcdemo.data.tables.columns import LABEL_NAMES, LABEL_WORDS, label_word, plain_name
+from sarcdemo.data.tables.columns import LABEL_NAMES, LABEL_WORDS, label_word
 from sarcdemo.data.tables.table import unique_names
 from sarcdemo.data.votes import argilla, doccano, label_studio, mturk, own, prodigy, prolific
 from sarcdemo.data.votes.layout import Layout, Vote, is_about_sarcasm
@@ -28,7 +29,7 @@ class VoteTable(Table):
         if not set(found) & set(self.layout.fields):  # or else one of them may be a label that was uploaded
             about = [question for question in found if is_about_sarcasm(question, self.answers[question])]
             plain = [each for each in about if all(label_word(value) in LABEL_WORDS for value in self.answers[each])]
-            headed = [question for question in found if plain_name(question.rpartition(".")[2]) in LABEL_NAMES]
+            headed = [question for question in found if words_of(question) & LABEL_NAMES]
             found = plain or about or headed or found
         if len(found) > 1:
             cause = f"The answers in {self.path.name} could be in {listed(found, 'or')}."
@@ -46,7 +47,7 @@ def layout_of(table: Table) -> Layout | None:
     return next(filter(None, (tool.recognise(table) for tool in TOOLS)), None)
 
 
-def as_votes(table: Table) -> Table:
+def as_votes(table: Table, options: ReadOptions) -> Table:
     """Give a tool's export a row for each vote, and for each post that has none. Other tables stay as they are."""
     if not (layout := layout_of(table)):
         return table
@@ -58,7 +59,9 @@ def as_votes(table: Table) -> Table:
         details |= dict.fromkeys(vote.details)
         for question, answer in () if vote.rejected else vote.answers.items():
             answers[question].update([answer] if answer else [])
-    fields = [column for column in layout.fields if column not in answers]
+    named = [options.text_column, options.context_column, options.label_column, options.annotator_column]
+    wanted = {*layout.fields, *named, *options.where} - {*answers, layout.person}
+    fields = [column for column in table.columns if column in wanted]
 
     def rows() -> Iterator[Row]:
         for record in table.records():
@@ -67,7 +70,7 @@ def as_votes(table: Table) -> Table:
                 if not vote.rejected:
                     yield [*uploaded, *map(vote.answers.get, answers), *map(vote.details.get, details), vote.annotator]
 
-    headings = unique_names([*fields, *answers, *details, "annotator"])
+    headings = unique_names([*fields, *answers, *details, layout.person])
     notes = [*table.notes, f"Read it as the votes from {layout.tool}."]
     if rejected:
         notes.append(f"Left out {rejected:,} answer{'s' * (rejected != 1)} that the study rejected.")

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import partial
 from itertools import zip_longest
 from typing import Any
 
@@ -19,22 +20,28 @@ def recognise(table: Table) -> Layout | None:
     fields = [column for column in columns if not OWN_NAMES & set(column.split("."))]
     if {"annotation", "annotation_agent"} <= set(columns):
         repeated = {"inputs.text"} if "text" in columns else set()
-        return Layout(TOOL, [each for each in fields if each not in FIRST_VERSIONS | repeated], _annotation)
+        return Layout(
+            TOOL, [each for each in fields if each not in FIRST_VERSIONS | repeated], _annotation, "annotation_agent"
+        )
     nested = any(each.startswith("fields.") for each in columns) and any(
         each.startswith("responses") for each in columns
     )
     if nested or any(column.endswith(".responses.users") for column in columns):
-        return Layout(TOOL, fields, _votes)
+        return Layout(TOOL, fields, _votes, "user_id")
     # A feedback dataset on the Hub has a column of responses for each question, beside that of its suggestion.
     if questions := [column for column in columns if f"{column}-suggestion" in columns]:
         fields = [each for each in fields if each not in questions and "-suggestion" not in each]
-        return Layout(TOOL, fields, lambda row: _votes({f"responses.{each}": row[each] for each in questions}))
+        return Layout(TOOL, fields, partial(_feedback, questions), "user_id")
     return None
 
 
 def _annotation(record: Record) -> Iterator[Vote]:
     discarded = cell_text(record.get("status")).casefold() in UNFINISHED
     yield Vote(record["annotation_agent"], {} if discarded else {"annotation": chosen(record["annotation"])})
+
+
+def _feedback(questions: list[str], record: Record) -> Iterator[Vote]:
+    return _votes({f"responses.{question}": record[question] for question in questions})
 
 
 def _votes(record: Record) -> Iterator[Vote]:
@@ -52,10 +59,10 @@ def _responses(record: Record) -> Iterator[tuple[str, Any, Any, Any]]:
     for column, cell in record.items():
         if column.endswith(".responses"):
             lists = (items(record.get(column + part)) for part in (".users", "", ".status"))
-            yield from ((column.removesuffix(".responses"), *each) for each in zip_longest(*lists))
+            yield from ((column, *each) for each in zip_longest(*lists))
         elif column.partition(".")[0] == "responses":
             for each in objects(cell):
-                values = each["values"] if isinstance(each.get("values"), dict) else {column.partition(".")[2]: each}
+                values = each["values"] if isinstance(each.get("values"), dict) else {column: each}
                 for question, answer in values.items():
                     value = answer.get("value") if isinstance(answer, dict) else answer
-                    yield question or "label", each.get("user_id"), value, each.get("status")
+                    yield question, each.get("user_id"), value, each.get("status")

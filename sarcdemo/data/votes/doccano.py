@@ -25,7 +25,9 @@ def recognise(table: tables.Table) -> Layout | None:
     early = "annotation_approver" in columns and holds_lists("annotations")
     if "id" not in columns or not (current or early) or find_annotator_column(table):
         return None
-    return Layout(TOOL, [column for column in table.columns if column not in OWN_COLUMNS], _votes, local_names=True)
+    return Layout(
+        TOOL, [column for column in table.columns if column not in OWN_COLUMNS], _votes, PERSON, local_names=True
+    )
 
 
 def _votes(row: Record) -> Iterator[Vote]:

@@ -29,7 +29,7 @@ def recognise(table: Table) -> Layout | None:
     columns = table.columns
     data = [column for column in columns if column.startswith(("data.", "meta."))]
     if data and {"annotations", "completions"} & set(columns):
-        return Layout(TOOL, [column for column in columns if column in ("id", *data)], _annotations)
+        return Layout(TOOL, [column for column in columns if column in ("id", *data)], _annotations, "completed_by")
     if "annotator" in columns and {"annotation_id", "lead_time"} & set(columns):
         answered, unclear = _questions(table)
         others = {*BOOKKEEPING, *answered, *(f"{question}.choices" for question in (*answered, *unclear))}

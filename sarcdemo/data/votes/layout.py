@@ -31,6 +31,7 @@ class Layout:
     tool: str
     fields: Sequence[str]  # the columns that were uploaded to the tool: the post, its id and the like
     votes: Callable[[Record], Iterable[Vote]]
+    person: str = "annotator"  # the tool's heading for who voted
     local_names: bool = False  # a name such as "admin" may be someone else's in another file
 
 

@@ -16,7 +16,8 @@ TICKS = {"true": True, "false": False}
 def recognise(table: Table) -> Layout | None:
     inputs = [column for column in table.columns if column.startswith("Input.")]
     if inputs and any(column.startswith("Answer.") for column in table.columns):
-        return Layout("Mechanical Turk", [each for each in table.columns if each in ("HITId", *inputs)], _votes)
+        fields = [column for column in table.columns if column in ("HITId", *inputs)]
+        return Layout("Mechanical Turk", fields, _votes, "WorkerId")
     return None
 
 

@@ -20,7 +20,7 @@ def recognise(table: Table) -> Layout | None:
     if not answers or answers - ANSWERS:
         return None
     fields = [each for each in table.columns if each.partition(".")[0] not in OWN_KEYS and not each.startswith("_")]
-    return Layout("Prodigy", [each for each in fields if each != "annotator"], _votes)
+    return Layout("Prodigy", [each for each in fields if each != "annotator"], _votes, "_annotator_id")
 
 
 def _votes(task: Record) -> Iterator[Vote]:

@@ -26,7 +26,11 @@ def recognise(table: Table) -> Layout | None:
     if not person:
         return _side_by_side(table)
     fields = [each for each in table.columns if each not in (person, status) and plain_name(each) not in BOOKKEEPING]
-    return Layout(TOOL, fields, lambda row: [Vote(row[person], rejected=plain_name(row.get(status or "")) in VOID)])
+
+    def votes(row: Record) -> Iterator[Vote]:
+        yield Vote(row[person], rejected=status is not None and plain_name(row[status]) in VOID)
+
+    return Layout(TOOL, fields, votes, person)
 
 
 def _side_by_side(table: Table) -> Layout | None:
