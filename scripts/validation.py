@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from sarcdemo.cli.output import print_table
-from sarcdemo.core import SARCASTIC, Detector, Example, Prediction
+from sarcdemo.core import SARCASTIC, Detector, Example, Options, Prediction
 from sarcdemo.data import catalog
 from sarcdemo.data.datasets.sampling import hash_rank
 from sarcdemo.detectors import registry
@@ -44,7 +44,7 @@ def line(name: str, rows: Sequence[Example], predictions: Sequence[Prediction]) 
 
 
 def main(name: str, sources: Sequence[str]) -> None:
-    detector = registry.load(name)
+    detector = registry.load(name, Options(any_language=True))
     lines = []
     for source in sources:
         rows = sample(detector, source)

@@ -79,6 +79,11 @@ class Detector(ABC):
         return self.prompting.name if self.prompting else None
 
     @property
+    def english_only(self) -> bool:
+        """Whether it refuses posts that are clearly in another language."""
+        return False
+
+    @property
     @abstractmethod
     def fingerprint(self) -> str:
         """A hash of everything that changes the answers."""
@@ -107,6 +112,10 @@ class Detector(ABC):
         for start in range(0, len(posts), self.chunk_size):
             chunk = by_length[start : start + self.chunk_size]
             yield list(zip(chunk, self.answer([posts[position] for position in chunk]), strict=True))
+
+    def refusal(self, post: Post) -> Prediction | None:
+        """Give its answer to a post that it refuses for its language. That depends on an option, so is never stored."""
+        return None
 
     def ignores_context(self, post: Post) -> bool:
         """Whether the post has earlier turns that it cannot read. Its prediction must then say so."""

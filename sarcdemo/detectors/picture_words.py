@@ -5,7 +5,6 @@ from dataclasses import replace
 
 from sarcdemo.core import MAX_TEXT_CHARACTERS, Detector, Estimate, Post, Prediction, digest
 
-MARK = "Words in the picture:"
 NOTHING_TO_READ = Prediction(
     "unsupported",
     message="This detector reads only text, and the post has no caption and no words in its picture.",
@@ -19,13 +18,13 @@ def reading_pictures(detector: Detector) -> Detector:
 
 
 def as_text(post: Post) -> tuple[Post, str | None]:
-    """Replace a post's picture with its words. Returns the new post, and the words if there was a picture."""
+    """Replace a post's picture with its words, as if typed. Returns the new post, and any picture's words."""
     if post.image is None:
         return post, None
     from sarcdemo.data.pictures.ocr import read_words
 
     words = read_words(post.image)
-    text = f"{post.text}\n{MARK} {words}".strip()[:MAX_TEXT_CHARACTERS] if words else post.text
+    text = f"{post.text}\n{words}".strip()[:MAX_TEXT_CHARACTERS] if words else post.text
     return replace(post, text=text, image=None), words
 
 
@@ -43,6 +42,17 @@ class WordReader(Detector):
 
         reader = ocr.identity()
         return digest([self._inner.fingerprint, reader]) if reader else self._inner.fingerprint
+
+    @property
+    def english_only(self) -> bool:
+        return self._inner.english_only
+
+    def refusal(self, post: Post) -> Prediction | None:
+        if not self.english_only:  # then a stored answer is found without reading the picture
+            return None
+        text_post, words = as_text(post)
+        refusal = self._inner.refusal(text_post)
+        return refusal and replace(refusal, picture_words=words)
 
     def answer(self, posts: Sequence[Post]) -> list[Prediction]:
         read = [as_text(post) for post in posts]

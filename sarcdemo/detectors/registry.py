@@ -52,7 +52,7 @@ def load(name: str, options: Options | None = None) -> Detector:
         raise InputError(f"The checkpoint {folder} is of an unknown kind, {saved.manifest.kind!r}. Upgrade sarcdemo.")
     if isinstance(KINDS[saved.manifest.kind], ClipKind):
         return cue.CueDetector(name, saved)
-    return TrainedDetector(name, saved)
+    return TrainedDetector(name, saved, options.any_language)
 
 
 def listed_names() -> list[str]:

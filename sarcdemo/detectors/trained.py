@@ -5,10 +5,13 @@ import re
 import time
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cached_property
 from typing import TYPE_CHECKING
 
-from sarcdemo.core import Detector, DetectorInfo, Post, Prediction
+from sarcdemo.core import DetectorInfo, Post, Prediction
 from sarcdemo.data.context import with_context
+from sarcdemo.data.language import ENGLISH
+from sarcdemo.detectors.english_only import LanguageChecked
 from sarcdemo.files import validated
 from sarcdemo.models.kind import TextKind
 from sarcdemo.models.registry import KINDS
@@ -22,9 +25,10 @@ if TYPE_CHECKING:
 MAX_ATTRIBUTED_PIECES = 40  # each costs one more pass through the model
 
 
-class TrainedDetector(Detector):
-    def __init__(self, name: str, checkpoint: Checkpoint) -> None:
+class TrainedDetector(LanguageChecked):
+    def __init__(self, name: str, checkpoint: Checkpoint, any_language: bool = False) -> None:
         self.checkpoint = checkpoint
+        self._any_language = any_language
         manifest = checkpoint.manifest
         trained_on = tuple(data.dataset for data in manifest.data)
         self.info = DetectorInfo(name, manifest.summary, trained_on=trained_on, reads_context=manifest.reads_context)
@@ -33,7 +37,11 @@ class TrainedDetector(Detector):
     def fingerprint(self) -> str:
         return self.checkpoint.fingerprint
 
-    def answer(self, posts: Sequence[Post]) -> list[Prediction]:
+    @cached_property
+    def english_only(self) -> bool:
+        return not self._any_language and self.checkpoint.manifest.known_languages == [ENGLISH]
+
+    def judge(self, posts: Sequence[Post]) -> list[Prediction]:
         model = self._model()
         started = time.perf_counter()
         rows = model.encode([self._input(post) for post in posts])

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any
 
 from sarcdemo.core import (
@@ -76,6 +77,8 @@ class Vote(Detector):
             return Prediction("error", message=f"{failed[0][0]} failed: {failed[0][1].message}", **evidence)
         if lead:
             return Prediction("ok", label_of(lead > 0), **evidence)
+        if not votes[SARCASTIC] and (refusal := next((ballot for ballot in answers if ballot.language), None)):
+            return replace(refusal, **evidence)
         message = "The vote is tied." if votes[SARCASTIC] else "No voter gave a label."
         return Prediction("unparsed", message=message, **evidence)
 

@@ -35,10 +35,10 @@ def predict_stored(
     keys = [post.key for post in posts]
     distinct = dict(zip(keys, posts, strict=True))
     fingerprint = detector.fingerprint
+    refused = {key: refusal for key, post in distinct.items() if (refusal := _refusal(post) or detector.refusal(post))}
     with _sole_payer(fingerprint) if detector.info.remote else nullcontext():
         stored = predictions.read(fingerprint, list(distinct), only_answered=True)
-        found = {key: reread(each, detector.prompting) for key, each in stored.items()}
-        found |= {key: refusal for key, post in distinct.items() if key not in found and (refusal := _refusal(post))}
+        found = {key: reread(each, detector.prompting) for key, each in stored.items()} | refused
         if wanted := {key: post for key, post in distinct.items() if key not in found}:
             found |= _ask(detector, fingerprint, wanted, cap, keep_prompts)
     return [found[key] for key in keys]
@@ -47,8 +47,10 @@ def predict_stored(
 def missing(detector: Detector, posts: Sequence[Post]) -> list[Post]:
     """List the distinct posts that `predict_stored` would ask the detector, or any of its parts, about."""
     distinct = {post.key: post for post in posts if not _refusal(post)}
-    answered = set.intersection(*(predictions.answered(each.fingerprint, list(distinct)) for each in detector.parts()))
-    return [post for key, post in distinct.items() if key not in answered]
+    answered = [(part, predictions.answered(part.fingerprint, list(distinct))) for part in detector.parts()]
+    return [
+        post for key, post in distinct.items() if not all(key in keys or part.refusal(post) for part, keys in answered)
+    ]
 
 
 def rescore(detector: Detector, posts: Sequence[Post]) -> list[Prediction]:
@@ -69,13 +71,15 @@ def recall(fingerprint: str, mode: str | Mode | None, posts: Sequence[Post]) -> 
 
 
 def _combine(detector: Detector, posts: Sequence[Post], columns: Sequence[Sequence[Prediction]]) -> list[Prediction]:
-    combined = []
+    combined, lasting = [], []
     for post, answers in zip(posts, zip(*columns, strict=True), strict=True):
         answer = _refusal(post) or detector.combine(answers)
         words = next((each.picture_words for each in answers if each.picture_words is not None), None)
         combined.append(answer if words is None else replace(answer, picture_words=words))
+        if not any(each.language for each in answers):
+            lasting.append((post.key, combined[-1]))
     with predictions.saving(detector.fingerprint, replace=True) as save:  # only for `recall`, which has no detector
-        save(zip((post.key for post in posts), combined, strict=True))
+        save(lasting)
     return combined
 
 

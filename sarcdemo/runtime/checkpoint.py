@@ -11,6 +11,7 @@ from pydantic import BaseModel, Field
 
 from sarcdemo.core import UNSURE_MARGIN, Post, Prediction, digest, label_of, text_key
 from sarcdemo.data.datasets.dataset import strip_tags
+from sarcdemo.data.language import ENGLISH, are_english
 from sarcdemo.errors import InputError
 from sarcdemo.files import replacing, sha256_of, shipped
 from sarcdemo.settings import home
@@ -53,6 +54,7 @@ class Manifest(BaseModel):
     base_revision: str | None = None
     model: dict[str, Any]  # what its kind needs to rebuild the model
     reads_context: bool = False  # it was trained on posts with the turn before them
+    languages: list[str] | None = None  # of its training rows; None where they were not looked at
     recipe: dict[str, Any] = Field(default_factory=dict)
     data: list[TrainingData] = Field(default_factory=list)
     parent: str | None = None  # the checkpoint that it continued or was distilled from
@@ -61,6 +63,11 @@ class Manifest(BaseModel):
     probes: list[Probe] = Field(default_factory=list)
     history: dict[str, Any] = Field(default_factory=dict)  # the training curves
     weights_sha256: str = ""
+
+    @property
+    def known_languages(self) -> list[str] | None:
+        """The languages that it learnt from. Without a record of them, only English benchmarks can be vouched for."""
+        return self.languages or ([ENGLISH] if are_english(data.dataset for data in self.data) else None)
 
     def score(self, logit: float) -> float:
         calibration = self.calibration or Calibration()

@@ -30,12 +30,18 @@ def m001_predictions(db: Database) -> None:
     )
 
 
+@migrations()
+def m002_outdate_marked_picture_words(db: Database) -> None:
+    """These answers were given with a prefix before the picture's words. Finished runs still show them."""
+    db.execute("UPDATE predictions SET status = 'outdated' WHERE json_extract(record, '$.picture_words') != ''")
+
+
 STORE = Store("predictions.sqlite", migrations, survives_power_loss=False)
 
 _DEFAULTS: dict[str, object] = {part.name: part.default for part in fields(Prediction)} | {"extras": {}}
 
-# An error or an empty reply is no answer: it is asked again, and gives way to the next one.
-_UNANSWERED = """(status = 'error' OR status IN ('unparsed', 'truncated')
+# An error, an empty reply or an outdated answer is asked again, and gives way to the next one.
+_UNANSWERED = """(status IN ('error', 'outdated') OR status IN ('unparsed', 'truncated')
     AND trim(json_extract(record, '$.reply'), char(32, 9, 10, 13)) IS '')"""
 
 Save = Callable[[Iterable[tuple[str, Prediction]]], None]

@@ -10,8 +10,9 @@ from tempfile import TemporaryDirectory
 import torch
 
 from sarcdemo import progress
-from sarcdemo.core import SARCASTIC, Example, digest
+from sarcdemo.core import SARCASTIC, Example, Options, digest
 from sarcdemo.data.context import with_context
+from sarcdemo.data.language import languages_taught
 from sarcdemo.detectors import registry
 from sarcdemo.detectors.trained import TrainedDetector, load_model
 from sarcdemo.errors import InputError, SarcdemoError
@@ -54,8 +55,9 @@ def learn_text(
         if isinstance(earlier := registry.load(name), TrainedDetector):  # the new model inherits what it saw
             seen |= earlier.checkpoint.seen_hashes() or set()
             inherited += earlier.checkpoint.manifest.data
-    if recipe.parent:
-        parent_checkpoint(recipe.parent).restore(model)
+    parent = parent_checkpoint(recipe.parent) if recipe.parent else None
+    if parent:
+        parent.restore(model)
     target_of = _targets(recipe, mix)
 
     @lru_cache(maxsize=1)
@@ -76,6 +78,7 @@ def learn_text(
     names = {part.dataset for part in data}
     data += {part.dataset: part for part in inherited if part.dataset not in names}.values()
     manifest = manifest.model_copy(update={"data": data, "history": history, "reads_context": reads_context})
+    manifest.languages = _languages(mix, parent.manifest.known_languages if parent else [])
     weights = {name: weight.detach().cpu() for name, weight in checkpoint.trainable(model).items()}
     for name, _ in list(model.named_children()):  # make room for the copy that is loaded next
         delattr(model, name)
@@ -86,6 +89,14 @@ def learn_text(
             draft = checkpoint.write(Path(folder, "draft"), manifest, weights, ())
             _calibrate_and_probe(load_model(draft), manifest, mix, recipe)
     return Learned(manifest, weights, seen)
+
+
+def _languages(mix: Mix, inherited: list[str] | None) -> list[str] | None:
+    """Name the languages that the model learnt from. They are unknown if its parent's are."""
+    if inherited is None:
+        return None
+    taught = (languages_taught([row.post.text for row in mix.used(part.source.dataset)]) for part in mix.parts)
+    return sorted(set(inherited).union(*taught))
 
 
 def _calibrate_and_probe(loaded: TextModel, manifest: Manifest, mix: Mix, recipe: Recipe) -> None:
@@ -111,7 +122,7 @@ def _gold(row: Example) -> float:
 def _targets(recipe: Recipe, mix: Mix) -> Callable[[Example], float]:
     if recipe.teacher is None:
         return _gold
-    teacher = registry.load(recipe.teacher)
+    teacher = registry.load(recipe.teacher, Options(any_language=True))
     if teacher.info.remote:
         raise InputError(f"{recipe.teacher} would be paid for with no cap. Choose a teacher that runs on this machine.")
     posts = [row.post for row in mix.used()]

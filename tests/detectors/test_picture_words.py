@@ -5,6 +5,8 @@ from sarcdemo.core import Detector, DetectorInfo, Post, Prediction
 from sarcdemo.data.pictures import ocr
 from sarcdemo.data.pictures.loading import load_picture
 from sarcdemo.detectors.picture_words import reading_pictures
+from sarcdemo.predicting import prediction_cache
+from sarcdemo.storage import predictions
 
 
 def written(size, lines):
@@ -28,7 +30,7 @@ class Echo(Detector):
 
 
 @pytest.mark.parametrize("streamed", [False, True])
-def test_a_text_only_detector_gets_the_caption_and_the_marked_words(streamed):
+def test_a_text_only_detector_gets_the_caption_and_the_words_as_if_typed(streamed):
     posts = [Post("Love it", MEME), Post("", BLANK), Post("", MEME), Post("Love it", BLANK), Post("Plain")]
     detector = reading_pictures(Echo())
     if streamed:
@@ -37,13 +39,27 @@ def test_a_text_only_detector_gets_the_caption_and_the_marked_words(streamed):
     else:
         answers = detector.predict(posts)
     assert [(each.status, each.reply, each.picture_words) for each in answers] == [
-        ("ok", "Love it\nWords in the picture: Another Monday morning", "Another Monday morning"),
+        ("ok", "Love it\nAnother Monday morning", "Another Monday morning"),
         ("unsupported", None, ""),
-        ("ok", "Words in the picture: Another Monday morning", "Another Monday morning"),
+        ("ok", "Another Monday morning", "Another Monday morning"),
         ("ok", "Love it", ""),
         ("ok", "Plain", None),
     ]
     assert (detector.fingerprint == "echo") == (not ocr.identity())
+
+
+def test_an_answer_from_before_the_prefix_was_dropped_is_asked_again(home):
+    posts = [Post("", MEME), Post("Love it", BLANK)]
+    with predictions.saving("echo") as save:
+        old = [Prediction("ok", "non-sarcastic", picture_words=words) for words in ("Another Monday morning", "")]
+        save(zip((post.key for post in posts), old, strict=True))
+    with predictions.STORE.writing() as db:  # as the release left it
+        db.execute("DELETE FROM _sqlite_migrations WHERE name NOT LIKE 'm001%'")
+        db.execute("PRAGMA user_version = 1")
+    assert prediction_cache.recall("echo", None, posts) == old
+    detector = reading_pictures(Echo())
+    assert [each.label for each in prediction_cache.predict_stored(detector, posts)] == ["sarcastic", "non-sarcastic"]
+    assert prediction_cache.missing(detector, posts) == []
 
 
 def test_a_detector_that_sees_pictures_is_left_alone():

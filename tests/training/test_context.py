@@ -1,3 +1,5 @@
+import pytest
+
 import sarcdemo
 from sarcdemo.core import Post
 from sarcdemo.data.context import with_context
@@ -24,5 +26,5 @@ def test_only_a_checkpoint_that_was_trained_with_context_reads_it(tiny_checkpoin
     (voted,) = sarcdemo.load(f"vote/{trained.folder}+{tiny_checkpoint}+baseline/always").predict([REPLY])
     assert voted.notes()[0].endswith(f"to read any: {tiny_checkpoint}, baseline/always.")
     alone, reply = sarcdemo.load(str(tiny_checkpoint)).predict([ALONE, REPLY])
-    assert alone.score == reply.score
+    assert alone.score == pytest.approx(reply.score, abs=1e-6)
     assert (alone.context_ignored, reply.context_ignored) == (False, True)

@@ -6,23 +6,26 @@ from functools import cached_property
 from typing import Any
 
 from sarcdemo import progress
-from sarcdemo.core import SARCASTIC, Detector, DetectorInfo, Post, Prediction, digest, label_of
+from sarcdemo.core import SARCASTIC, DetectorInfo, Post, Prediction, digest, label_of
 from sarcdemo.data import catalog
 from sarcdemo.data.datasets.picture_rows import rows_of
+from sarcdemo.data.language import ENGLISH, languages_taught
+from sarcdemo.detectors.english_only import LanguageChecked
 from sarcdemo.errors import InputError
 from sarcdemo.runtime.model_cache import MODELS
 
 NAME = "baseline/tfidf"
 
 
-class Tfidf(Detector):
+class Tfidf(LanguageChecked):
     chunk_size = 10_000
     learns_from_pool = True
 
-    def __init__(self, pool: str) -> None:
+    def __init__(self, pool: str, any_language: bool = False) -> None:
         summary = f"A trivial baseline: TF-IDF and logistic regression, fitted to the training rows of {pool}."
         self.info = DetectorInfo(NAME, summary, trained_on=(pool,))
         self._pool = pool
+        self._any_language = any_language
 
     @cached_property
     def _training_rows(self) -> list[tuple[str, bool]]:
@@ -41,7 +44,11 @@ class Tfidf(Detector):
     def fingerprint(self) -> str:
         return digest({"rule": NAME, "version": 1, "rows": self._training_rows})
 
-    def answer(self, posts: Sequence[Post]) -> list[Prediction]:
+    @cached_property
+    def english_only(self) -> bool:
+        return not self._any_language and languages_taught([text for text, _ in self._training_rows]) == {ENGLISH}
+
+    def judge(self, posts: Sequence[Post]) -> list[Prediction]:
         model = MODELS.get((NAME, self.fingerprint), self._fit, size=lambda fitted: len(pickle.dumps(fitted)))
         scores = model.predict_proba([post.text for post in posts])[:, 1].tolist()
         return [

@@ -55,7 +55,7 @@ class Rule(Detector):
 
 def build(name: str, options: Options) -> Detector:
     if name == tfidf.NAME:
-        return tfidf.Tfidf(options.pool)
+        return tfidf.Tfidf(options.pool, options.any_language)
     if name not in RULES:
         raise unknown("detector", name, listed())
     return Rule(name, options.seed)
