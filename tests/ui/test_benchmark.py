@@ -40,7 +40,7 @@ def test_a_run_outlives_a_reload_and_its_errors_can_be_flagged(start_app, page, 
     choose_only(tab, "baseline/always", "baseline/hashtag")
     tab.get_by_role("button", name="Your own labelled files").click()
     tab.locator("input[type=file]").set_input_files(write_labelled(tmp_path / "mine.csv", ROWS))
-    expect(tab.locator(".file-preview")).to_contain_text("mine")
+    expect(tab.locator("#benchmark-preview")).to_contain_text("Took the text from")
     tab.get_by_role("button", name="Run", exact=True).click()
     expect(tab.locator(".sd-job-status")).to_be_visible()
 

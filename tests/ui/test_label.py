@@ -68,8 +68,7 @@ def test_another_sheet_can_be_chosen(start_app, page, tmp_path, home):
     book.save(tmp_path / "months.xlsx")
     tab = visit(page, start_app(), "label")
     tab.locator("#label-upload input[type=file]").set_input_files(tmp_path / "months.xlsx")
-    tab.get_by_role("combobox", name="Sheet").click()
-    tab.get_by_role("option", name="May").click()
+    tab.get_by_label("Sheet").select_option("May")
     expect(tab.get_by_label("Text column")).to_have_value("Remark")
     tab.get_by_role("button", name="Check time and cost").click()
     expect(tab.locator("#label-plan")).to_contain_text("2 rows")
@@ -82,7 +81,7 @@ def test_scores_are_drawn_as_a_histogram():
     for score in (0.0, 0.05, 1.0):
         tally.add(Post("A post"), "sarcastic", score, "ok")
     drawn = markup.render(
-        "label/result.html", summary=tally.summary("out.csv", [], Columns("text")), gone=True, review=""
+        "label/result.html", summary=tally.summary("out.csv", [], Columns("text")), gaps=[], gone=True, review=""
     )
     assert (drawn.count("<tr>"), drawn.count("width:100.0%"), drawn.count("width:50.0%")) == (10, 1, 1)
     assert "out.csv has been moved" in drawn

@@ -29,7 +29,7 @@ def test_train_on_an_upload_use_it_and_improve_it(start_app, page, tiny_encoder,
     tab.get_by_label("Backbone").fill(str(tiny_encoder))
     tab.get_by_label("Backbone").press("Enter")
     tab.locator("input[type=file]").set_input_files(write_labelled(tmp_path / "mine.csv"))
-    expect(tab.locator(".file-preview")).to_contain_text("mine")
+    expect(tab.locator("#train-preview")).to_contain_text("Took the text from")
     tab.get_by_label("Name", exact=True).fill("my model")
     tab.get_by_label("Most epochs").fill("2")
     tab.get_by_role("button", name="Start training").click()
@@ -89,10 +89,11 @@ def test_a_wrong_choice_starts_no_job(recipe, backbone, name, epochs, complaint)
 
 def test_a_file_with_a_wrong_label_starts_no_job(tmp_path):
     from sarcdemo.ui.tabs.train.forms import submit_recipe
+    from sarcdemo.ui.widgets.reading import Upload
 
     upload = write_labelled(tmp_path / "mine.csv", [*toy_rows(), ("who knows", "perhaps")])
     with pytest.raises(InputError, match="perhaps"):
-        submit_recipe("lstm", None, [], [str(upload)], "", "")
+        submit_recipe("lstm", None, [], (Upload(str(upload), "dataset"),), "", "")
     assert not jobs.history()
 
 

@@ -22,7 +22,7 @@ from sarcdemo.data.tables.columns import (
 
 WEAK_NAMES = ("gold", "class", "target", "y", "truth")  # count only when no column has a usual heading
 RIVAL_WORDS = SARCASTIC_WORDS | {"gold", "truth"}  # in the heading of a column that may hold the labels too
-OTHER_WORDS = {"not", "non", "votes", "count"}  # beside those, they give the opposite, or a number
+OTHER_WORDS = {"not", "non", "votes", "count", "type", "kind"}  # beside those, they mean something else
 MODEL_WORDS = {"pred", "predicted", "prediction", "predictions", "model", "verdict", "suggestion", "suggestions"}
 OPPOSITES = ("-1", "none")  # sincere in 1/-1 and sarcasm/none, but beside 1 and 0 they could mean "not labelled"
 MAX_VALUES = 12  # that a message or the page lists

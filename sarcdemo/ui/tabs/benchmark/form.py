@@ -11,8 +11,8 @@ from sarcdemo.errors import InputError
 from sarcdemo.evaluation.suite import OWN, Suite, compose, load_suite, shipped_suites
 from sarcdemo.settings import all_modes, settings
 from sarcdemo.ui import markup
-from sarcdemo.ui.widgets import numbers
-from sarcdemo.ui.widgets.jobs import JobPanel, keep_uploads, submit_once
+from sarcdemo.ui.widgets import numbers, reading
+from sarcdemo.ui.widgets.jobs import JobPanel, submit_once
 from sarcdemo.ui.widgets.opening import on_open
 
 NO_SUITE = "My own choice"
@@ -72,7 +72,8 @@ class Form:
             list(CONTEXT), value=["With context"], label="For conversations", info="Tick both to see what context adds."
         )
         with gr.Accordion("Your own labelled files", open=False):
-            self.files = gr.File(label="A text column and a label column", file_count="multiple", height=140)
+            upload = gr.File(label="A text column and a label column", file_count="multiple", height=140)
+            self.files = reading.TablePreview(upload, "dataset", "benchmark-preview").chosen
         with gr.Accordion("Seeds, demonstrations and a vote", open=False):
             with gr.Row():
                 self.seeds = gr.Number(1, label="Seeds", info="Several give a mean and a spread.", precision=0)
@@ -140,7 +141,8 @@ class Form:
         if values[self.suite] != NO_SUITE:
             return compose(values[self.suite], **common)
         detectors = [name.strip() for name in values[self.detectors] or () if name.strip()]
-        datasets = [*(values[self.datasets] or ()), *keep_uploads(values[self.files])]
+        files = reading.kept(values[self.files])
+        datasets = [*(values[self.datasets] or ()), *files]
         if not detectors or not datasets:
             raise InputError("Choose at least one detector, and at least one dataset or file.")
         if values[self.seeds] not in range(1, MAX_SEEDS + 1):
@@ -153,6 +155,7 @@ class Form:
         return compose(
             detectors=detectors,
             datasets=datasets,
+            files={name: options for name, options in files.items() if options.chosen()},
             modes=values[self.modes],
             shots=sorted(values[self.shots]),
             seeds=list(range(values[self.seeds])),

@@ -14,6 +14,7 @@ from sarcdemo.ui import markup
 from sarcdemo.ui.server import downloads
 from sarcdemo.ui.server.access import endpoint
 from sarcdemo.ui.widgets.jobs import JobPanel
+from sarcdemo.ui.widgets.reading import for_page
 
 SIZES = (50, 100, DEFAULT_SIZE, 500, 1_000)
 
@@ -34,7 +35,8 @@ def _show(job: jobs.Job | None) -> tuple[Any, str]:
         download = gr.DownloadButton(visible=False)
     else:
         download = gr.DownloadButton(f"Download {output.name}", value=downloads.offer(output), visible=True)
-    return download, markup.render("label/result.html", summary=summary, gone=gone, review=_review(job.id, summary))
+    gaps, review = map(for_page, summary.gaps()), _review(job.id, summary)
+    return download, markup.render("label/result.html", summary=summary, gaps=gaps, gone=gone, review=review)
 
 
 def label_review(job_id: int, position: int, action: str) -> str:

@@ -3,19 +3,18 @@
 from collections.abc import Callable
 from contextlib import suppress
 from itertools import takewhile
-from pathlib import Path
 from typing import Any
 
 import gradio as gr
 
-from sarcdemo.data.catalog import DATASETS, load_for_training
+from sarcdemo.data.catalog import DATASETS
 from sarcdemo.errors import InputError, SarcdemoError
 from sarcdemo.runtime import checkpoint
 from sarcdemo.settings import settings
 from sarcdemo.training.recipe import load_recipe, shipped_recipes
 from sarcdemo.ui import markup
-from sarcdemo.ui.widgets import numbers
-from sarcdemo.ui.widgets.jobs import keep_uploads, submit_once
+from sarcdemo.ui.widgets import numbers, reading
+from sarcdemo.ui.widgets.jobs import submit_once
 from sarcdemo.ui.widgets.opening import on_open
 
 FIRST_RECIPE = "general"
@@ -51,10 +50,11 @@ def recipe_form() -> Starter:
         files = gr.File(
             label="Your labelled files: a text column and a label column", file_count="multiple", height=205
         )
+    preview = reading.TablePreview(files, "dataset", "train-preview")
     start = gr.Button("Start training", variant="primary")
     on_open(_offer_recipes, recipe, [recipe, backbone, about])
     recipe.change(describe, recipe, about, show_progress="hidden")
-    return start, submit_recipe, [recipe, backbone, datasets, files, name, epochs]
+    return start, submit_recipe, [recipe, backbone, datasets, preview.chosen, name, epochs]
 
 
 def _offer_recipes(chosen: str) -> tuple[Any, Any, str]:
@@ -72,7 +72,7 @@ def describe(name: str) -> str:
 
 
 def submit_recipe(
-    chosen: str, backbone: str | None, datasets: list[str], files: list[str] | None, name: str, epochs: str
+    chosen: str, backbone: str | None, datasets: list[str], files: reading.Chosen, name: str, epochs: str
 ) -> Started:
     from sarcdemo.training.run import check
 
@@ -80,13 +80,14 @@ def submit_recipe(
     backbone = None if backbone == OWN_BACKBONE else (backbone or "").strip()
     if backbone and recipe.kind == "network":
         raise InputError(f"{chosen} is trained from nothing, so it has no backbone. Choose “{OWN_BACKBONE}”.")
-    uploads = keep_uploads(files)
-    recipe = recipe.adapted(_as_name(name), backbone, [*(datasets or ()), *uploads])
+    uploads = reading.kept(files)
+    recipe = recipe.adapted(_as_name(name), backbone, [*(datasets or ()), *uploads]).read_as(uploads)
     if most := numbers.whole(epochs, "the most epochs"):
         recipe = recipe.varied({"schedule.epochs": most})
     check(recipe)
     # Read now, so that a wrong file does not wait in the queue to fail.
-    notes = [f"{Path(upload).name}: {note}" for upload in uploads for note in load_for_training(upload).notes]
+    own = [source.load() for source in recipe.data if source.dataset in recipe.own_files]
+    notes = [f"{dataset.name}: {reading.for_page(' '.join(dataset.notes))}" for dataset in own]
     return submit_once("train", {"recipe": recipe.model_dump(mode="json")}, f"Train {recipe.name}"), notes
 
 
