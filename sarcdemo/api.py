@@ -17,6 +17,7 @@ def load(
     seed: int = Options.seed,
     generate: bool = False,
     int8: bool = False,
+    correct_prior: bool = True,
     any_language: bool = False,
 ) -> Detector:
     """Load a detector by its name or folder, or the default one. Its model loads at the first `predict`.
@@ -28,7 +29,7 @@ def load(
     from sarcdemo.settings import settings
 
     options = Options(
-        mode=mode, shots=shots, pool=fspath(pool), seed=seed, generate=generate, int8=int8, any_language=any_language
+        mode, shots, fspath(pool), seed, generate, int8, any_language=any_language, correct_prior=correct_prior
     )
     return reading_pictures(registry.load(settings().default_detector if name is None else fspath(name), options))
 

@@ -15,7 +15,7 @@ from sarcdemo.predicting.prediction_cache import predict_stored
 from sarcdemo.settings import SMALL_LLM
 
 SOURCES = ("semeval", "ghosh", "headlines")
-ROWS = {"zero-shot": 80, "headline": 30, "few-shot": 40, "cot": 10, "contradiction": 10}  # of each source
+ROWS = {"zero-shot": 80, "headline": 30, "few-shot": 40}  # of each source
 CONTENT_FREE = [Post("N/A"), Post("[MASK]"), Post("...")]
 
 

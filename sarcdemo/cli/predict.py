@@ -21,12 +21,13 @@ def predict(
         list[str] | None, typer.Option("--detector", "-d", help="Repeat it to compare. See `sarcdemo detectors`.")
     ] = None,
     modes: Annotated[
-        list[str] | None, typer.Option("--mode", help=f"For LLMs: {', '.join(MODES)}. Repeatable.")
+        list[str] | None, typer.Option("--mode", help=f"For LLMs: {', '.join(MODES)}, or your own. Repeatable.")
     ] = None,
     shots: Annotated[int, typer.Option(help="Demonstrations in few-shot and cot.")] = Options.shots,
     pool: Annotated[str, typer.Option(help="The dataset that demonstrations come from.")] = Options.pool,
     generate: Annotated[bool, typer.Option("--generate", help="A local LLM writes a reply, which is parsed.")] = False,
     int8: Annotated[bool, typer.Option("--int8", help="Load a local LLM in 8 bits.")] = False,
+    uncorrected: Annotated[bool, typer.Option("--uncorrected", help="Leave a local LLM's label prior in.")] = False,
     any_language: Annotated[
         bool, typer.Option("--any-language", help="Let models that know only English guess at other languages.")
     ] = False,
@@ -37,7 +38,9 @@ def predict(
     from sarcdemo.predicting.compare import BAD_INPUT, compare, plan
 
     post = check_post(Post(text, load_picture(image) if image else None, tuple(context or ())))
-    options = Options(shots=shots, pool=pool, generate=generate, int8=int8, any_language=any_language)
+    options = Options(
+        shots=shots, pool=pool, generate=generate, int8=int8, any_language=any_language, correct_prior=not uncorrected
+    )
     cells = plan(detectors or [settings().default_detector], modes or [], options)
     with showing_progress():
         verdicts = [verdict for _, verdict in sorted(compare(post, cells), key=lambda arrived: arrived[0])]
@@ -72,11 +75,13 @@ def _print_verdicts(verdicts: list[Verdict], options: Options) -> None:
 
 
 def _cells(prediction: Prediction) -> tuple[str, str, str]:
+    raw = prediction.extras.get("uncorrected")
     notes = (
         *prediction.notes(),
         prediction.language and "To get a verdict anyway, add --any-language.",
         prediction.unsure and "Unsure: the score is near the threshold.",
         prediction.label == SARCASTIC and prediction.passage and f"Decided by the passage: {prediction.passage!r}",
+        raw and f"Before the correction for its label prior: {raw['label']}, {raw['score']:.2f}.",
         prediction.picture_words and f"With the picture's words: {prediction.picture_words!r}",
     )
     score = "" if prediction.score is None else f"{prediction.score:.2f}"

@@ -1,7 +1,7 @@
 """The types that every layer shares."""
 
 from sarcdemo.core.detector import Detector, DetectorInfo, Estimate, Options
-from sarcdemo.core.modes import DEFAULT_MODE, MODES, mode_named
+from sarcdemo.core.modes import DEFAULT_MODE, MODES
 from sarcdemo.core.modes.mode import Mode
 from sarcdemo.core.post import (
     LABELS,
@@ -46,6 +46,5 @@ __all__ = [
     "check_post",
     "digest",
     "label_of",
-    "mode_named",
     "text_key",
 ]

@@ -8,7 +8,7 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-from sarcdemo.core import Detector, Options
+from sarcdemo.core import Detector, Mode, Options
 from sarcdemo.detectors import registry
 from sarcdemo.detectors.prompted.local_family import LocalDetector
 from sarcdemo.errors import SarcdemoError
@@ -70,7 +70,7 @@ def score_line(measured: Measured | None) -> str:
     return f"{measured.points} {measured.basis}" + ("" if measured.beats_chance else " (no better than guessing)")
 
 
-def measured(name: str, mode: str | None = None, options: Options | None = None) -> Measured | None:
+def measured(name: str, mode: str | Mode | None = None, options: Options | None = None) -> Measured | None:
     """Find a detector's largest shipped run on each benchmark. None if it has none with these weights and options."""
     rows = _shipped_rows(shipped("eval", "results"))
     meant = settings().aliases.get(name, name)
@@ -97,9 +97,9 @@ def measured(name: str, mode: str | None = None, options: Options | None = None)
 def _is_run_of(row: Mapping[str, str], detector: Detector, options: Options) -> bool:
     if not isinstance(detector, LocalDetector):  # other weights may have come to bear the name
         return detector.fingerprint in row["fingerprints"].split()
-    # Its fingerprint would need torch and a download. Shipped runs score the labels, at full precision.
+    # Its fingerprint would need torch and a download. Shipped runs score the labels, at full precision, corrected.
     same_demonstrations = not detector.shots or (row["shots"], row.get("pool")) == (str(detector.shots), options.pool)
-    return row["mode"] == detector.mode and same_demonstrations and not (options.generate or options.int8)
+    return row["mode"] == detector.mode and same_demonstrations and detector.corrects_prior and not options.int8
 
 
 @cache

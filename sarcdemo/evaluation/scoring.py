@@ -5,7 +5,7 @@ from collections.abc import Sequence, Set
 from dataclasses import dataclass
 from statistics import fmean, stdev
 
-from sarcdemo.core import MODES, NON_SARCASTIC, SARCASTIC, Detector, Prediction
+from sarcdemo.core import NON_SARCASTIC, SARCASTIC, Detector, Prediction
 from sarcdemo.data import catalog
 from sarcdemo.data.datasets.picture_rows import rows_of
 from sarcdemo.detectors import registry
@@ -16,6 +16,7 @@ from sarcdemo.evaluation.published import published_for
 from sarcdemo.evaluation.results import METRICS, ContextUse, DatasetSummary, Metrics, Score, SeedRun
 from sarcdemo.evaluation.samples import Sample
 from sarcdemo.predicting import cost
+from sarcdemo.settings import mode_named
 
 TRIVIAL_BASELINES = ("always", "hashtag")
 NEWS = Prediction("ok", NON_SARCASTIC)
@@ -97,7 +98,7 @@ def score(entry: Entry, seeds: Sequence[Answered], dataset: DatasetSummary) -> t
         calibration=metrics.calibration(answers[0]),
         unanswered=Counter(each.status for each in first.predictions if each.label is None),
         unparsed_as_news=_unparsed_as_sincere(entry, seeds)
-        if entry.mode and MODES[entry.mode].unparsed_as_sincere
+        if entry.mode and mode_named(entry.mode).unparsed_as_sincere
         else None,
         seen_in_training=first.detector.count_seen(entry.posts),
         input_tokens=sum(each.input_tokens or 0 for each in predictions),

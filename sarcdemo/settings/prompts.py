@@ -38,7 +38,7 @@ class Prompt(Section):
     def _can_be_told_apart(cls, labels: tuple[str, ...]) -> tuple[str, ...]:
         words = sorted(label.strip().casefold() for label in labels)
         if len(words) != 2 or not all(re.search(r"[^\W_]", word) for word in words):
-            raise ValueError('give the two replies as words, the sarcastic one first, such as ["Yes", "No"]')
+            raise ValueError('give the two replies as words, the sarcastic one first, such as "Yes" and "No"')
         if words[1].startswith(words[0]):
             raise ValueError("one is the start of the other, so a reply could mean either. Choose other words")
         return tuple(label.strip() for label in labels)
@@ -46,12 +46,12 @@ class Prompt(Section):
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
         if self.demonstrations and (self.reasons or self.first_calls):
-            raise ValueError("a demonstration shows only a label, so it cannot go with `reasons` or `first_calls`")
+            raise ValueError("a demonstration shows only a label, so it cannot go with reasons or first_calls")
         asks_for_labels = all(label.casefold() in self.template.casefold() for label in self.labels)
         if "labels" not in self.model_fields_set and not asks_for_labels and not self.demonstrations:
             raise ValueError(
                 'the template does not name the replies "Sarcastic" and "Non-sarcastic". '
-                'Ask for those, or give the two that it asks for as `labels`, such as ["Yes", "No"]'
+                'Ask for those, or give the two that it asks for as its labels, such as "Yes" and "No"'
             )
         return self
 

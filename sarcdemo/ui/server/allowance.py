@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from threading import Event
 
-from sarcdemo.core import Detector, Options, Post, Prediction, Verdict
+from sarcdemo.core import Detector, Mode, Options, Post, Prediction, Verdict
 from sarcdemo.detectors import registry
 from sarcdemo.detectors.prompted.budget import Settle, charged_to
 from sarcdemo.errors import InputError, SarcdemoError, unknown
@@ -59,7 +59,9 @@ def check_listed_for_script(visitor: Visitor, names: Sequence[str]) -> None:
         raise InputError(f"{unlisted[0][:100]!r} is not among those of `sarcdemo detectors`. {SEND_THE_TOKEN}")
 
 
-def plan(visitor: Visitor, names: Sequence[str], modes: Sequence[str], options: Options, posts: int = 1) -> list[Cell]:
+def plan(
+    visitor: Visitor, names: Sequence[str], modes: Sequence[str | Mode], options: Options, posts: int = 1
+) -> list[Cell]:
     """Plan a comparison of each of `posts` within the visitor's rights. A name is checked before it is looked up."""
     if not visitor.is_owner:
         allowed = offered(visitor)

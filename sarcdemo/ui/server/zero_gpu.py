@@ -64,7 +64,9 @@ class GpuCell(Cell):
             shown, words = (post, None) if self.detector.info.sees_pictures else as_text(post)
             if not shown.text.strip() and not shown.image:
                 return super().judge(post)  # which says so, without the model
-            verdict = _marked()(self.name, replace(self.options, mode=self.mode or self.options.mode), shown)
+            verdict = _marked()(
+                self.name, replace(self.options, mode=self.detector.prompting or self.options.mode), shown
+            )
             return replace(verdict, prediction=replace(verdict.prediction, picture_words=words))
         except Exception as error:  # such as a quota that has run out
             return Verdict(self.name, self.mode, None, Prediction("error", message=one_line(error)))

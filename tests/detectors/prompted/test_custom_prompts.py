@@ -41,6 +41,20 @@ def test_the_context_goes_where_the_template_says():
     assert mode.conversation(Post("Fine.", context="So?"))[0].text.endswith("> So?\n\nNon-sarcastic?")
 
 
+def test_it_works_in_every_command_with_an_estimate_a_cap_and_the_cache(irony, cli, stub_api, tmp_path):
+    (verdict,) = cli("predict", "Great.", "-d", "openai/m", "--mode", "irony", "--json").json()
+    assert (verdict["mode"], verdict["label"], verdict["reply"]) == ("irony", "sarcastic", "Yes.")
+    benchmark = ("eval", "-d", "openai/m", "--mode", "irony", "--dataset", "starter", "--limit", 6, "--json")
+    assert cli(*benchmark, "--estimate").json()["calls"] == 6
+    assert "cap of 4 calls" in cli(*benchmark, "--max-calls", 4).err
+    (record,) = cli(*benchmark, "--yes").json()
+    assert (record["mode"], record["coverage"], len(stub_api.calls)) == ("irony", 1, 1 + 6)
+    (tmp_path / "posts.csv").write_text("text\nGreat job.\n")
+    assert cli("label", "posts.csv", "-o", "out.csv", "-d", "openai/m", "--mode", "irony", "--yes").status == 0
+    assert ",sarcastic" in (tmp_path / "out.csv").read_text()
+    assert "Did you mean 'irony'" in cli("predict", "Great.", "-d", "openai/m", "--mode", "ironi").err
+
+
 def test_a_local_model_scores_its_labels(configure, tiny_decoder):
     configure(IRONY + "demonstrations = true")
     (prediction,) = sarcdemo.load(f"hf/{tiny_decoder}", mode="irony").predict(["hi"])
@@ -89,7 +103,7 @@ def test_a_first_token_that_fits_both_labels_gives_no_score():
         ("[prompts.a]\ntemplate = 'Sarcastic or non-sarcastic?'", r"prompts.a.template: .* Write \{post\} where"),
         ("[prompts.a]\ntemplate = 'Judge {text}'", r"\{text\} is not a placeholder"),
         ("[prompts.a]\ntemplate = 'Judge {{post}}'", r"\{\{post\}\} is not a placeholder"),
-        ("[prompts.a]\ntemplate = 'Yes or no? {post}'", "as `labels`"),
+        ("[prompts.a]\ntemplate = 'Yes or no? {post}'", "as its labels"),
         ("[prompts.a]\ntemplate = '{post}'\nlabels = ['Yes']", "give the two replies"),
         ("[prompts.a]\ntemplate = '{post}'\nlabels = ['yes', 'Yes']", "could mean either"),
         (IRONY + "reasons = true\ndemonstrations = true", "shows only a label"),

@@ -80,8 +80,8 @@ def compare_post(
     if wanted.kind == "image" and not picture:
         raise InputError("There is no picture yet. Choose one, or click an example.")
     post = check_post(Post(text, _picture(str(picture)) if picture else None, context))
-    cells = allowance.plan(visitor, wanted.names(visitor), wanted.modes, wanted.options())
-    scores = [measured(cell.name, cell.mode, wanted.options()) for cell in cells]
+    cells = allowance.plan(visitor, wanted.names(visitor), wanted.promptings(visitor), wanted.options())
+    scores = [measured(cell.name, cell.detector.prompting, wanted.options()) for cell in cells]
     case = flagging.Case(post)
     flagging.CASES.put(case.token, case, case.size(len(cells)))
     yield {"board": str(board.frame(cells, scores, case))}

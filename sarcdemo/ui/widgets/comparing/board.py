@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from sarcdemo.core import MODES, NON_SARCASTIC, SARCASTIC, DetectorInfo
+from sarcdemo.core import NON_SARCASTIC, SARCASTIC, DetectorInfo
 from sarcdemo.evaluation.measured import Measured
 from sarcdemo.evaluation.summary import summarise
 from sarcdemo.predicting.compare import Cell
@@ -46,7 +46,7 @@ def frame(cells: Sequence[Cell], scores: Scores, case: Case | None) -> Markup:
         case=case,
         trained=[row for row in rows if None in row.places],
         prompted=[row for row in rows if None not in row.places],
-        modes={cell.mode: MODES[cell.mode] for cell in cells if cell.mode},
+        modes={cell.mode: cell.detector.prompting for cell in cells if cell.mode},
     )
 
 

@@ -5,11 +5,13 @@ from typing import Literal
 
 from pydantic import BaseModel, Field, SecretStr
 
-from sarcdemo.core import DEFAULT_MODE, MODES, DetectorInfo, Options
+from sarcdemo.core import DEFAULT_MODE, DetectorInfo, Mode, Options
 from sarcdemo.detectors import registry
-from sarcdemo.errors import SarcdemoError
+from sarcdemo.errors import InputError, SarcdemoError
 from sarcdemo.evaluation.measured import NOT_MEASURED, measured, score_line
-from sarcdemo.settings import settings
+from sarcdemo.files import validated
+from sarcdemo.settings import all_modes, settings
+from sarcdemo.settings.prompts import Prompt
 from sarcdemo.ui.markup import Markup, render
 from sarcdemo.ui.server import allowance
 from sarcdemo.ui.server.access import Visitor
@@ -17,6 +19,7 @@ from sarcdemo.ui.server.access import Visitor
 Kind = Literal["text", "image"]
 
 SHOTS = (2, 4, 6, 8)
+TYPED_MODE = "Your prompt"  # with a space, so that no [prompts.NAME] can have the same name
 
 
 class Choices(BaseModel):
@@ -24,6 +27,9 @@ class Choices(BaseModel):
     detectors: list[str] | None = None  # the defaults if None
     other: str = ""  # a name that the owner typed
     modes: list[str] = [DEFAULT_MODE, "few-shot"]
+    prompt: str = ""  # a template that the owner typed
+    prompt_labels: str = ""  # its two replies, with a comma between them
+    prompt_reasons: bool = False
     shots: int = Field(default=SHOTS[0], le=SHOTS[-1])
     pool: str = Options().pool
     generate: bool = False
@@ -33,6 +39,16 @@ class Choices(BaseModel):
     def names(self, visitor: Visitor) -> list[str]:
         ticked = default_names(self.kind, visitor) if self.detectors is None else self.detectors
         return [*ticked, self.other.strip()] if self.other.strip() else ticked
+
+    def promptings(self, visitor: Visitor) -> list[str | Mode]:
+        """List the modes that are ticked, and the owner's own prompt."""
+        if not self.prompt.strip():
+            return [*self.modes]
+        if not visitor.is_owner:
+            raise InputError("Only the owner may write a prompt. Choose among the listed modes.")
+        labels = {"labels": self.prompt_labels.split(",")} if self.prompt_labels.strip() else {}
+        typed = validated(Prompt, {"template": self.prompt, "reasons": self.prompt_reasons, **labels}, TYPED_MODE)
+        return [*self.modes, typed.mode(TYPED_MODE)]
 
     def options(self) -> Options:
         key = self.api_key.get_secret_value().strip() or None
@@ -83,7 +99,7 @@ def show(chosen: Choices, visitor: Visitor) -> Markup:
         groups=groups,
         chosen=chosen,
         ticked=chosen.names(visitor),
-        modes=MODES,
+        modes=all_modes(),
         shots=SHOTS,
         pools=_pools() if visitor.is_owner else [],
         is_owner=visitor.is_owner,
