@@ -118,6 +118,8 @@ def _is_data(row: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
         return _words(cells) > 2 or cells[0].endswith((".", "!", "。", "！"))
     kinds = (_NUMBER.fullmatch, _ID.fullmatch, is_label)
     columns = [[cell.strip() for cell in column] for column in zip(row, *below, strict=False)]
-    alike = any(all(map(kind, column)) for column in columns for kind in kinds)
-    recurs = row not in below and any(top and top in rest for top, *rest in columns)  # as a topic or an author does
-    return (alike or recurs) and (_words(cells) > 1 or not all(map(str.isascii, cells)))
+    # For each column of numbers, ids or labels: whether its first cell is one too.
+    alike = [bool(kind(top)) for top, *rest in columns for kind in kinds if all(map(kind, rest or [top]))]
+    if alike:
+        return any(alike) and (_words(cells) > 1 or not all(map(str.isascii, cells)))
+    return any(len(cell.split()) > 4 and not cell.endswith(("?", ":")) for cell in cells)

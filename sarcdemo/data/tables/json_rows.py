@@ -16,6 +16,7 @@ from sarcdemo.errors import InputError, unknown
 MAX_DOCUMENT_BYTES = 200_000_000  # one JSON value is parsed whole; JSON Lines is streamed
 _ASSIGNMENT = re.compile(r"\A\s*(?:var )?[\w.$]+ *= *(?=\s*[\[{])")  # X's archive: window.YTD.tweets.part0 = [
 _OBJECT = re.compile(r'\s*(?:\[\s*)?\{\s*"(?:[^"\\]|\\.)*"\s*:')
+_TASK_KEYS = ("data", "fields")  # where Label Studio and Argilla keep a post, beside its votes
 _decode = json.JSONDecoder(strict=False).decode
 
 
@@ -114,6 +115,8 @@ def _records(values: Iterable[Any], source: Source) -> Iterator[Record]:
     for number, value in enumerate(values, 1):
         if isinstance(value, dict):
             yield value
+        elif isinstance(value, list) and all(isinstance(item, dict) for item in value):  # a page with no key
+            yield from value
         elif value is None or isinstance(value, str):
             yield {"text": value}
         else:
@@ -140,22 +143,22 @@ def _own_words(value: Any) -> tuple[tuple[KeyPath, Any], ...]:
     )
 
 
-def _holds_a_post(value: Any) -> bool:
-    """Whether an object has a `text`, or words where Label Studio and Argilla keep a task's."""
-    return any(keys[-1] == "text" or keys[:-1] in (("data",), ("fields",)) for keys, _ in _own_words(value))
+def _has_a_text(value: Any) -> bool:
+    return any(keys[-1] == "text" for keys, _ in _own_words(value))
 
 
 def _lists_of_rows(pages: list[Record], alone: bool, wanted: str | None) -> dict[str, KeyPath]:
     """Finds the outermost lists of posts in pages of results. A post's own lists, such as its votes, are not rows."""
     lists = [(keys, items) for page in pages for keys, items in _leaves(page) if isinstance(items, list) and items]
-    own = set(map(_own_words, pages))  # a page may carry a status or a query, which is the same on every page
-    if len(own - {()}) > 1 or any(map(_holds_a_post, pages)):
-        found = []
-    else:
-        found = [keys for keys, items in lists if keys[-1] != "errors" and any(map(_own_words, items[:SAMPLE_ROWS]))]
-        found = found or [keys for keys, items in lists if alone and len(keys) == 1 and isinstance(items[0], dict)]
-    depth = min(map(len, found), default=0)
     chosen = [keys for keys, _ in lists if ".".join(keys) == wanted]
+    own = set(map(_own_words, pages))  # a page may carry a status or a query, which is the same on every page
+    if len(own - {()}) > 1 or any(map(_has_a_text, pages)):
+        lists = []
+    elif any(keys[0] in _TASK_KEYS for words in own for keys, _ in words):
+        lists = [(keys, items) for keys, items in lists if keys[0] in _TASK_KEYS]
+    found = [keys for keys, items in lists if keys[-1] != "errors" and any(map(_own_words, items[:SAMPLE_ROWS]))]
+    found = found or [keys for keys, items in lists if alone and len(keys) == 1 and isinstance(items[0], dict)]
+    depth = min(map(len, found), default=0)
     return {".".join(keys): keys for keys in chosen + [keys for keys in found if len(keys) == depth]}
 
 
@@ -166,7 +169,7 @@ def _page_items(pages: Callable[[], Iterable[Any]], keys: KeyPath) -> Iterator[A
             yield from items
         elif items is not None:
             yield items
-        elif _holds_a_post(page):  # one that stands between the pages
+        elif _has_a_text(page):  # one that stands between the pages
             yield page
 
 

@@ -97,10 +97,12 @@ def test_an_opendocument_sheet(opened):
         (lines(*({"data": [item], "includes": {"tweets": ITEMS}} for item in ITEMS), {"meta": {}}), "a.jsonl", "text"),
         (json.dumps([{"results": [item], "next": None} for item in ITEMS]), "a.json", "text"),
         (json.dumps({"kind": "Listing", "data": {"children": [{"data": i} for i in ITEMS]}}), "a.json", "data.text"),
+        (json.dumps({"data": {"query": "the bus is late", "items": ITEMS}}), "a.json", "text"),
+        (lines(ITEMS[:1], [], ITEMS[1:]), "a.jsonl", "text"),
         (json.dumps({"about": "The posts that we took in May", "rows": ITEMS}), "a.json", "text"),
         (json.dumps({f"k{item['id']}": {"post": item} for item in ITEMS}), "a.json", "post.text"),
     ],
-    ids=range(10),
+    ids=range(12),
 )
 def test_json_is_known_by_its_content_and_flattened(opened, content, name, column):
     assert texts(opened(content, name), column) == POSTS
@@ -252,10 +254,15 @@ def test_survey_exports_with_columns_removed(opened, above):
     assert texts(opened(above + "".join(f'{n},"{text}"\n' for n, text in enumerate(POSTS))), "Q2") == POSTS
 
 
-@pytest.mark.parametrize("firsts", [("@ann", "@bob"), ("travel", "travel"), ("https://a.org/x", "https://a.org/y")])
-def test_a_first_post_beside_a_handle_a_topic_or_a_link_is_kept(opened, firsts):
+@pytest.mark.parametrize("firsts", [("@ann", "@bob"), ("ann", "bob"), ("https://a.org/x", "https://a.org/y")])
+def test_a_first_post_beside_a_handle_a_name_or_a_link_is_kept(opened, firsts):
     content = "".join(f'{first},"{text}"\n' for first, text in zip(firsts, POSTS, strict=True))
     assert texts(opened(content), "column_2") == POSTS
+
+
+@pytest.mark.parametrize("above", ["Name,What did you think of it?\nann", "Time,Tell us about your last visit\n10:00"])
+def test_a_question_is_a_heading(opened, above):
+    assert opened(f"{above},The soup was hot\n").row_count == 1
 
 
 def test_the_header_of_a_joined_export_is_no_post(opened):
