@@ -18,6 +18,21 @@ def test_the_best_measured_verdict_comes_first_and_each_score_is_beside_its_name
     assert "no better than guessing" in always and "not measured" in toy and "ignored the context" in toy
 
 
+def test_another_language_gets_a_verdict_only_on_request(cli):
+    spanish = "Qué maravilla, otra vez se ha estropeado el ascensor y tengo que subir la compra por las escaleras."
+    refusal = cli("predict", spanish, "-d", "fast").out
+    assert all(words in refusal for words in ("unsupported", "Spanish", "--any-language"))
+    assert cli("predict", spanish, "-d", "fast", "--any-language", "--json").json()[0]["status"] == "ok"
+
+
+def test_context_reaches_an_llm_oldest_turn_first(cli, stub_api):
+    (record,) = cli(
+        "predict", "Thanks.", "--context", "Any news?", "--context", "It broke.", "-d", "openai/x", "--json"
+    ).json()
+    assert record["prompt"].index("Any news?") < record["prompt"].index("It broke.")
+    assert not record["context_ignored"]
+
+
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [

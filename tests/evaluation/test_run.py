@@ -180,7 +180,7 @@ def test_no_test_row_is_a_demonstration_even_outside_the_sample(stub_api, posts,
     results = evaluate(suite)
     assert len(stub_api.calls) == 4
     assert all(text in call.prompt for call in stub_api.calls for text, *_ in others)
-    assert results.datasets[0].notes == [f"Left out 20 of the 22 rows of the pool {pool}, for being test rows here."]
+    assert f"Left out 20 of the 22 rows of the pool {pool}, for being test rows here." in results.datasets[0].notes
     whole_pool = registry.load(LLM, Options("few-shot", pool=pool))
     assert results.scores[1].runs[0].fingerprint != whole_pool.fingerprint
     with pytest.raises(InputError, match="without the test rows in it, is too small"):
@@ -195,7 +195,7 @@ def test_a_model_is_unloaded_before_the_next_detector_runs(posts):
 def test_a_file_with_no_splits_is_never_learnt_from(posts):
     results = evaluate(Suite(detectors=["baseline/tfidf"], train=[{"recipe": "lstm", "on": ["own"]}], datasets=[posts]))
     assert results.scores[0].trained_on == ["starter"]
-    assert "draw on starter" in results.datasets[0].notes[0]
+    assert "draw on starter" in results.datasets[0].notes[-1]
     assert "rows that it is tested on" in results.failures[0].message
     with pytest.raises(SarcdemoError, match="rows that it is tested on"):
         evaluate(Suite(detectors=[LLM], modes=["few-shot"], datasets=[posts], pool=f"./{posts}"))

@@ -104,6 +104,14 @@ def test_a_reply_is_judged_and_flagged_in_its_conversation(start_app, page, home
     expect(tab.get_by_text("ignored the context")).to_have_count(0)
     assert page.evaluate("window.hacked") is None
 
+    tab.get_by_label("Is it sarcastic?").fill("Qué maravilla, otra vez se ha estropeado el ascensor de nuestra casa.")
+    tab.get_by_role("button", name="Compare").click()
+    expect(cell(tab, "fast")).to_contain_text("Spanish")
+    tab.get_by_text("Detectors and settings", exact=True).click()
+    tab.get_by_label("Any language").check()
+    tab.get_by_role("button", name="Compare").click()
+    expect(tab.locator(".sd-reason")).to_contain_text("According to fast")
+
 
 def test_a_visitor_on_a_phone_tries_an_example_then_signs_in(
     start_app, new_page, home, stub_api, monkeypatch, errors_allowed
