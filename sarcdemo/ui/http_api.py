@@ -25,7 +25,7 @@ def predict(
     request: gr.Request = None,
 ) -> list[dict[str, Any]]:
     """Say whether a post is sarcastic: one record for each detector, or for the default one if none is named."""
-    visitor, post = visitor_of(request), check_post(Post(text, context=context))
+    visitor, post = visitor_of(request), _post(text, context)
     names = [detectors] if isinstance(detectors, str) else detectors or [settings().default_detector]
     if not isinstance(names, list) or not all(isinstance(name, str) for name in names):
         raise InputError("`detectors` must be a list of names, such as ['general'].")
@@ -51,12 +51,16 @@ def flag(
     request: gr.Request = None,
 ) -> str:
     """Store a post's right label, with what /predict last told you of it. Returns the id once it is on disk."""
-    visitor, post = visitor_of(request), check_post(Post(text, context=context))
+    visitor, post = visitor_of(request), _post(text, context)
     flagging.count_flag(visitor)
     case = flagging.CASES.get((visitor.id, post.key))
     by = _annotator(request, check_words("name", annotator or "", MAX_NAME_CHARACTERS).strip())
     verdicts = case.in_order() if case else ()
     return flags.flag(post, label, verdicts, note=note or "", annotator=by, origin=origin_of(visitor))
+
+
+def _post(text: str, context: Any) -> Post:
+    return check_post(Post(text, context=context))
 
 
 def _annotator(request: gr.Request, name: str) -> flags.Annotator:

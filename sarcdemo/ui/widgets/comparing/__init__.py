@@ -73,7 +73,7 @@ def show_choices(chosen: dict[str, Any], request: gr.Request) -> str:
 
 @public
 def compare_post(
-    text: str, picture: str, chosen: dict[str, Any], context: list[str] | None = None, request: gr.Request = None
+    text: str, picture: str, chosen: dict[str, Any], context: Any = None, request: gr.Request = None
 ) -> Iterator[dict[str, str]]:
     """Yield the empty grid, then the parts of it that change as each verdict arrives."""
     visitor, wanted = visitor_of(request), _read(chosen)
