@@ -14,6 +14,7 @@ from sarcdemo.data.read_options import DEFAULTS, ReadOptions
 
 if TYPE_CHECKING:
     from sarcdemo.evaluation.results import Results
+    from sarcdemo.evaluation.suite import Suite
 
 Option = typer.Option
 
@@ -51,7 +52,6 @@ def evaluate(
 ) -> None:
     """Benchmark detectors. Running it again does only what is missing."""
     from sarcdemo import jobs
-    from sarcdemo.data import catalog
     from sarcdemo.evaluation import api, spending
     from sarcdemo.evaluation.results import Results
     from sarcdemo.evaluation.suite import compose
@@ -76,9 +76,8 @@ def evaluate(
         **read.chosen(),
     )
     files = api.checked_outputs(output or (), chosen.datasets)
-    with showing_progress(), chosen.reading_files():
-        # Said before the run, so that a wrong column is seen before it is paid for.
-        told = [f"{name}: {line}" for name in chosen.own_files for line in catalog.load(name).notes]
+    with showing_progress():
+        told = _how_files_are_read(chosen)  # before the run, so that a wrong column is not paid for
         planned = spending.estimate(chosen)
     for line in told:
         note(line)
@@ -102,6 +101,14 @@ def evaluate(
     for failure in results.failures:
         note(f"Not scored: {failure.line}")
     raise typer.Exit(1 if results.failures else 0)
+
+
+def _how_files_are_read(suite: "Suite") -> list[str]:
+    """Say what would be read. A file that cannot be read is refused by the run itself."""
+    from sarcdemo.data.preview import preview
+
+    seen = {name: preview(Path(name).expanduser(), suite.options_of(name), "dataset") for name in suite.own_files}
+    return [f"{name}: {line}" for name, each in seen.items() if not each.problem for line in each.lines]
 
 
 def _print_results(results: "Results") -> None:

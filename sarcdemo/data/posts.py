@@ -19,6 +19,7 @@ from sarcdemo.data.read_options import DEFAULTS as DEFAULTS
 from sarcdemo.data.read_options import Meaning, Question, listed
 from sarcdemo.data.read_options import ReadOptions as ReadOptions
 from sarcdemo.data.tables.columns import label_value, label_word
+from sarcdemo.data.tables.texts import NO_TEXT
 from sarcdemo.errors import InputError
 
 SPLITS = {
@@ -26,6 +27,7 @@ SPLITS = {
     **dict.fromkeys(("validation", "valid", "val", "dev"), "validation"),
     **dict.fromkeys(("test", "testing"), "test"),
 }
+NOBODY = ("na", "n/a", "nan", "null", "none", "unknown", "anonymous", "-", "?")
 NO_CAPTIONS = "No captions were found, so the pictures go alone. If there are some, set --text-column."
 
 
@@ -217,7 +219,9 @@ class PostRow:
         return self.file.label_values.label_of(self._cell(self.columns.label))
 
     def annotator(self) -> str:
-        return self.text_in(self.columns.annotator).strip()
+        """Return who voted, or "" where the cell names nobody: all the rows with "NA" are not one person."""
+        name = self.text_in(self.columns.annotator).strip()
+        return "" if name.casefold() in NOBODY or name in NO_TEXT else name
 
     def split(self) -> str | None:
         if self.columns.split is None:
@@ -225,7 +229,8 @@ class PostRow:
         name = self.text_in(self.columns.split).strip()
         if name.casefold() not in SPLITS:
             raise InputError(
-                f"{name[:40]!r} is not a split. Use train, validation or test, or choose the rows with --where."
+                f"{name[:40]!r} is not a split. Use train, validation or test, choose rows with --where, "
+                "or rename the column."
             )
         return SPLITS[name.casefold()]
 

@@ -42,7 +42,10 @@ class Plan:
         rows += f", and {counted(self.blank, 'blank row')} to keep in place" * bool(self.blank)
         lines = [f"{rows}.", *self.notes]
         if not self.to_predict:
-            return [*lines, "Nothing is left to predict: every answer is stored already."]
+            return [
+                *lines,
+                "Nothing is left to predict: every answer is stored already, or the detector refuses the post.",
+            ]
         lines.append(f"{counted(self.to_predict, 'distinct text')} to predict with {self.request.detector}.")
         if not self.spending.calls:
             return [*lines, f"Time: {duration(self.seconds)}, by a short trial. Cost: none, it runs on this computer."]

@@ -121,10 +121,8 @@ class _Labeller:
         wanted = prediction_cache.missing(self._detector, posts)
         if len(wanted) > TRIAL_POSTS:
             later = {wanted[position] for position in shuffled_positions(len(wanted), 0)[TRIAL_POSTS:]}
-            answers = self._ask([post for post in posts if post not in later])
-            # A refusal for language costs nothing, and rows further down may be in English.
-            if not any(answer.language for answer in answers):
-                self.require_a_verdict()
+            self._ask([post for post in posts if post not in later])
+            self.require_a_verdict()
 
     def _ask(self, posts: Sequence[Post]) -> list[Prediction]:
         answers = prediction_cache.predict_stored(self._detector, posts, self._cap, keep_prompts=False)

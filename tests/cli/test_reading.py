@@ -104,6 +104,7 @@ def test_opposite_labels_are_tasks_votes_or_kept(cli):
 
 def test_votes_give_the_majority_of_each_persons_last():
     votes = [[WRY, "a", 0], [WRY, "a", 0], [WRY, "a", 1], [WRY, "b", 1], [WRY, "c", 0], [PLAIN, "a", 0]]
+    votes += [[PLAIN, "NA", 0], [PLAIN, "NA", 0], [PLAIN, "NA", 1]]
     dataset = catalog.load(saved("text,WorkerId,label", [*votes, ["Well then", "a", 1], ["Well then", "b", 0]]))
     assert [(row.post.text, row.label) for row in dataset.test] == [(WRY, "sarcastic"), (PLAIN, "non-sarcastic")]
     assert "Skipped 2 rows with a tied vote." in dataset.notes
@@ -130,19 +131,19 @@ def test_blank_rows_stay_blank_and_removed_posts_stay_out_of_the_share(cli, suff
     rows = list(tables.read(f"out{suffix}", keep_blank_rows=True).records())
     assert [row["sarcasm_status"] for row in rows] == ["ok", None, None, "unsupported", "unsupported", "ok"]
     assert [bool(row["sarcasm_note"]) for row in rows] == [False, False, False, True, True, False]
-    assert cli("share", f"out{suffix}", "--json").json() | {"output": ""} == labelled | {"output": "", "corrected": None}
+    assert cli("share", f"out{suffix}", "--json").json() | {"output": ""} == labelled | {
+        "output": "",
+        "corrected": None,
+    }
 
 
 @pytest.fixture
 def english_only(monkeypatch):
     def load(name, options, load=registry.load):
-        def predict(post):
-            if post.text.startswith("Qué") and not options.any_language:
-                return Prediction("unsupported", message="This is Spanish.", language="Spanish")
-            return Prediction("ok", "sarcastic", 0.55, unsure=True)
-
+        spanish = Prediction("unsupported", message="This is Spanish.", language="Spanish")
         detector = load(name, options)
-        detector.answer = lambda posts: list(map(predict, posts))
+        detector.answer = lambda posts: [Prediction("ok", "sarcastic", 0.55, unsure=True)] * len(posts)
+        detector.refusal = lambda post: spanish if post.text.startswith("Qué") and not options.any_language else None
         return detector
 
     monkeypatch.setattr(registry, "load", load)

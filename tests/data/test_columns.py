@@ -39,6 +39,8 @@ def with_labels(*values, **options):
         (f"quoted.text,full_text\n{LONG_A},{A}\n{LONG_B},{B}\n", "full_text"),
         (f"content,renderedContent\n{A},{A}\n{B},{B}\n", "content"),
         (f"comment,parent_comment\n{A},{LONG_A}\n{B},{LONG_B}\n", "comment"),
+        (f"review_title,review_body\n{LONG_A},{A}\n{LONG_B},{B}\n", "review_body"),
+        (f"input,response\n{A},sarcastic\n{B},not sarcastic\n", "input"),
         (f"Q1,sarcasm_note\n{A},{LONG_A}\n{B},{LONG_B}\n", "Q1"),
     ],
 )
@@ -61,6 +63,7 @@ def test_two_columns_of_prose_get_a_question_however_long_they_are(earlier, repl
 @pytest.mark.parametrize(
     ("content", "options", "cause"),
     [
+        (f"response,why\nVery good,{A}\nVery good,{B}\nQuite bad,{B}\n", {}, "'response' or 'why'"),
         ("a,b\n1,2\n", {}, "in none of its columns"),
         (f"id,Description\n1,{LONG_A}\n2,{LONG_A}\n", {}, "in none of its columns"),
         (f"id,after\n1,{A}\n", {"text_column": "aftr"}, "Did you mean 'after'"),
@@ -93,7 +96,7 @@ def test_a_context_column_is_taken_for_its_content_and_can_be_turned_off():
         ("label,is_sarcastic", ("negative,1", "positive,0"), "is_sarcastic"),
         ("sarcasm,sarcastic", ("0,1", ",0"), "sarcastic"),
         ("verified,choice", ("true,Sarcastic", "true,Not sarcastic"), "choice"),
-        ("sarcasm_label,sarcasm_type", ("sarcastic,satire", "not_sarcastic,"), "sarcasm_label"),
+        ("sarcasm_label,sarcasm_type", ("sarcastic,sarcasm", "not_sarcastic,sarcasm"), "sarcasm_label"),
         ("label,prediction", ("1,non-sarcastic", "0,sarcastic"), "label"),
         ("label,votes_non_sarcastic", ("1,0", "0,1"), "label"),
     ],

@@ -25,6 +25,8 @@ def test_from_upload_to_download_and_a_corrected_share(start_app, page, tmp_path
     expect(upload.get_by_text("Click to Upload")).to_be_visible()
     upload.locator("input[type=file]").set_input_files(posts)
     expect(preview).to_contain_text("Comment the text")
+    tab.get_by_label("Encoding").select_option("Western European")  # one accent is too little to tell it by
+    expect(preview).to_contain_text("Windows-1252")
     expect(preview).to_contain_text(POSTS[0])
     expect(tab.get_by_label("Text column")).to_have_value("Comment")
     expect(tab.get_by_label("Detector")).to_have_value("baseline/hashtag")

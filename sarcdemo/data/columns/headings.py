@@ -33,9 +33,13 @@ def last_name(table: Table, column: str) -> str:
     return plain_name(heading.rpartition(".")[2] if re.search(r"\w\.[^\W\d]", heading) else heading)
 
 
-def words_of(column: str) -> set[str]:
+def words_in(column: str) -> list[str]:
     """Split a heading such as `parent_comment` or `parentComment` into its words."""
-    return set(re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", column).casefold()))
+    return re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", column).casefold())
+
+
+def words_of(column: str) -> set[str]:
+    return set(words_in(column))
 
 
 def first_cells(table: Table, column: str) -> list[str]:

@@ -8,7 +8,7 @@ from collections.abc import Collection, Sequence
 from contextlib import suppress
 from typing import Any
 
-from sarcdemo.data.columns.headings import first_cells, is_verdict, last_name, words_of
+from sarcdemo.data.columns.headings import first_cells, is_verdict, last_name, words_in, words_of
 from sarcdemo.data.read_options import Question, listed
 from sarcdemo.data.tables import Table, cell_text
 from sarcdemo.data.tables.columns import TEXT_NAMES, TEXT_NOUNS, is_label, plain_name
@@ -27,16 +27,17 @@ def find_text_column(table: Table, taken: Collection[str | None] = ()) -> str | 
     columns = [column for column in table.columns if column not in taken and not is_verdict(column)]
     if len(columns) == 1 and not any(taken):
         return columns[0]
+    columns = [column for column in columns if plain_name(column) == "text" or not _holds_labels(table, column)]
     headed = [column for column in columns if last_name(table, column) in TEXT_NAMES]
     prose = prose_columns(table, columns)
     worded = [column for column in columns if _most_words(table, column) > 1 and not _is_constant(table, column)]
     usual = [column for column in headed if column in worded]
     found = (
         _headed_text(table, headed, prose)
-        or (usual and _with_rivals(usual, prose))
+        or (usual and _with_rivals(table, usual, prose))
         or prose
         or [column for column in headed if _most_words(table, column)]
-        or [column for column in worded if not all(map(is_label, first_cells(table, column)))]
+        or worded
     )
     # Some exports hold the post twice.
     found = list({tuple(first_cells(table, column)): column for column in reversed(found)}.values())[::-1]
@@ -70,9 +71,12 @@ def _headed_text(table: Table, headed: Sequence[str], prose: Sequence[str]) -> l
     ]
 
 
-def _with_rivals(usual: Sequence[str], prose: Sequence[str]) -> list[str]:
+def _with_rivals(table: Table, usual: Sequence[str], prose: Sequence[str]) -> list[str]:
     """Add the columns of sentences whose heading, such as `owner_response`, could also mean the post."""
-    rivals = [column for column in prose if words_of(column) & (TEXT_NOUNS | REPLY_WORDS)]
+    cells = [first_cells(table, column) for column in usual if column not in prose]
+    if len(cells) == len(usual) and all(len(set(each)) < len(each) for each in cells):
+        return [*usual, *prose]  # short answers that repeat, such as "Very good", may be a rating
+    rivals = [each for each in prose if words_of(each) & REPLY_WORDS or TEXT_NOUNS & set(words_in(each)[-1:])]
     rivals = [column for column in rivals if column not in usual and not words_of(column) & EARLIER_WORDS]
     return [*usual, *rivals]
 
@@ -80,7 +84,7 @@ def _with_rivals(usual: Sequence[str], prose: Sequence[str]) -> list[str]:
 def _which_of(table: Table, found: Sequence[str]) -> Question:
     found = sorted(found, key=table.columns.index)
     earlier, *_, reply = sorted(
-        found, key=lambda each: (not words_of(each) & EARLIER_WORDS, bool(words_of(each) & REPLY_WORDS))
+        found, key=lambda each: (not words_of(each) & EARLIER_WORDS, bool(words_of(each) & {*REPLY_WORDS, "comment"}))
     )
     return Question(
         f"The text of {table.path.name} could be in {listed(found, 'or')}. Which is to be judged?",
@@ -116,6 +120,11 @@ def _turn(item: Any) -> str:
     if isinstance(item, dict):  # such as {"role": "user", "content": "..."}
         item = next((value for key, value in item.items() if plain_name(key) in TEXT_NAMES), None)
     return cell_text(item)
+
+
+def _holds_labels(table: Table, column: str) -> bool:
+    cells = first_cells(table, column)
+    return bool(cells) and all(map(is_label, cells))
 
 
 def _is_constant(table: Table, column: str) -> bool:

@@ -67,7 +67,7 @@ def _majorities(file: PostFile, groups: Sequence[Group]) -> list[LabelledRow]:
 
 
 def _question(file: PostFile, rows: Group, torn: Sequence[Group]) -> Question | None:
-    """Ask why posts have opposite labels. With a name on each vote and no other cause, people changed their minds."""
+    """Ask why posts have opposite labels. Among votes, one with no other cause is a change of mind."""
     cause = f"In {file.table.path.name}, {_posts(len(torn))} repeated with opposite labels, such as in rows "
     cause += f"{', '.join(str(each.row.number) for each in torn[0][:3])} of the data."
     votes = "If they are several people's votes, add --annotator-column or --repeats majority."
@@ -75,7 +75,7 @@ def _question(file: PostFile, rows: Group, torn: Sequence[Group]) -> Question | 
         values = sorted({each.row.text_in(task) for group in torn for each in group}, key=_about_sarcasm_first)
         cause += f" They differ in {task!r}, which has the values {listed(values)}."
         return Question(cause, f"Keep one with --where {shlex.quote(f'{task}={values[0]}')}. {votes}", "where")
-    if all(each.row.annotator() for group in torn for each in group):
+    if file.annotator_column:
         return None
     cure = f"{votes} If they reply to different posts, add --context-column. To count every row, add --repeats keep."
     return Question(cause, cure, "repeats")
