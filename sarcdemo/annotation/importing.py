@@ -187,4 +187,6 @@ def _notes(drafts: Sequence[_Draft], reader: _Reader) -> Iterator[str]:
     if local:
         yield "Someone with no name, or only a number, counts as a new person unless their earlier votes are repeated."
     if not reader.layout and "source" not in reader.columns:
+        if column := reader.file.column("source"):
+            yield f"{column!r} is an ordinary column, since it holds other values than flag, review and adjudication."
         yield AS_FLAGS

@@ -140,10 +140,16 @@ def saved(name, records):
     return Path(name)
 
 
+def respelt(records):
+    return [{key.upper().replace("_", " ").replace(".", "_"): cell for key, cell in each.items()} for each in records]
+
+
 EXPORTS = {
     "label-studio.json": (label_studio(), "{}"),
     "label-studio-min.json": (label_studio_rows(), "{}"),
     "label-studio.csv": (label_studio_rows(), "{}"),
+    "label-studio-respelt.csv": (respelt(label_studio_rows()), "{}"),
+    "mturk-respelt.csv": (respelt(mturk(lambda label: {"Answer.q": YES_NO[label]})), "W{}"),
     "prodigy.jsonl": (prodigy("SARCASTIC", YES), "set-{}"),
     "prodigy-negative.csv": (prodigy("NOT_SARCASTIC", NO), "set-{}"),
     "prodigy-choices.jsonl": (prodigy_choices(), "set-{}"),

@@ -23,8 +23,9 @@ def reading(page, text):
 
 def test_two_people_review_blind_by_keyboard(start_app, new_page):
     queue.set_study("Read it <twice>.", 2)
-    flags.flag(Post(MARKUP, picture()), YES, [verdict(0.4, "secret-model")], note="secret-note", annotator=ANA)
-    queue.enqueue([(Post("Second post"), ()), (Post("Third post"), ())], "secret-origin")
+    flagged = Post(MARKUP, picture(), ("Any <i>news</i>?", "It is raining"))
+    flags.flag(flagged, YES, [verdict(0.4, "secret-model")], note="secret-note", annotator=ANA)
+    queue.enqueue([queue.Entry(Post("Second post"), (), {"gold": "secret"}), (Post("Third post"), ())], "secret-origin")
     app = start_app()
     one, two = new_page(visitor=True), new_page(visitor=True)
     sent = []
@@ -38,6 +39,7 @@ def test_two_people_review_blind_by_keyboard(start_app, new_page):
     for page in (one, two):
         tab = visit(page, app, "annotate")
         reading(page, MARKUP)
+        expect(tab.get_by_label("Earlier turns").locator("blockquote")).to_have_text(list(flagged.context))
         expect(tab.get_by_text("Read it <twice>.")).to_be_visible()
         expect(tab.get_by_role("img", name="The post's picture")).to_be_visible()
         expect(tab.get_by_role("tab", name="Agreement")).to_be_hidden()
@@ -84,7 +86,9 @@ def test_two_people_review_blind_by_keyboard(start_app, new_page):
 def test_the_lead_sets_up_settles_exports_and_erases(start_app, page, tmp_path, home):
     flags.flag(Post(MARKUP, picture()), YES, [verdict(0.1)], kind="literal", note="<i>zebra</i>", annotator=ANA)
     review(flags.Annotator("id-b", "<u>B</u>"), NO)
-    (tmp_path / "posts.csv").write_text("text\nA post to review\nAnd one more post\n")
+    (tmp_path / "posts.csv").write_text(
+        "post,reply\nIs the lift working,Oh it is thriving\nWas it on time,Yes it was early\n"
+    )
     tab = visit(page, start_app(), "annotate")
     expect(tab.get_by_text("No backup")).to_be_visible()
     page.on("dialog", lambda dialog: dialog.accept())
@@ -98,14 +102,19 @@ def test_the_lead_sets_up_settles_exports_and_erases(start_app, page, tmp_path, 
     tab.get_by_role("button", name="Save").click()
     expect(tab.get_by_text("Saved. Reviewers")).to_be_visible()
     assert queue.study() == queue.Study("Be <fair>.", 5)
-    with page.expect_file_chooser() as chooser:
-        tab.get_by_role("button", name="Upload posts").click()
-    chooser.value.set_files(tmp_path / "posts.csv")
+    tab.locator("#annotate-upload-posts input[type=file]").set_input_files(tmp_path / "posts.csv")
+    expect(tab.get_by_text("Which is to be judged?")).to_be_visible()
+    tab.get_by_label("Text column").select_option("reply")
+    expect(tab.get_by_text("Took the text from 'reply'.")).to_be_visible()
+    tab.get_by_label("In reply to").select_option("post")
+    expect(tab.get_by_text("the context from 'post'")).to_be_visible()
+    tab.get_by_role("button", name="Queue these posts").click()
     expect(tab.get_by_text("Queued 2 of 2 posts.")).to_be_visible()
 
     view("Annotations")
     cards = tab.locator("article")
     expect(cards).to_have_count(3)
+    expect(cards.first).to_contain_text(re.compile(r"Was it on time\s*Yes it was early"))
     tab.get_by_label("State").select_option("incomplete")
     expect(cards).to_have_count(1)
     expect(cards).to_contain_text(re.compile(f"{re.escape(MARKUP)}.*<i>zebra</i>.*<u>B</u>", re.DOTALL))

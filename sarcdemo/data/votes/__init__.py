@@ -11,8 +11,10 @@ from sarcdemo.data.tables.columns import LABEL_NAMES, LABEL_WORDS, label_word
 from sarcdemo.data.tables.table import unique_names
 from sarcdemo.data.votes import argilla, doccano, label_studio, mturk, own, prodigy, prolific
 from sarcdemo.data.votes.layout import Layout, Vote, is_about_sarcasm
+from sarcdemo.data.votes.spelling import in_any_spelling
 
 TOOLS = (label_studio, prodigy, argilla, doccano, mturk, prolific)
+REMARKS = {"comment", "comments", "feedback"}  # in the name of a box for free text
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,7 +27,10 @@ class VoteTable(Table):
 
     def answer_column(self) -> str | None:
         """Find the question that asks about sarcasm, or None if the export does not mark its questions."""
-        found = [question for question, values in self.answers.items() if values]
+        answered = [question for question, values in self.answers.items() if values]
+        found = [
+            each for each in answered if is_about_sarcasm(each, self.answers[each]) or not words_of(each) & REMARKS
+        ]
         if not set(found) & set(self.layout.fields):  # or else one of them may be a label that was uploaded
             about = [question for question in found if is_about_sarcasm(question, self.answers[question])]
             plain = [each for each in about if all(label_word(value) in LABEL_WORDS for value in self.answers[each])]
@@ -44,7 +49,7 @@ def layout_of(table: Table) -> Layout | None:
         return table.layout
     if own.prefix_of(table) == "":  # a queued file's columns come back in it, and may be a tool's
         return None
-    return next(filter(None, (tool.recognise(table) for tool in TOOLS)), None)
+    return in_any_spelling(table, lambda respelt: next(filter(None, (tool.recognise(respelt) for tool in TOOLS)), None))
 
 
 def as_votes(table: Table, options: ReadOptions) -> Table:

@@ -4,33 +4,44 @@ import shutil
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import gradio as gr
 from gradio.utils import get_upload_folder
 
 from sarcdemo import progress
-from sarcdemo.errors import SarcdemoError, one_line
+from sarcdemo.annotation.enqueue import Queued, enqueue_file
+from sarcdemo.annotation.importing import Imported, import_file
+from sarcdemo.data.read_options import ReadOptions
+from sarcdemo.detectors import registry
+from sarcdemo.errors import SarcdemoError
 from sarcdemo.settings import settings
 from sarcdemo.ui import markup
 from sarcdemo.ui.server import downloads
+from sarcdemo.ui.widgets import reading
 
 EXPORT_PREFIX = "sarcdemo-annotations-"
-FORMATS = [("JSON Lines", "jsonl"), ("CSV", "csv"), ("Excel", "xlsx"), ("Parquet", "parquet")]
+FORMATS = [("JSON Lines", "jsonl"), ("CSV", "csv"), ("Excel", "xlsx"), ("Parquet", "parquet"), ("Label Studio", "json")]
+
+Outcome = tuple[str, Any]  # what to tell, and the upload box, which is emptied once its file is taken
 
 
 def build() -> None:
-    with gr.Row():
-        with gr.Column(elem_classes="sd-card", min_width=280):
-            lead = "A table with a text column. For pictures, zip it with them and name each in a picture column."
-            markup.panel(markup.heading("Queue posts", lead))
-            rank = gr.Checkbox(label="Run the trained models first, so that hard posts come first", container=False)
-            posts = gr.UploadButton("Upload posts", size="md", elem_id="annotate-upload-posts")
-            queued = markup.panel()
-        with gr.Column(elem_classes="sd-card", min_width=280):
-            lead = "Another copy's export, or records of text, label, annotator and source. Twice adds nothing."
-            markup.panel(markup.heading("Import annotations", lead))
-            records = gr.UploadButton("Upload annotations", size="md", elem_id="annotate-upload-annotations")
-            imported = markup.panel()
+    with gr.Column(elem_classes="sd-card"):
+        lead = "A table of posts. Its other columns come back in the exports. For pictures, zip it with them."
+        markup.panel(markup.heading("Queue posts", lead))
+        posts = gr.File(label="Posts to queue", height=150, elem_id="annotate-upload-posts")
+        chosen = reading.TablePreview(posts, "posts").chosen
+        rank = gr.Checkbox(label="Run the trained models first, so that hard posts come first", container=False)
+        _start_button("Queue these posts", queue_upload, [chosen, rank], posts)
+    with gr.Column(elem_classes="sd-card"):
+        tools = "Label Studio, Prodigy, doccano, Argilla, Mechanical Turk or Prolific"
+        lead = f"An export from another copy, {tools}, or a table of votes. Importing it twice adds nothing."
+        markup.panel(markup.heading("Import annotations", lead))
+        records = gr.File(label="Annotations to import", height=150, elem_id="annotate-upload-annotations")
+        _start_button(
+            "Import these annotations", import_upload, [reading.TablePreview(records, "votes").chosen], records
+        )
     with gr.Column(elem_classes="sd-card"):
         markup.panel(markup.heading("Export", "Parquet holds the pictures; the other formats come zipped with them."))
         with gr.Row():
@@ -39,43 +50,45 @@ def build() -> None:
             form = gr.Radio(FORMATS, value="jsonl", label="Format", min_width=280)
         make = gr.Button("Export", variant="primary", size="md")
         made, told = gr.File(visible="hidden"), markup.panel()
-    posts.upload(queue_upload, [posts, rank], queued, show_progress="full")
-    records.upload(import_upload, records, imported, show_progress="full")
     make.click(export, [content, form], [made, told]).success(None, made, js=downloads.SAVE)
 
 
-def queue_upload(upload: str, rank: bool, bar: gr.Progress = gr.Progress()) -> str:  # noqa: B008
-    from sarcdemo.annotation.enqueue import enqueue_file
+def _start_button(title: str, handler: Callable[..., Outcome], inputs: list[Any], upload: gr.File) -> None:
+    button, told = gr.Button(title, variant="primary", size="md"), markup.panel()
+    button.click(handler, inputs, [told, upload], show_progress="full", show_progress_on=told)
+    upload.upload(None, None, told, js="() => ''")
 
-    return _take(upload, bar, lambda path: enqueue_file(path, _trained_models() if rank else ()).summary())
+
+def queue_upload(chosen: reading.Chosen, rank: bool, bar: gr.Progress = gr.Progress()) -> Outcome:  # noqa: B008
+    return _take(chosen, bar, lambda path, options: enqueue_file(path, _trained_models() if rank else (), options))
 
 
-def import_upload(upload: str, bar: gr.Progress = gr.Progress()) -> str:  # noqa: B008
-    from sarcdemo.annotation.importing import import_file
-
-    return _take(upload, bar, lambda path: import_file(path).summary())
+def import_upload(chosen: reading.Chosen, bar: gr.Progress = gr.Progress()) -> Outcome:  # noqa: B008
+    return _take(chosen, bar, import_file)
 
 
 def _trained_models() -> list[str]:
-    from sarcdemo.detectors import registry
-
     infos = {name: registry.describe(name) for name in settings().default_detectors}
     return [name for name, info in infos.items() if not info.modes] or [settings().default_detector]
 
 
-def _take(upload: str, bar: gr.Progress, read: Callable[[Path], str]) -> str:
+def _take(chosen: reading.Chosen, bar: gr.Progress, read: Callable[[Path, ReadOptions], Queued | Imported]) -> Outcome:
     def show(now: progress.Progress | None) -> None:
         if now and now.total:
             bar(now.done / now.total, now.step)
 
+    if not chosen:
+        return markup.notice("Upload a file first.", "warning"), gr.skip()
     try:
+        ((name, options),) = reading.settled(chosen)
         with progress.watched_by(show):
-            return markup.notice(read(Path(upload)), "success")
+            result = read(upload := Path(name), options)
     except SarcdemoError as error:
-        return markup.notice(one_line(error), "error")
-    finally:
-        if Path(upload).resolve().is_relative_to(Path(get_upload_folder()).resolve()):
-            Path(upload).unlink(missing_ok=True)  # or it would outlive an erasure
+        return markup.notice(reading.for_page(error), "error"), gr.skip()
+    if upload.resolve().is_relative_to(Path(get_upload_folder()).resolve()):
+        upload.unlink(missing_ok=True)
+    notes = markup.join(markup.html('<p class="sd-muted">{}</p>', reading.for_page(line)) for line in result.notes)
+    return markup.notice(result.summary(), "success") + notes, None
 
 
 def export(content: str, form: str) -> tuple[str, str]:

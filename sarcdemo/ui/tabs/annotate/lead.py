@@ -8,6 +8,7 @@ from typing import Any
 import gradio as gr
 
 from sarcdemo.annotation import agreement, consensus, erasing, queue
+from sarcdemo.annotation.columns import FileRows
 from sarcdemo.annotation.flags import KINDS
 from sarcdemo.settings import on_space
 from sarcdemo.storage import backup, pictures
@@ -73,7 +74,8 @@ def _history(post_key: str) -> dict[str, Any]:
     events = list(islice((row for row in event_rows(post_key) if row["source"] != "undo"), EVENTS_SHOWN + 1))
     verdicts = (each for row in events for each in json.loads(row["predictions"]) if each.get("label"))
     said = {model_name(each["detector"], each.get("mode")): each["label"] for each in verdicts}
-    return {"events": events[:EVENTS_SHOWN], "more": len(events) > EVENTS_SHOWN, "said": said}
+    cells = FileRows(post_key).of_post(post_key)
+    return {"events": events[:EVENTS_SHOWN], "more": len(events) > EVENTS_SHOWN, "said": said, "cells": cells}
 
 
 def annotate_picture(post_key: str) -> str:
