@@ -26,7 +26,7 @@ Cells = dict[str, str]  # a row of a user's file, by the names that its columns 
 
 def export_names(columns: Sequence[str]) -> dict[str, str]:
     """Name a file's columns for exports. One with a name of ours, in any case, gets a prefix: `id` is `file_id`."""
-    ours, names = set(map(plain_name, OWN_COLUMNS)), {}
+    ours, names = set(map(plain_name, OWN_COLUMNS)), dict[str, str]()
     for column in columns:
         name = column
         while plain_name(name) in ours or (name != column and name in (*columns, *names.values())):
@@ -71,7 +71,7 @@ def _joined(rows: Iterable[Mapping[str, str]]) -> Cells:
 def _merged(rows: Sequence[Cells]) -> list[Cells]:
     """Merge a row into those that it only adds columns to, as when a file is queued again after it was labelled."""
     merged: list[Cells] = []
-    shapes = set()
+    shapes: set[frozenset[str]] = set()
     for cells in {frozenset(each.items()): each for each in rows}.values():
         # Rows with the same columns are different rows, and a common post can have thousands.
         others = merged if shapes - {frozenset(cells)} else []

@@ -102,7 +102,9 @@ def _redact_table(path: Path, request: dict[str, Any], redactor: Redactor, post_
         return list(cells.values())
 
     try:
-        options = posts.ReadOptions(**{name: request.get(name) for name in ("text_column", "context_column")})
+        options = posts.ReadOptions(
+            text_column=request.get("text_column"), context_column=request.get("context_column")
+        )
         file = posts.read(path, options, keep_blank_rows=True)
         table = file.table
         types = {**table.types, str(file.reading.columns.text): "string"}

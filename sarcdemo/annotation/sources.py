@@ -36,8 +36,8 @@ class IncomingFile:
     def other_columns(self, used: Iterable[str] = ()) -> Callable[[posts.PostRow], Cells]:
         """Return the function that gives the rest of a row, for exports. What a tool added to a file is left out."""
         file, parts = self.file, self.file.reading.columns
-        used = {*used, parts.text, parts.context, parts.picture, parts.label, parts.annotator}
-        kept = [column for column in (file.layout.fields if file.layout else file.table.columns) if column not in used]
+        read = {*used, parts.text, parts.context, parts.picture, parts.label, parts.annotator}
+        kept = [column for column in (file.layout.fields if file.layout else file.table.columns) if column not in read]
         if (prefix := self._own_prefix) is None:
             names = export_names(kept)
         else:

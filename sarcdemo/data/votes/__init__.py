@@ -80,5 +80,5 @@ def as_votes(table: Table, options: ReadOptions) -> Table:
     if rejected:
         notes.append(f"Left out {rejected:,} answer{'s' * (rejected != 1)} that the study rejected.")
     kept = {name: getattr(table, name) for name in Table.__dataclass_fields__}
-    changed = {"headings": headings, "walk": rows, "notes": tuple(notes)}
-    return VoteTable(**kept | changed, layout=layout, annotator=headings[-1], answers=dict(answers))
+    kept.update(headings=headings, walk=rows, notes=tuple(notes))
+    return VoteTable(**kept, layout=layout, annotator=headings[-1], answers=dict(answers))

@@ -59,7 +59,7 @@ def _responses(record: Record) -> Iterator[tuple[str, Any, Any, Any]]:
     for column, cell in record.items():
         if column.endswith(".responses"):
             lists = (items(record.get(column + part)) for part in (".users", "", ".status"))
-            yield from ((column, *each) for each in zip_longest(*lists))
+            yield from ((column, user, value, status) for user, value, status in zip_longest(*lists))
         elif column.partition(".")[0] == "responses":
             for each in objects(cell):
                 values = each["values"] if isinstance(each.get("values"), dict) else {column: each}

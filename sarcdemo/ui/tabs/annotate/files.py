@@ -21,6 +21,7 @@ from sarcdemo.ui.server import downloads
 from sarcdemo.ui.widgets import reading
 
 EXPORT_PREFIX = "sarcdemo-annotations-"
+UPLOAD = "annotate-upload"
 FORMATS = [("JSON Lines", "jsonl"), ("CSV", "csv"), ("Excel", "xlsx"), ("Parquet", "parquet"), ("Label Studio", "json")]
 
 Outcome = tuple[str, Any]  # what to tell, and the upload box, which is emptied once its file is taken
@@ -30,7 +31,7 @@ def build() -> None:
     with gr.Column(elem_classes="sd-card"):
         lead = "A table of posts. Its other columns come back in the exports. For pictures, zip it with them."
         markup.panel(markup.heading("Queue posts", lead))
-        posts = gr.File(label="Posts to queue", height=150, elem_id="annotate-upload-posts")
+        posts = gr.File(label="Posts to queue", height=150, elem_id="annotate-upload-posts", elem_classes=UPLOAD)
         chosen = reading.TablePreview(posts, "posts").chosen
         rank = gr.Checkbox(label="Run the trained models first, so that hard posts come first", container=False)
         _start_button("Queue these posts", queue_upload, [chosen, rank], posts)
@@ -38,7 +39,9 @@ def build() -> None:
         tools = "Label Studio, Prodigy, doccano, Argilla, Mechanical Turk or Prolific"
         lead = f"An export from another copy, {tools}, or a table of votes. Importing it twice adds nothing."
         markup.panel(markup.heading("Import annotations", lead))
-        records = gr.File(label="Annotations to import", height=150, elem_id="annotate-upload-annotations")
+        records = gr.File(
+            label="Annotations to import", height=150, elem_id="annotate-upload-annotations", elem_classes=UPLOAD
+        )
         _start_button(
             "Import these annotations", import_upload, [reading.TablePreview(records, "votes").chosen], records
         )
