@@ -83,7 +83,7 @@ def test_a_wrong_choice_starts_no_job(recipe, backbone, name, epochs, complaint)
     from sarcdemo.ui.tabs.train.forms import submit_recipe
 
     with pytest.raises(InputError, match=complaint):
-        submit_recipe(recipe, backbone, [], None, name, epochs)
+        submit_recipe(recipe, backbone, [], (), name, epochs)
     assert not jobs.history()
 
 

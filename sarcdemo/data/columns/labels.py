@@ -55,7 +55,7 @@ class LabelValues:
         return [value for value in self.counts if value not in self.meanings]
 
     @property
-    def labels(self) -> set[str]:
+    def labels(self) -> set[Meaning]:
         return set(self.meanings.values()).intersection(LABELS)
 
     def meaning_of(self, cell: object) -> Meaning:
