@@ -10,12 +10,9 @@ from datetime import date, time
 from functools import cached_property
 from itertools import islice, repeat
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from sarcdemo.errors import InputError, SarcdemoError
-
-if TYPE_CHECKING:
-    from sarcdemo.data.tables.workbooks import Workbook
 
 MAX_ROWS = 2_000_000
 MAX_BYTES = 1_000_000_000
@@ -43,7 +40,7 @@ class Table:
     keep_blank_rows: bool = False  # those that have a row of data below them
     delimiter: str | None = None  # what a CSV copy is separated by, where that is not the writer's choice
     key_paths: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # the JSON keys behind each dotted column
-    workbook: "Workbook | None" = field(default=None, repr=False)
+    workbook: Any = field(default=None, repr=False)  # a sheet's `workbooks.Workbook`
 
     @cached_property
     def columns(self) -> tuple[str, ...]:

@@ -23,6 +23,7 @@ from openpyxl.utils import column_index_from_string, get_column_letter
 from openpyxl.utils.datetime import to_excel
 
 from sarcdemo.data.tables.table import MAX_COLUMNS, Row, Table, cell_text
+from sarcdemo.data.tables.workbooks import Workbook
 from sarcdemo.errors import InputError
 
 MAX_SHEET_ROWS = 1_048_575  # below the header
@@ -38,7 +39,8 @@ Edit = Callable[[IO[bytes], IO[bytes]], None]  # reads a part of a workbook, and
 
 def write_xlsx(path: Path, headings: Sequence[str], rows: Iterable[Row], like: Table | None = None) -> None:
     """Adds the new columns to a copy of `like`'s workbook where it can, and otherwise copies its sheets' values."""
-    book, sheets = like and like.workbook, {"Sheet1": chain([headings], rows)}
+    book: Workbook | None = like.workbook if like else None
+    sheets = {"Sheet1": chain([headings], rows)}
     if not like or not book:
         return _write_new(path, sheets, {"Sheet1": True})
     # With blank rows kept, the table's rows are the sheet's. A workbook with macros cannot be named ".xlsx".
