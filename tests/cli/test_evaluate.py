@@ -29,7 +29,7 @@ def test_it_prints_a_table_writes_each_file_and_keeps_a_record(cli, tmp_path):
         ("-d baseline/always --dataset semevall", "Did you mean 'semeval'"),
         ("-d baseline/always --dataset gone.csv", "gone.csv"),
         ("-d baseline/always --dataset starter --limit 0", "limit"),
-        ("-d baseline/always --dataset starter --mode chain", "'cot'"),
+        ("-d baseline/always --dataset starter --mode cots", "'cot'"),
         ("-d baseline/always --dataset starter -o out.docx", ".html"),
         ("-d baseline/always --dataset mine.csv -o mine.csv", "dataset of this run"),
     ],

@@ -31,7 +31,7 @@ def no_worker_left(home):
 @pytest.fixture
 def work(monkeypatch):
     """Makes the given function the work of every job in this process."""
-    return lambda function: monkeypatch.setattr(running, "runner", lambda kind: function)
+    return lambda function: monkeypatch.setattr(running, "KINDS", dict.fromkeys(running.KINDS, lambda: function))
 
 
 @contextmanager

@@ -104,7 +104,7 @@ FORK_DURING_A_LOAD = """
 import os, signal, sys, threading, types
 from concurrent.futures import ThreadPoolExecutor
 sys.modules["spaces"] = types.SimpleNamespace(GPU=lambda duration: lambda function: function)
-from sarcdemo.detectors import hub
+from sarcdemo.runtime import hub
 from sarcdemo.runtime.model_cache import MODELS
 from sarcdemo.ui.server import zero_gpu
 
