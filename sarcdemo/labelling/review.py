@@ -80,7 +80,7 @@ class SavedReview:
 
 def read_labelled(path: Path, options: ReadOptions = DEFAULTS) -> posts.PostFile:
     file = posts.read(path, options, keep_blank_rows=True)
-    if not set(VERDICT_COLUMNS[:3]) <= set(file.table.columns):  # older files have only these
+    if not all(map(file.column, VERDICT_COLUMNS[:3])):  # older files have only these
         raise InputError(f"{path.name} has no verdicts. Give a file that `sarcdemo label` wrote.")
     return file
 
@@ -89,9 +89,12 @@ def summarise(file: posts.PostFile) -> Summary:
     """Rebuild the summary, and so the sample, that the job had when it wrote this file."""
     tally = Tally()
     for row in file.rows():
-        label, score, status = map(row.text_in, VERDICT_COLUMNS[:3])
+        cell, score, status, _, note = (row.under(name).strip() for name in VERDICT_COLUMNS)
         with row.named_in_errors():
-            tally.add(row.post(), tables.parse_label(label), _score(score), status, row.under("sarcasm_note").strip())
+            label = tables.parse_label(cell)
+            if status.casefold() == "ok" and not label:
+                raise InputError("Its status is ok, but its sarcasm_label is empty. Label the file again.")
+            tally.add(row.post(), label, _score(score), "ok" if label else status.casefold(), note)
     return tally.summary(str(file.table.path), [], file.reading.columns)
 
 

@@ -174,3 +174,10 @@ def test_the_review_sample_shows_the_context(cli):
     command = ("share", "out.csv", "--text-column", "reply", "--reviewed", "a.csv", "--json")
     assert "--label-value wry=" in cli(*command).err
     assert cli(*command, "--label-value", "wry=sarcastic").json()["corrected"]["estimate"] == 0.5
+
+
+def test_share_reads_a_labelled_file_that_a_spreadsheet_respelt(cli):
+    rows = [[WRY, "Sarcastic", "0,9", " OK"], [PLAIN, "non-sarcastic", "0,1", "ok"]]
+    assert (
+        cli("share", saved("Q1,Sarcasm Label,SARCASM_SCORE,sarcasm_status ", rows), "--json").json()["raw_share"] == 0.5
+    )

@@ -123,6 +123,7 @@ def test_a_models_verdicts_and_other_flags_are_never_taken_for_the_labels():
     [
         (1, -1),
         ("+1", "-1.0"),
+        ("\uff11", "0.0E+00"),
         ("sarcasm", "None"),
         ("VRAI", "FAUX"),
         ("WAHR", "FALSCH"),
@@ -133,7 +134,7 @@ def test_a_models_verdicts_and_other_flags_are_never_taken_for_the_labels():
     ],
 )
 def test_pairs_of_labels(values):
-    assert labels(with_labels(*values, "", "NA", [])) == ["sarcastic", "non-sarcastic", None, None, None]
+    assert labels(with_labels(*values, "", "#DIV/0!", [])) == ["sarcastic", "non-sarcastic", None, None, None]
 
 
 @pytest.mark.parametrize("values", [(1, 0, -1), (1, 0, "None"), (-1, -1), (1, ["sarcastic", "angry"])])

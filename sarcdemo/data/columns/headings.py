@@ -50,4 +50,4 @@ def first_cells(table: Table, column: str) -> list[str]:
 
 def is_verdict(column: str) -> bool:
     """Whether `label` writes a column of this name."""
-    return column.replace("previous_", "") in VERDICT_COLUMNS
+    return plain_name(column).replace("previous", "") in map(plain_name, VERDICT_COLUMNS)

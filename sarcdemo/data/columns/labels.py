@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from sarcdemo.core import LABELS, NON_SARCASTIC, SARCASTIC, Label
 from sarcdemo.data.columns.headings import first_cells, is_verdict, last_name, words_of
 from sarcdemo.data.read_options import Meaning, Question, listed
-from sarcdemo.data.tables import Row, Table
+from sarcdemo.data.tables import Row, Table, find_column
 from sarcdemo.data.tables.columns import (
     LABEL_NAMES,
     LABEL_WORDS,
@@ -19,6 +19,7 @@ from sarcdemo.data.tables.columns import (
     label_word,
     plain_name,
 )
+from sarcdemo.data.tables.texts import NO_TEXT
 
 WEAK_NAMES = ("gold", "class", "target", "y", "truth")  # count only when no column has a usual heading
 RIVAL_WORDS = SARCASTIC_WORDS | {"gold", "truth"}  # in the heading of a column that may hold the labels too
@@ -44,6 +45,7 @@ class LabelValues:
         words = {value: label_word(value) for value in counts}
         known: dict[str, Meaning] = {word: label or "skip" for word, label in LABEL_WORDS.items()}
         known |= dict.fromkeys(UNSURE_WORDS, "unsure")
+        known |= {words[value]: "skip" for value in NO_TEXT.intersection(counts)}  # such as a formula's error
         known |= {label_word(value): meaning for value, meaning in given.items()}
         others = {word for word in words.values() if known.get(word) not in (SARCASTIC, "unsure", "skip")}
         if len(others) == 1 and SARCASTIC in map(known.get, words.values()):
@@ -113,7 +115,7 @@ def find_label_column(
 
 def _is_a_models(table: Table, column: str) -> bool:
     """Whether a column holds a detector's verdicts. iSarcasm's own `sarcasm_label` is told by its spelling."""
-    if column == "sarcasm_label" and not {"sarcasm_score", "sarcasm_status"} & set(table.columns):
+    if plain_name(column) == "sarcasmlabel" and not find_column(table, ["sarcasm_score", "sarcasm_status"]):
         return set(first_cells(table, column)) <= set(LABELS)
     return is_verdict(column) or bool(words_of(column) & MODEL_WORDS)
 

@@ -38,6 +38,7 @@ def find_text_column(table: Table, taken: Collection[str | None] = ()) -> str | 
         or prose
         or [column for column in headed if _most_words(table, column)]
         or worded
+        or [column for column in headed if not first_cells(table, column)]
     )
     # Some exports hold the post twice.
     found = list({tuple(first_cells(table, column)): column for column in reversed(found)}.values())[::-1]

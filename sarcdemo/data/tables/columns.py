@@ -1,6 +1,7 @@
 """The usual headings of a table of posts, and the usual words for its labels."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from typing import Any
 
@@ -56,8 +57,9 @@ def label_value(cell: Any) -> str:
 
 def label_word(cell: Any) -> str:
     """Reduce a label to one spelling, so that "Not sarcastic" is "notsarcastic" and "1.0" is "1"."""
-    word = re.sub(r"(?<=[a-z])[\s_-]+", "", label_value(cell).casefold().replace("\u2212", "-"))
-    return re.sub(r"^\+?(-?\d+)(?:[.,]0+)?$", r"\1", word)
+    word = unicodedata.normalize("NFKC", label_value(cell)).casefold().replace("\u2212", "-")
+    word = re.sub(r"(?<=[a-z])[\s_-]+", "", word)
+    return re.sub(r"^\+?(-?\d+)(?:[.,]0+)?(?:e\+?0+)?$", r"\1", word)
 
 
 def is_label(cell: Any) -> bool:
