@@ -9,6 +9,7 @@ from sarcdemo.core import Post, Prediction
 from sarcdemo.data import catalog, tables
 from sarcdemo.storage import backup, predictions
 from sarcdemo.storage.annotations import views
+from sarcdemo.training.recipe import DataSource
 from sarcdemo.ui.widgets.jobs import keep_uploads
 from tests.support.annotating import ANA, BEN, LEAD, NO, YES, events, files_holding, label_alone, review, verdict
 
@@ -35,6 +36,16 @@ def test_a_flag_made_with_context_comes_back_with_it_from_a_backup(tmp_path, mon
     assert events() == before
     assert {row["post_key"] for row in before} == {DELETED.key, FIXED.key, ALONE.key}
     assert {each.post for each in catalog.load("annotations").test} == {DELETED, FIXED, ALONE}
+
+
+@pytest.mark.parametrize("name", ["annotations", "corrections"])
+def test_training_keeps_the_same_words_under_each_context_in_one_split(name):
+    label_alone()
+    for post, label in ((DELETED, YES), (FIXED, NO)):
+        flags.flag(post, label)
+    dataset = DataSource(dataset=name).load()
+    splits = [{row.post for row in split} for split in (dataset.train, dataset.validation, dataset.test) if split]
+    assert splits == [{DELETED, FIXED}]
 
 
 def test_a_reply_is_reviewed_searched_and_settled_with_its_turns():

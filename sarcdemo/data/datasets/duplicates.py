@@ -83,6 +83,26 @@ def leak_free(
     return dataset_of(name, learn.values(), check.values(), test)
 
 
+def leak_free_replies(
+    name: str, train: Sequence[Example], validation: Sequence[Example] | None, test: Sequence[Example]
+) -> Dataset:
+    """Apply `leak_free` to a user's rows, but keep the same words once for each context, all in one split."""
+
+    def in_each_context(kept: Iterable[Example], offered: Sequence[Example]) -> Iterable[Example]:
+        keys, posts = set(map(_key, kept)), dict[tuple[str, ...], Example]()
+        for example in offered:
+            if (key := _key(example)) in keys:
+                posts.setdefault((key, *map(text_key, example.post.context)), example)
+        return posts.values()
+
+    once = leak_free(name, train, validation, test)
+    if not any(example.post.context for example in (*train, *(validation or ()))):
+        return once
+    return dataset_of(
+        name, in_each_context(once.train, train), in_each_context(once.validation, validation or train), test
+    )
+
+
 def leak_free_pictures(name: str, splits: Sequence[Sequence[tuple[PictureRow, str | None]]]) -> Dataset:
     """Apply `leak_free` to the train, validation and test rows, each given with its picture's hash.
 
@@ -96,7 +116,7 @@ def leak_free_pictures(name: str, splits: Sequence[Sequence[tuple[PictureRow, st
         return example
 
     train, validation, test = ([stand_in(*each) for each in split] for split in splits)
-    kept = leak_free(name, train, validation or None, test)
+    kept = leak_free_replies(name, train, validation or None, test)
     learn, check, tested = (
         PictureRows(map(rows.__getitem__, part)) for part in (kept.train, kept.validation, kept.test)
     )

@@ -9,7 +9,7 @@ from sarcdemo import progress
 from sarcdemo.core import Example, digest
 from sarcdemo.data import posts, tables
 from sarcdemo.data.datasets.dataset import Dataset, dataset_of
-from sarcdemo.data.datasets.duplicates import leak_free, leak_free_pictures, row_key
+from sarcdemo.data.datasets.duplicates import leak_free_pictures, leak_free_replies, row_key
 from sarcdemo.data.datasets.picture_rows import PictureRow
 from sarcdemo.data.datasets.repeats import LabelledRow, settle_repeats
 from sarcdemo.data.datasets.sampling import hash_rank
@@ -35,7 +35,7 @@ def from_file(path: Path, for_training: bool = False) -> Dataset:
         dataset = leak_free_pictures(name, list(splits.values()))
     else:
         train, validation, test = ([Example(row.post, row.label) for row, _ in rows] for rows in splits.values())
-        dataset = leak_free(name, train, validation or None, test)
+        dataset = leak_free_replies(name, train, validation or None, test)
     repeats = _note_on_repeats(dataset, len(splits["train"]) + len(splits["validation"]))
     return replace(dataset, notes=(*file.reading.lines(), *repeats, *problems[:3]))
 
@@ -105,7 +105,7 @@ def from_annotations(for_training: bool = False) -> Dataset:
     examples = _consensus()
     if not for_training:
         return dataset_of("annotations", (), (), examples)
-    dataset = leak_free("annotations", examples, None, ())
+    dataset = leak_free_replies("annotations", examples, None, ())
     return replace(dataset, notes=_note_on_repeats(dataset, len(examples)))
 
 
