@@ -19,7 +19,7 @@ from sarcdemo.data.read_options import DEFAULTS as DEFAULTS
 from sarcdemo.data.read_options import Meaning, Question, listed
 from sarcdemo.data.read_options import ReadOptions as ReadOptions
 from sarcdemo.data.tables.columns import label_value, label_word
-from sarcdemo.data.tables.texts import NO_TEXT
+from sarcdemo.data.tables.texts import NO_TEXT, full_text_columns
 from sarcdemo.errors import InputError
 
 SPLITS = {
@@ -189,6 +189,8 @@ class PostFile:
             yield NO_CAPTIONS
         elif not self.context_column and (unread := other_prose(self.table, self.text_column)):
             yield f"Did not read the sentences in {listed(unread)}. To use them, set --text-column or --context-column."
+        if self.text_column and (fuller := full_text_columns(self.table, self.text_column)):
+            yield f"Where {self.text_column!r} is truncated, took the whole post from {listed(fuller, 'or')}."
         if self.bundle and not self.picture_column and (absent := absent_pictures(self.table)):
             yield f"The pictures named in {listed(absent)} are not read, so the posts are text alone."
 

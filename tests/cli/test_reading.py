@@ -44,7 +44,7 @@ def test_following_each_question_leads_to_the_clean_result(cli):
     done = cli(*command)
     assert [score["f1_macro"] for score in done.json()] == [1, 1]  # the pool was read in the same way
     assert done.err.count("the text from 'reply', the label from 'class'") == 1
-    assert "'regular' as non-sarcastic (30)" in done.err and "the context from 'post'" in done.err
+    assert "'regular' as non-sarcastic (30 rows)" in done.err and "the context from 'post'" in done.err
 
 
 def test_python_suites_and_recipes_take_the_same_options():

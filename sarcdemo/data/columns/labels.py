@@ -70,7 +70,7 @@ class LabelValues:
     def lines(self) -> list[str]:
         """Say what each value is taken to mean."""
         parts = [
-            f"{value!r} as {TOLD.get(self.meanings[value], self.meanings[value])} ({count:,})"
+            f"{value!r} as {TOLD.get(self.meanings[value], self.meanings[value])} ({count:,} row{'s' * (count != 1)})"
             for value, count in self.counts.most_common()
             if value and value in self.meanings
         ]

@@ -12,7 +12,7 @@ from sarcdemo.data.columns.headings import first_cells, is_verdict, last_name, w
 from sarcdemo.data.read_options import Question, listed
 from sarcdemo.data.tables import Table, cell_text
 from sarcdemo.data.tables.columns import TEXT_NAMES, TEXT_NOUNS, is_label, plain_name
-from sarcdemo.data.tables.texts import FULL_TEXT_NAMES, NO_TEXT
+from sarcdemo.data.tables.texts import NO_TEXT, full_text_columns
 
 SENTENCE_WORDS = 3  # a name or a category has fewer
 EARLIER_WORDS = {"context", "parent", "previous", "prior", "preceding", "quoted", "question", "prompt", "to"}
@@ -54,10 +54,9 @@ def prose_columns(table: Table, columns: Sequence[str]) -> list[str]:
 
 def other_prose(table: Table, text: str) -> list[str]:
     """List the columns of sentences that are not read, and that could be the posts or their context."""
-    parent = text[: text.rfind(".") + 1]
-    read = {text, *(parent + name for name in FULL_TEXT_NAMES)}
+    read = {text, *full_text_columns(table, text)}
     unread = [column for column in table.columns if column not in read and not is_verdict(column)]
-    return prose_columns(table, [each for each in unread if words_of(each) & (TEXT_NOUNS | EARLIER_WORDS)])
+    return prose_columns(table, [each for each in unread if words_of(each) & {*TEXT_NOUNS, *EARLIER_WORDS, "title"}])
 
 
 def _headed_text(table: Table, headed: Sequence[str], prose: Sequence[str]) -> list[str]:

@@ -85,6 +85,8 @@ def _open(source: Source, sheet: str | None, encoding: str | None, header_row: i
     name = encoding_name(source.encoding)
     if source.suffix in JSON or starts_as_json(source):
         table = read_json(source, sheet)
+    elif start.lower().startswith((b"<!doctyp", b"<html", b"<?xml")):  # such as a sign-in page in a download's place
+        raise InputError(f"{source.name} is a web page or an XML file. Save it as CSV or xlsx, from a spreadsheet.")
     elif source.suffix in ("", *DELIMITED) or (source.suffix == ".xls" and not start.lstrip().startswith(b"<")):
         table = read_delimited(source, header_row)
     else:

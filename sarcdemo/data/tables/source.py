@@ -136,7 +136,20 @@ def find_encoding(source: Source) -> str:
             f"{source.name} is not a text file: its content is {found['mime_type']}. "
             "Save the table as CSV or xlsx, or if it is text, name its encoding with --encoding."
         )
+    if not found["encoding"].startswith("utf-8"):
+        _refuse_damaged_utf8(source, sample.decode(errors="replace"))
     return found["encoding"]
+
+
+def _refuse_damaged_utf8(source: Source, text: str) -> None:
+    """Refuses text that is UTF-8 but for a few bytes. Read in any other encoding, the rest would be garbled."""
+    damaged = text.count("\ufffd")
+    if 0 < 4 * damaged < len(text) - len(text.encode("ascii", "ignore")):
+        near = text[: text.index("\ufffd") + 1][-30:]
+        raise InputError(
+            f"{source.name} is UTF-8 with a damaged character, at {near!r}. "
+            "Mend that, or if the file is in another encoding, name it with --encoding."
+        )
 
 
 def with_encoding(source: Source, encoding: str) -> Source:

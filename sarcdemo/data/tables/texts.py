@@ -18,12 +18,18 @@ SAME_START = 20  # characters that a full text shares with the truncated one
 _RETWEET = re.compile(r"RT @\w+: ")
 
 
+def full_text_columns(table: Table, column: str) -> list[str]:
+    """Lists the columns that may hold the whole of a post that is truncated in `column`."""
+    parent = column[: column.rfind(".") + 1]
+    if plain_name(column[len(parent) :]) not in ("text", "fulltext"):
+        return []
+    wanted = {plain_name(parent + name) for name in FULL_TEXT_NAMES}
+    return [name for name in table.columns if name != column and plain_name(name) in wanted]
+
+
 def text_reader(table: Table, column: str) -> Callable[[Row], str]:
     """Returns a function that gives a row's post, or "" for a deleted post, an error cell or a JSON object or list."""
-    position, parent = table.columns.index(column), column[: column.rfind(".") + 1]
-    positions = {plain_name(name): at for at, name in enumerate(table.columns) if at != position}
-    names = FULL_TEXT_NAMES if plain_name(column[len(parent) :]) in ("text", "fulltext") else ()
-    fuller = [positions[plain] for name in names if (plain := plain_name(parent + name)) in positions]
+    position, *fuller = map(table.columns.index, (column, *full_text_columns(table, column)))
 
     def text_of(row: Row) -> str:
         if not isinstance(text := row[position], str):

@@ -205,6 +205,17 @@ def test_utf8_is_taken_for_nothing_else(opened, text):
     assert (texts(table), table.encoding, table.notes) == ([text], "utf-8", ())
 
 
+def test_one_damaged_character_does_not_garble_the_rest(opened):
+    whole = "".join(f"It’s just lovely – really 😍 {number}\n" for number in range(5))
+    with pytest.raises(InputError, match=r"UTF-8 with a damaged character, at .*cut short"):
+        opened(f"text\n{whole}".encode() + b"cut short \xf0\x9f\n")
+
+
+def test_a_web_page_is_no_table(opened):
+    with pytest.raises(InputError, match="is a web page"):
+        opened("<!DOCTYPE html>\n<html><body>\n<p>Please sign in to download this file.</p>\n</body></html>")
+
+
 def test_the_note_on_an_encoding_quotes_a_word(opened):
     assert (
         "Windows-1250, which gives 'Świetnie'" in opened("text\nŚwietnie znów się spóźnił\n".encode("cp1250")).notes[0]
