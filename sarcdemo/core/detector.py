@@ -1,8 +1,10 @@
 """The interface of every detector."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, field
+from itertools import accumulate
 
 from sarcdemo.core.modes import DEFAULT_MODE
 from sarcdemo.core.modes.mode import Mode
@@ -69,6 +71,7 @@ class Detector(ABC):
     repository = ""  # on the Hub, if it downloads its model from there
     account = ""  # the same for all the detectors that one API key pays for
     chunk_size = 256  # posts that `stream` hands to `answer` at once: the most that a kill can lose
+    chunk_characters = math.inf  # and the most text, for a detector whose time grows with it
     reads_picture_words = False  # it adds a picture's words to the text
     learns_from_pool = False  # it is fitted to the training rows of `Options.pool`, which a benchmark then chooses
     keep_out: frozenset[str] = frozenset()  # `row_key`s that it must not take from its pool
@@ -87,6 +90,11 @@ class Detector(ABC):
     @abstractmethod
     def fingerprint(self) -> str:
         """A hash of everything that changes the answers."""
+
+    @property
+    def truncating_fingerprint(self) -> str:
+        """Its fingerprint from when it truncated long posts, if it did. Those answers hold unless they are `cut`."""
+        return ""
 
     @abstractmethod
     def answer(self, posts: Sequence[Post]) -> list[Prediction]:
@@ -109,8 +117,11 @@ class Detector(ABC):
     def stream(self, posts: Sequence[Post]) -> Iterator[list[tuple[int, Prediction]]]:
         """Yield groups of (position, prediction) as they arrive, in any order, so that a job can store each."""
         by_length = sorted(range(len(posts)), key=lambda position: len(posts[position].text))
-        for start in range(0, len(posts), self.chunk_size):
-            chunk = by_length[start : start + self.chunk_size]
+        start = 0
+        while chunk := by_length[start : start + self.chunk_size]:
+            sizes = accumulate(len(posts[position].text) for position in chunk)
+            chunk = chunk[: max(1, sum(size <= self.chunk_characters for size in sizes))]
+            start += len(chunk)
             yield list(zip(chunk, self.answer([posts[position] for position in chunk]), strict=True))
 
     def refusal(self, post: Post) -> Prediction | None:

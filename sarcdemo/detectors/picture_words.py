@@ -28,6 +28,13 @@ def as_text(post: Post) -> tuple[Post, str | None]:
     return replace(post, text=text, image=None), words
 
 
+def _with_reader(fingerprint: str) -> str:
+    from sarcdemo.data.pictures import ocr
+
+    reader = ocr.identity()
+    return digest([fingerprint, reader]) if reader else fingerprint
+
+
 class WordReader(Detector):
     reads_picture_words = True
 
@@ -37,11 +44,12 @@ class WordReader(Detector):
         self.repository, self.account, self.learns_from_pool = inner.repository, inner.account, inner.learns_from_pool
 
     @property
-    def fingerprint(self) -> str:
-        from sarcdemo.data.pictures import ocr
+    def truncating_fingerprint(self) -> str:
+        return self._inner.truncating_fingerprint and _with_reader(self._inner.truncating_fingerprint)
 
-        reader = ocr.identity()
-        return digest([self._inner.fingerprint, reader]) if reader else self._inner.fingerprint
+    @property
+    def fingerprint(self) -> str:
+        return _with_reader(self._inner.fingerprint)
 
     @property
     def english_only(self) -> bool:

@@ -1,17 +1,18 @@
 """A trained text classifier, from its checkpoint."""
 
 import math
-import re
 import time
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from sarcdemo.core import DetectorInfo, Post, Prediction
+from sarcdemo.core import DetectorInfo, Post, Prediction, digest
 from sarcdemo.data.context import with_context
 from sarcdemo.data.language import ENGLISH
 from sarcdemo.detectors.english_only import LanguageChecked
+from sarcdemo.detectors.long_posts import read_whole
+from sarcdemo.detectors.passages import WORD
 from sarcdemo.files import validated
 from sarcdemo.models.kind import TextKind
 from sarcdemo.models.registry import KINDS
@@ -23,9 +24,14 @@ if TYPE_CHECKING:
     from sarcdemo.models.text_model import TextModel
 
 MAX_ATTRIBUTED_PIECES = 40  # each costs one more pass through the model
+MIN_CONTEXT_WORDS = 10  # a post that leaves room for fewer is read in windows, so as not to lose its context
+READING_VERSION = 1  # goes up with any change to how a long post is split or pooled
+NO_TEXT = Prediction("unsupported", message="This model reads text, and the post has none.")
 
 
 class TrainedDetector(LanguageChecked):
+    chunk_characters = 80_000
+
     def __init__(self, name: str, checkpoint: Checkpoint, any_language: bool = False) -> None:
         self.checkpoint = checkpoint
         self._any_language = any_language
@@ -35,6 +41,11 @@ class TrainedDetector(LanguageChecked):
 
     @property
     def fingerprint(self) -> str:
+        pooling = self.checkpoint.manifest.pooling
+        return digest([self.checkpoint.fingerprint, READING_VERSION, pooling and pooling.model_dump()])
+
+    @cached_property
+    def truncating_fingerprint(self) -> str:
         return self.checkpoint.fingerprint
 
     @cached_property
@@ -44,46 +55,57 @@ class TrainedDetector(LanguageChecked):
     def judge(self, posts: Sequence[Post]) -> list[Prediction]:
         model = self._model()
         started = time.perf_counter()
-        rows = model.encode([self._input(post) for post in posts])
-        logits = model.logits(rows)
-        seconds = (time.perf_counter() - started) / len(posts)
-        return [
-            self.checkpoint.manifest.prediction(
-                logit,
-                cut=row.truncated,
-                input_tokens=len(row.ids),
-                seconds=seconds,
-                context_ignored=self.ignores_context(post),
-            )
-            if post.text.strip()
-            else Prediction("unsupported", message="This model reads text, and the post has none.")
-            for post, row, logit in zip(posts, rows, logits, strict=True)
-        ]
+        rows = dict(zip(posts, model.encode([self._input(post) for post in posts]), strict=True))
+        short = {post: row for post, row in rows.items() if not (row.truncated and self._is_long(post))}
+        logits = model.logits(list(short.values()))
+        seconds = (time.perf_counter() - started) / max(1, len(short))
+        answers = {
+            post: self._prediction(post, logit, input_tokens=len(row.ids), seconds=seconds)
+            for (post, row), logit in zip(short.items(), logits, strict=True)
+        }
+        return [(answers.get(post) or self._judge_long(post)) if post.text.strip() else NO_TEXT for post in posts]
 
     def word_attributions(self, post: Post) -> list[tuple[str, float]] | None:
-        """Leaves out each word in turn (each run of words, in a long text), and gives the fall in the score."""
-        model = self._model()
-        words = re.findall(r"\s*\S+\s*", post.text)
-        read = words[: len(model.encode([post.text])[0].ids)]  # a word is at least a token, so the rest was truncated
-        if len(read) < 2:
+        """Leave out each word in turn, and give the fall in the score. Of a long post, only its passage is weighed."""
+        passage = self._judge_long(post).passage if self._is_long(post) else None
+        before, weighed, after = post.text.partition(passage) if passage else ("", post.text, "")
+        words = WORD.findall(weighed)
+        if len(words) < 2:
             return None
-        size = math.ceil(len(read) / MAX_ATTRIBUTED_PIECES)
-        pieces = ["".join(read[start : start + size]) for start in range(0, len(read), size)]
-        unread = "".join(words[len(read) :])
-        without = ["".join([*pieces[:gone], *pieces[gone + 1 :], unread]).strip() for gone in range(len(pieces))]
-        inputs = [self._input(replace(post, text=text)) for text in (post.text, *without)]
+        size = math.ceil(len(words) / MAX_ATTRIBUTED_PIECES)
+        pieces = ["".join(words[start : start + size]) for start in range(0, len(words), size)]
+        without = ["".join([*pieces[:gone], *pieces[gone + 1 :]]).strip() for gone in range(len(pieces))]
+        model = self._model()
+        inputs = [self._input(replace(post, text=text)) for text in (weighed, *without)]
         whole, *scores = map(self.checkpoint.manifest.score, model.logits(model.encode(inputs)))
         attributions = [(piece, whole - score) for piece, score in zip(pieces, scores, strict=True)]
-        return [*attributions, (unread, 0.0)] if unread else attributions
+        return [pair for pair in ((before, 0.0), *attributions, (after, 0.0)) if pair[0]]
 
     def count_seen(self, posts: Sequence[Post]) -> int | None:
         return self.checkpoint.count_seen(posts)
+
+    def _is_long(self, post: Post) -> bool:
+        """Whether one input cannot hold all of the post and the start of its context."""
+        start = [" ".join(turn.split()[:MIN_CONTEXT_WORDS]) for turn in post.context[-1:]]
+        return self._model().encode([self._input(replace(post, context=tuple(start)))])[0].truncated
+
+    def _judge_long(self, post: Post) -> Prediction:
+        pooling, started = self.checkpoint.manifest.pooling, time.perf_counter()
+        reading = read_whole(
+            self._model(), post.text, bool(pooling), lambda part: self._input(replace(post, text=part))
+        )
+        logit, passage = reading.pooled(pooling)
+        seconds = time.perf_counter() - started
+        return self._prediction(post, logit, passage=passage, input_tokens=reading.tokens, seconds=seconds)
+
+    def _prediction(self, post: Post, logit: float, **evidence: Any) -> Prediction:
+        return self.checkpoint.manifest.prediction(logit, context_ignored=self.ignores_context(post), **evidence)
 
     def _input(self, post: Post) -> str:
         return with_context(post) if self.checkpoint.manifest.reads_context else post.text
 
     def _model(self) -> "TextModel":
-        return MODELS.get((self.checkpoint.folder, self.fingerprint), self._load)
+        return MODELS.get((self.checkpoint.folder, self.truncating_fingerprint), self._load)
 
     def _load(self) -> "TextModel":
         model = load_model(self.checkpoint)

@@ -35,6 +35,7 @@ def predict_stored(
     keys = [post.key for post in posts]
     distinct = dict(zip(keys, posts, strict=True))
     fingerprint = detector.fingerprint
+    _carry_over(detector, list(distinct))
     refused = {key: refusal for key, post in distinct.items() if (refusal := _refusal(post) or detector.refusal(post))}
     with _sole_payer(fingerprint) if detector.info.remote else nullcontext():
         stored = predictions.read(fingerprint, list(distinct), only_answered=True)
@@ -47,6 +48,8 @@ def predict_stored(
 def missing(detector: Detector, posts: Sequence[Post]) -> list[Post]:
     """List the distinct posts that `predict_stored` would ask the detector, or any of its parts, about."""
     distinct = {post.key: post for post in posts if not _refusal(post)}
+    for part in detector.parts():
+        _carry_over(part, list(distinct))
     answered = [(part, predictions.answered(part.fingerprint, list(distinct))) for part in detector.parts()]
     return [
         post for key, post in distinct.items() if not all(key in keys or part.refusal(post) for part, keys in answered)
@@ -57,6 +60,7 @@ def rescore(detector: Detector, posts: Sequence[Post]) -> list[Prediction]:
     """Read the stored answers again, asking no model."""
     if len(parts := detector.parts()) > 1:
         return _combine(detector, posts, [rescore(part, posts) for part in parts])
+    _carry_over(detector, [post.key for post in posts])
     return recall(detector.fingerprint, detector.prompting, posts)
 
 
@@ -68,6 +72,16 @@ def recall(fingerprint: str, mode: str | Mode | None, posts: Sequence[Post]) -> 
         reread(found[key], mode) if key in found else _refusal(post) or NOT_STORED
         for key, post in zip(keys, posts, strict=True)
     ]
+
+
+def _carry_over(detector: Detector, keys: Sequence[str]) -> None:
+    """Copy the answers that a detector gave to whole posts before it read long ones in windows."""
+    if not (earlier := detector.truncating_fingerprint):
+        return
+    stored = predictions.read(earlier, keys, only_answered=True)
+    if new := stored.keys() - predictions.answered(detector.fingerprint, list(stored)):
+        with predictions.saving(detector.fingerprint) as save:
+            save((key, stored[key]) for key in new if not stored[key].cut)
 
 
 def _combine(detector: Detector, posts: Sequence[Post], columns: Sequence[Sequence[Prediction]]) -> list[Prediction]:

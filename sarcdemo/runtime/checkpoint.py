@@ -39,6 +39,14 @@ class Calibration(BaseModel):
     shift: float = 0.0
 
 
+class Pooling(BaseModel):
+    """What is taken off the logit of one passage before it may decide a long post. Fitted on long sincere posts."""
+
+    ending: float  # for the last passage
+    elsewhere: float  # for any other, before the allowance for length
+    per_log_passages: float  # times the log of the number of passages, since each is a chance of a false alarm
+
+
 class TrainingData(BaseModel):
     dataset: str
     rows: int
@@ -59,6 +67,7 @@ class Manifest(BaseModel):
     data: list[TrainingData] = Field(default_factory=list)
     parent: str | None = None  # the checkpoint that it continued or was distilled from
     calibration: Calibration | None = None
+    pooling: Pooling | None = None  # without it, a long post is judged by the mean of its windows alone
     threshold: float = Field(default=0.5, gt=0, lt=1)
     probes: list[Probe] = Field(default_factory=list)
     history: dict[str, Any] = Field(default_factory=dict)  # the training curves
@@ -88,6 +97,7 @@ class Checkpoint:
 
     @property
     def fingerprint(self) -> str:
+        """A hash of everything that changes the answer to a post that fits the model's input."""
         deciding = {"kind", "base_model", "base_revision", "model", "calibration", "threshold", "weights_sha256"}
         if self.manifest.reads_context:  # only then, so that other checkpoints keep their stored answers
             deciding.add("reads_context")

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from sarcdemo.data.catalog import DATASETS
+from sarcdemo.data.language import ENGLISH
 from sarcdemo.files import replacing
 from sarcdemo.runtime.checkpoint import CARD, Checkpoint, Manifest
 
@@ -68,9 +69,13 @@ def _interval(score: Mapping[str, Any], metric: str) -> str:
 
 
 def _limits(manifest: Manifest) -> Iterable[str]:
-    yield "It sees one post, without the conversation or the author, and knows only posts like those it was trained on."
+    sees = "a post and the turn that it answers" if manifest.reads_context else "one post, without the conversation"
+    yield f"It sees {sees}. It knows nothing of the author, and only posts like those it was trained on."
     if tokens := manifest.model.get("max_tokens"):
-        yield f"It reads the first {tokens} tokens of a post."
+        missed = "one sarcastic sentence before the last" if manifest.pooling else "a single sarcastic sentence"
+        yield f"It reads a post of over {tokens} tokens in windows, and usually misses {missed} in it."
+        if manifest.known_languages == [ENGLISH]:
+            yield "It was trained only on English, and refuses posts that are clearly in another language."
 
 
 def _table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> str:

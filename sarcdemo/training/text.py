@@ -79,6 +79,8 @@ def learn_text(
     data += {part.dataset: part for part in inherited if part.dataset not in names}.values()
     manifest = manifest.model_copy(update={"data": data, "history": history, "reads_context": reads_context})
     manifest.languages = _languages(mix, parent.manifest.known_languages if parent else [])
+    if parent and recipe.parent_share:  # a blend stays near its parent, so the parent's fit still serves
+        manifest.pooling = parent.manifest.pooling
     weights = {name: weight.detach().cpu() for name, weight in checkpoint.trainable(model).items()}
     for name, _ in list(model.named_children()):  # make room for the copy that is loaded next
         delattr(model, name)

@@ -50,11 +50,6 @@ def test_a_damaged_checkpoint_gives_one_line_and_no_verdict(tiny_checkpoint, tmp
     assert cause in outcome.err.splitlines()[-1]
 
 
-def test_a_long_text_is_marked_as_cut(tiny_checkpoint):
-    short, long = sarcdemo.load(tiny_checkpoint).predict([SARCASM, SARCASM * 100])
-    assert (short.cut, long.cut, long.input_tokens) == (False, True, 128)
-
-
 def test_the_deciding_words_weigh_most(tiny_checkpoint):
     text = "oh great,  the bus\nis late"
     weighed = sarcdemo.load(tiny_checkpoint).word_attributions(Post(text))

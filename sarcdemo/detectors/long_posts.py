@@ -1,0 +1,67 @@
+"""Reads a post that is too long for a model's input, and pools the logits of its parts into one."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from statistics import fmean
+from typing import TYPE_CHECKING, NamedTuple, Protocol
+
+from sarcdemo.detectors.passages import fill_windows, split_passages
+from sarcdemo.runtime.checkpoint import Pooling
+
+if TYPE_CHECKING:
+    from sarcdemo.models.text_model import Encoded
+
+
+class Scorer(Protocol):
+    def encode(self, texts: Sequence[str]) -> list["Encoded"]: ...
+
+    def logits(self, rows: Sequence["Encoded"]) -> list[float]: ...
+
+
+class Scored(NamedTuple):
+    logit: float
+    text: str
+
+
+@dataclass(frozen=True)
+class Reading:
+    """A long post's logits. Windows show its tone, and passages show a remark that a window would drown."""
+
+    windows: list[Scored]
+    passages: list[Scored]  # empty unless they were asked for
+    tokens: int
+
+    @property
+    def tone(self) -> float:
+        return fmean(window.logit for window in self.windows)
+
+    def pooled(self, pooling: Pooling | None) -> Scored:
+        """Take the stronger of the tone and the best discounted passage. Returns its logit and the text behind it."""
+        candidates = [Scored(self.tone, max(self.windows).text)]
+        if pooling:
+            *others, last = self.passages
+            discount = pooling.elsewhere + pooling.per_log_passages * math.log(len(self.passages))
+            candidates += [Scored(logit - discount, text) for logit, text in others]
+            candidates.append(Scored(last.logit - pooling.ending, last.text))
+        return next((each for each in candidates if math.isnan(each.logit)), max(candidates))
+
+
+def read_whole(model: Scorer, text: str, by_passage: bool, as_input: Callable[[str], str] = str) -> Reading:
+    """Score every window of a text, and its passages if asked. `as_input` adds the context to each."""
+
+    def fits(part: str) -> bool:
+        return not model.encode([part.strip()])[0].truncated
+
+    pieces = split_passages(text, fits)
+    windows = _stripped(fill_windows(pieces, lambda part: fits(as_input(part.strip()))))
+    passages = _stripped(pieces) if by_passage else []
+    distinct = list(dict.fromkeys([*windows, *passages]))
+    rows = model.encode([as_input(part) for part in distinct])
+    scored = {part: Scored(logit, part) for part, logit in zip(distinct, model.logits(rows), strict=True)}
+    tokens = sum(len(row.ids) for row in rows)
+    return Reading([scored[part] for part in windows], [scored[part] for part in passages], tokens)
+
+
+def _stripped(parts: Sequence[str]) -> list[str]:
+    return [part.strip() for part in parts if part.strip()]
