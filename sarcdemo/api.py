@@ -1,11 +1,12 @@
 """The functions that `import sarcdemo` offers. Importing them is quick; each call imports what it needs."""
 
 from os import PathLike, fspath
+from typing import Any
 
 from sarcdemo.core import DEFAULT_MODE, Detector, Options, Picture
 from sarcdemo.evaluation.api import evaluate
 
-__all__ = ["evaluate", "load", "load_picture"]
+__all__ = ["evaluate", "load", "load_dataset", "load_picture"]
 
 
 def load(
@@ -32,6 +33,25 @@ def load(
         mode, shots, fspath(pool), seed, generate, int8, any_language=any_language, correct_prior=correct_prior
     )
     return reading_pictures(registry.load(settings().default_detector if name is None else fspath(name), options))
+
+
+def load_dataset(name: str | PathLike[str], split: str | None = None, **reading: Any) -> Any:
+    """Load a dataset's leak-free splits, as a dict of lists of rows, or only the list of the one `split`.
+
+    A row is a dict with the columns of `sarcdemo datasets export`. `reading` takes the options for reading a file.
+    """
+    from sarcdemo.data import splits
+    from sarcdemo.data.read_options import ReadOptions
+    from sarcdemo.errors import unknown
+    from sarcdemo.files import validated
+
+    dataset = splits.load(fspath(name), validated(ReadOptions, reading, "load_dataset"))
+    names = splits.splits_of(dataset)
+    if split is None:
+        return {each: list(splits.records(dataset, each)) for each in names}
+    if split not in names:
+        raise unknown("split", str(split), names)
+    return list(splits.records(dataset, split))
 
 
 def load_picture(source: str | PathLike[str] | bytes) -> Picture:

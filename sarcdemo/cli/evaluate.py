@@ -17,6 +17,15 @@ if TYPE_CHECKING:
     from sarcdemo.evaluation.suite import Suite
 
 Option = typer.Option
+COLUMNS = {  # as many of the metrics as a terminal has room for
+    "f1_macro": "macro F1 [95%]",
+    "f1_sarcastic": "sarcastic F1 [95%]",
+    "accuracy": "accuracy",
+    "precision": "precision",
+    "recall": "recall",
+    "auc": "AUC",
+    "coverage": "coverage",
+}
 
 
 def register(app: typer.Typer) -> None:
@@ -47,12 +56,16 @@ def evaluate(
     output: Annotated[
         list[Path] | None, Option("--output", "-o", help="A .csv, .json, .md, .tex, .html or .zip. Repeatable.")
     ] = None,
+    rows: Annotated[
+        Path | None, Option(help="Write every system's prediction for every row: .csv, .jsonl, .parquet or .xlsx.")
+    ] = None,
     as_json: AsJson = False,
     read: ReadOptions = DEFAULTS,
 ) -> None:
     """Benchmark detectors. Running it again does only what is missing."""
     from sarcdemo import jobs
-    from sarcdemo.evaluation import api, spending
+    from sarcdemo.evaluation import spending
+    from sarcdemo.evaluation.outputs import Outputs
     from sarcdemo.evaluation.results import Results
     from sarcdemo.evaluation.suite import compose
 
@@ -75,7 +88,7 @@ def evaluate(
         rescore=rescore or None,
         **read.chosen(),
     )
-    files = api.checked_outputs(output or (), chosen.datasets)
+    outputs = Outputs.checked(output or (), rows, chosen)
     with showing_progress():
         told = _how_files_are_read(chosen)  # before the run, so that a wrong column is not paid for
         planned = spending.estimate(chosen)
@@ -97,7 +110,7 @@ def evaluate(
         print_json(results.records())
     else:
         _print_results(results)
-    api.write_outputs(results, files)
+    outputs.write(results)
     for failure in results.failures:
         note(f"Not scored: {failure.line}")
     raise typer.Exit(1 if results.failures else 0)
@@ -112,12 +125,11 @@ def _how_files_are_read(suite: "Suite") -> list[str]:
 
 
 def _print_results(results: "Results") -> None:
-    from sarcdemo.evaluation.report.formatting import METRIC_NAMES, points, ranked, scored_datasets, standing
+    from sarcdemo.evaluation.report.formatting import points, ranked, scored_datasets, standing
 
     def figures(metrics: Mapping[str, float | None]) -> list[str]:
-        return [points(metrics[name]) for name in METRIC_NAMES]
+        return [points(metrics[name]) for name in COLUMNS]
 
-    headings = ("", "macro F1 [95%]", "sarcastic F1 [95%]", "accuracy", "precision", "recall", "AUC", "coverage")
     for dataset in map(results.dataset, scored_datasets(results)):
         scores = ranked(results, dataset.name)
         sampled = f"a sample of {dataset.n:,} of " if dataset.n < dataset.test_rows else ""
@@ -132,11 +144,13 @@ def _print_results(results: "Results") -> None:
             if score.unparsed_as_news:
                 rows.append(["  unparsed as News", *figures(score.unparsed_as_news)])
         rows += [[f"trivial baseline: {name}", *figures(metrics)] for name, metrics in dataset.floors.items()]
-        print_table(headings, rows)
+        print_table(["", *COLUMNS.values()], rows)
         for score in scores:
             for warning in score.warnings:
                 print(f"! {score.system}: {warning.message}")
         if finding := standing(results, scores[0]):
             print(finding)
         print()
-    note("Figures are points. -o report.html adds plots, each pair's test and published scores.")
+    note(
+        "Figures are points. -o report.html adds more metrics, plots, each pair's test and published scores."
+    )

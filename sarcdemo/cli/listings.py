@@ -1,10 +1,14 @@
 """`sarcdemo detectors` and `sarcdemo datasets`."""
 
 from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
 
 import typer
 
-from sarcdemo.cli.output import AsJson, print_json, print_table
+from sarcdemo.cli import reading
+from sarcdemo.cli.output import AsJson, note, print_json, print_table, showing_progress
+from sarcdemo.data.read_options import DEFAULTS, ReadOptions
 
 
 def detectors(as_json: AsJson = False) -> None:
@@ -24,8 +28,10 @@ def detectors(as_json: AsJson = False) -> None:
     )
 
 
-def datasets(as_json: AsJson = False) -> None:
-    """List the datasets, with their authors and licences."""
+def datasets(context: typer.Context, as_json: AsJson = False) -> None:
+    """List the datasets, with their authors and licences, or export one."""
+    if context.invoked_subcommand:
+        return
     from sarcdemo.data.catalog import DATASETS, is_cached
 
     shown = ("name", "summary", "credit", "licence", "language", "has_pictures", "benchmark", "version")
@@ -42,6 +48,28 @@ def datasets(as_json: AsJson = False) -> None:
     print_table(("name", "what it is", "credit", "licence", "here"), rows)
 
 
+@reading.options(reading.DATASETS)
+def export(
+    name: Annotated[str, typer.Argument(help="A dataset's name, or a labelled file.")],
+    out: Annotated[Path, typer.Argument(help="A .jsonl, .parquet, .csv, .tsv or .xlsx.")],
+    read: ReadOptions = DEFAULTS,
+) -> None:
+    """Write a dataset's leak-free splits, with the columns text, context, label and split."""
+    from sarcdemo.data import catalog, splits, tables
+
+    out = out.expanduser()
+    tables.check_output(out, Path(name).expanduser())
+    with showing_progress():
+        dataset = splits.load(name, read)
+        lines = [*dataset.notes, *splits.export(dataset, out)]
+    if info := catalog.DATASETS.get(name):
+        lines.append(f"Credit: {info.credit}. Licence: {info.licence}.")
+    note("\n".join(lines))
+
+
 def register(app: typer.Typer) -> None:
     app.command()(detectors)
-    app.command()(datasets)
+    group = typer.Typer(rich_markup_mode=None)
+    group.callback(invoke_without_command=True)(datasets)
+    group.command()(export)
+    app.add_typer(group, name="datasets")

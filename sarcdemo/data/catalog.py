@@ -10,6 +10,7 @@ from sarcdemo.data.datasets.dataset import Dataset, Files
 from sarcdemo.data.datasets.download import PinnedFile, fetch, sources
 from sarcdemo.data.datasets.duplicates import row_key as row_key
 from sarcdemo.data.datasets.duplicates import without_rows
+from sarcdemo.data.tables.memory import held
 from sarcdemo.errors import unknown
 
 
@@ -219,7 +220,7 @@ def _load(name_or_path: str | Path, for_training: bool) -> Dataset:
         return labelled.from_annotations(for_training)
     if name == "corrections":
         return labelled.from_corrections()
-    if (name and path.exists()) or path.suffix or path.name != name:
+    if (name and path.exists()) or path.suffix or path.name != name or held(path):
         return labelled.from_file(path, for_training)
     raise unknown("dataset", name, DATASETS)
 

@@ -115,6 +115,8 @@ def _weighted(answers: Answers, weights: np.ndarray) -> np.ndarray:
         "f1_macro": f1_macro(cells),
         "auc": np.full(len(weights), np.nan),
         "coverage": weights @ answers.answered.astype(float) / rows,
+        "precision_macro": (_ratio(tp, tp + fp) + _ratio(tn, tn + fn)) / 2,
+        "recall_macro": (_ratio(tp, tp + fn) + _ratio(tn, tn + fp)) / 2,
     }
     if answers.scores is not None:
         sarcastic, sincere = _by_score(answers, weights)

@@ -9,7 +9,8 @@ from sarcdemo.evaluation.suite import Suite
 
 FORMAT_VERSION = 1
 SIGNIFICANT = 0.05
-METRICS = ("accuracy", "precision", "recall", "f1_sarcastic", "f1_macro", "auc", "coverage")
+LATER_METRICS = ("precision_macro", "recall_macro")  # results from version 0.1.0 have none
+METRICS = ("accuracy", "precision", "recall", "f1_sarcastic", "f1_macro", "auc", "coverage", *LATER_METRICS)
 
 Metrics = dict[str, float | None]  # by the names in METRICS; None where undefined, such as `auc` without scores
 PictureUse = Literal["seen", "words", "ignored"]
@@ -212,7 +213,7 @@ class Results(BaseModel):
         rest = score.model_dump(mode="json", exclude={"metrics", "roc", "calibration", "warnings", *head})
         return {
             **head,
-            **score.metrics,
+            **{name: score.metrics.get(name) for name in METRICS},
             **rest,
             "ece": score.calibration.ece if score.calibration else None,
             "brier": score.calibration.brier if score.calibration else None,

@@ -1,4 +1,4 @@
-"""A finished run row by row, for the error browser."""
+"""A finished run row by row, for the error browser and for `eval --rows`."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -6,7 +6,7 @@ from typing import Literal
 
 from sarcdemo.core import SARCASTIC, Label, Post, Prediction, Verdict
 from sarcdemo.errors import InputError
-from sarcdemo.evaluation.results import Results, Score
+from sarcdemo.evaluation.results import Results, Score, SeedRun
 from sarcdemo.evaluation.samples import Sample, load_sample
 from sarcdemo.predicting import prediction_cache
 
@@ -46,12 +46,20 @@ class ScoredRow:
         return [verdict.prediction for name, verdict in self.verdicts.items() if system in (None, name)]
 
 
-def load_rows(results: Results, dataset: str) -> list[ScoredRow]:
-    """Join the dataset to the stored answers, without loading a model."""
+def sample_of(results: Results, dataset: str) -> Sample:
+    """Read again the rows that a run scored."""
     summary = results.dataset(dataset)
-    sample = load_sample(summary.file or dataset, results.suite)
+    file = summary.file or dataset  # its full path, since the run may have been in another folder
+    suite = results.suite.model_copy(update={"datasets": (file,), "files": {file: results.suite.options_of(dataset)}})
+    sample = load_sample(file, suite)
     if sample.sha256 != summary.sha256:
         raise InputError(f"{dataset} has changed since this run. Run the benchmark again to browse its rows.")
+    return sample
+
+
+def load_rows(results: Results, dataset: str) -> list[ScoredRow]:
+    """Join the dataset to the stored answers, without loading a model."""
+    sample = sample_of(results, dataset)
     columns = {score.system: _verdicts(score, sample) for score in results.scores if score.dataset == dataset}
     withheld = True not in results.suite.context
     return [
@@ -81,11 +89,17 @@ def select(
     return [row for _, row in sorted(matches, key=lambda match: -(match[0] or 0))]
 
 
-def _verdicts(score: Score, sample: Sample) -> list[Verdict]:
-    fingerprint = score.runs[0].fingerprint
-    found = prediction_cache.recall(fingerprint, score.mode, sample.as_given(score.picture, score.context))
+def stored_predictions(score: Score, run: SeedRun, sample: Sample) -> list[Prediction]:
+    found = prediction_cache.recall(run.fingerprint, score.mode, sample.as_given(score.picture, score.context))
     if score.context == "ignored":
         found = [
             replace(each, context_ignored=bool(post.context)) for each, post in zip(found, sample.posts, strict=True)
         ]
-    return [Verdict(score.detector, score.mode, fingerprint, prediction) for prediction in found]
+    return found
+
+
+def _verdicts(score: Score, sample: Sample) -> list[Verdict]:
+    run = score.runs[0]
+    return [
+        Verdict(score.detector, score.mode, run.fingerprint, each) for each in stored_predictions(score, run, sample)
+    ]

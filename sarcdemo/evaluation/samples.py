@@ -1,5 +1,6 @@
 """The rows of a dataset that a suite scores."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -8,8 +9,9 @@ from typing import Any
 from sarcdemo import progress
 from sarcdemo.core import Label, Post
 from sarcdemo.data import catalog
+from sarcdemo.data.columns.ids import ID_NAMES
 from sarcdemo.data.datasets.duplicates import row_keys
-from sarcdemo.data.datasets.sampling import stratified
+from sarcdemo.data.datasets.sampling import stratified_positions
 from sarcdemo.errors import InputError
 from sarcdemo.evaluation.results import ContextUse, PictureUse
 from sarcdemo.evaluation.suite import Suite
@@ -26,6 +28,12 @@ class Sample:
     posts: list[Post]
     labels: list[Label]
     test_keys: frozenset[str]  # the `row_key` of every test row, in the sample or not
+    positions: Sequence[int]  # of `posts` in the test split
+    ids: Mapping[str, Sequence[str]]  # of the whole test split, by their column's plain name
+
+    def id_at(self, position: int) -> str | None:
+        """Return a test row's id, if the user's file has ids."""
+        return next((ids[position] for name, ids in self.ids.items() if name in ID_NAMES), None)
 
     def would_leak(self, source: str) -> bool:
         """Whether `source` would teach these very rows, as a file with no splits does."""
@@ -59,12 +67,11 @@ def load_sample(name: str, suite: Suite) -> Sample:
     if not dataset.test:
         raise InputError(f"{name} has no test rows. Choose a benchmark, or a file with labelled rows to test on.")
     posts, labels = [], []
-    for example in stratified(dataset.test, suite.limit, suite.sample_seed):  # once: a picture decodes at each visit
+    positions = stratified_positions(dataset.test, suite.limit, suite.sample_seed)
+    for example in map(dataset.test.__getitem__, positions):  # once: a picture decodes at each visit
         posts.append(example.post)
         labels.append(example.label)
         progress.report(f"Reading {name}")
     file = None if name in catalog.DATASETS else str(Path(name).expanduser().resolve())
-    keys = row_keys(dataset.test)
-    return Sample(
-        name, file, dataset.sha256, len(dataset.test), bool(dataset.train), dataset.notes, posts, labels, keys
-    )
+    about = name, file, dataset.sha256, len(dataset.test), bool(dataset.train), dataset.notes
+    return Sample(*about, posts, labels, row_keys(dataset.test), positions, dataset.test_ids)

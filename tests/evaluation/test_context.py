@@ -51,7 +51,7 @@ def test_every_report_says_which_it_was(stub_api, tmp_path, context, word):
     (record,) = sarcdemo.evaluate(detectors=LLM, datasets="chats", context=context, yes=True, output=["r.md", "r.csv"])
     assert record["context"] == ("read" if context else "withheld")
     assert f"Scored {word} context" in (tmp_path / "r.md").read_text()
-    assert (tmp_path / "r.csv").read_text().strip().endswith(record["context"])
+    assert f",{record['context']}," in (tmp_path / "r.csv").read_text()
     results = evaluate(Suite(detectors=[LLM], datasets=["chats"], context=[context]))
     assert f"scored {word} their context" in headline(results)
     assert rows.load_rows(results, "chats")[0].context_withheld is not context

@@ -35,9 +35,8 @@ def from_scores(truth, scores):
 )
 def test_the_lora_papers_table_6_follows_from_its_confusion_matrices(matrix, printed):
     answers = from_matrix(*matrix)
-    sarcasm, news = metrics.measure(answers), metrics.measure(from_matrix(*reversed(matrix)))
-    macro = [(sarcasm[name] + news[name]) / 2 for name in ("precision", "recall")]
-    assert (sarcasm["accuracy"], *macro, sarcasm["f1_macro"]) == pytest.approx(printed, abs=0.00005)
+    measured = [metrics.measure(answers)[name] for name in ("accuracy", "precision_macro", "recall_macro", "f1_macro")]
+    assert measured == pytest.approx(printed, abs=0.00005)
     assert tuple(metrics.confusion(answers).model_dump().values()) == matrix
     assert [caution.kind for caution in cautions.collapsed(answers)] == ["collapsed"]
 
@@ -56,6 +55,8 @@ def test_metrics_equal_scikit_learns(rows):
             "f1_macro": reference.f1_score(truth, said, average="macro"),
             "auc": auc,
             "coverage": 1,
+            "precision_macro": reference.precision_score(truth, said, average="macro", zero_division=0),
+            "recall_macro": reference.recall_score(truth, said, average="macro"),
         }
     )
     assert reference.auc(*zip(*metrics.roc(answers), strict=True)) == pytest.approx(auc, abs=0.001)

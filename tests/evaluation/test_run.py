@@ -253,7 +253,7 @@ def test_the_python_function_returns_what_the_command_prints(cli, posts, tmp_pat
     records = api.evaluate(detectors="baseline/always", datasets=tmp_path / posts, modes=["cot", "few-shot"], limit=10)
     printed = cli("eval", "-d", "baseline/always", "--dataset", tmp_path / posts, "--limit", 10, "--json").json()
     assert records == printed
-    assert list(records[0])[:11] == ["detector", "mode", "dataset", "n", *METRICS]
+    assert list(records[0])[:13] == ["detector", "mode", "dataset", "n", *METRICS]
     assert (records[0]["mode"], records[0]["n"], records[0]["accuracy"]) == (None, 10, 0.4)
 
 

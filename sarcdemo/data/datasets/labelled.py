@@ -8,6 +8,7 @@ from pathlib import Path
 from sarcdemo import progress
 from sarcdemo.core import Example, digest
 from sarcdemo.data import posts, tables
+from sarcdemo.data.columns.ids import id_columns
 from sarcdemo.data.datasets.dataset import Dataset, dataset_of
 from sarcdemo.data.datasets.duplicates import leak_free_pictures, leak_free_replies, row_key
 from sarcdemo.data.datasets.picture_rows import PictureRow
@@ -24,9 +25,13 @@ def from_file(path: Path, for_training: bool = False) -> Dataset:
     """Read a table, or a folder or zip that holds one with its pictures."""
     splits: dict[str, list[Hashed]] = {split: [] for split in posts.SPLITS.values()}
     problems: list[str] = []
+    tested: list[posts.PostRow] = []
     with opened(path, options_for(path)) as file:
-        for split, row in _with_pictures(file, labelled_rows(file), problems):
-            splits[split or ("train" if for_training else "test")].append(row)
+        for each, row in _with_pictures(file, labelled_rows(file), problems):
+            split = each.split or ("train" if for_training else "test")
+            splits[split].append(row)
+            if split == "test":
+                tested.append(each.row)
     name = file.table.path.name if path.is_dir() else path.name
     if file.reading.columns.picture:
         if not any(sha256 for rows in splits.values() for _, sha256 in rows):
@@ -37,7 +42,8 @@ def from_file(path: Path, for_training: bool = False) -> Dataset:
         train, validation, test = ([Example(row.post, row.label) for row, _ in rows] for rows in splits.values())
         dataset = leak_free_replies(name, train, validation or None, test)
     repeats = _note_on_repeats(dataset, len(splits["train"]) + len(splits["validation"]))
-    return replace(dataset, notes=(*file.reading.lines(), *repeats, *problems[:3]))
+    ids = {key: [row.text_in(column) for row in tested] for key, column in id_columns(file.table).items()}
+    return replace(dataset, notes=(*file.reading.lines(), *repeats, *problems[:3]), test_ids=ids)
 
 
 @contextmanager
@@ -70,8 +76,8 @@ def labelled_rows(file: posts.PostFile) -> list[LabelledRow]:
 
 def _with_pictures(
     file: posts.PostFile, rows: Sequence[LabelledRow], problems: list[str]
-) -> Iterator[tuple[str | None, Hashed]]:
-    """Yield each usable row with its split. Pictures are decoded now, to name a bad one before any work starts."""
+) -> Iterator[tuple[LabelledRow, Hashed]]:
+    """Yield each usable row. Pictures are decoded now, to name a bad one before any work starts."""
     for done, each in enumerate(rows):
         picture = sha256 = None
         if each.picture_key:
@@ -83,7 +89,7 @@ def _with_pictures(
                 problems.append(f"Row {each.row.number:,}: {error}")
                 continue
         if picture or each.post.text.strip():
-            yield each.split, (PictureRow(each.post, each.label, picture), sha256)
+            yield each, (PictureRow(each.post, each.label, picture), sha256)
 
 
 def _standing_votes(table: tables.Table, options: posts.ReadOptions) -> tables.Table:

@@ -26,6 +26,13 @@ def stratified(examples: Sequence[Example], n: int | None, seed: int = 0) -> Seq
     """Draw a seeded sample of at most `n`, in order, with each label's share kept. A larger one holds every smaller."""
     if n is None or n >= len(examples):
         return examples
+    return [examples[at] for at in stratified_positions(examples, n, seed)]
+
+
+def stratified_positions(examples: Sequence[Example], n: int | None, seed: int = 0) -> Sequence[int]:
+    """List the positions of the rows that `stratified` draws."""
+    if n is None or n >= len(examples):
+        return range(len(examples))
     if n < 1:
         raise InputError(f"Cannot take a sample of {n} rows. Ask for 1 or more.")
     rows = rows_of(examples)
@@ -38,4 +45,4 @@ def stratified(examples: Sequence[Example], n: int | None, seed: int = 0) -> Seq
         for label, positions in by_label.items()
         for rank, position in enumerate(positions)
     )
-    return [examples[at] for at in sorted(position for _, _, position in spread[:n])]
+    return sorted(position for _, _, position in spread[:n])

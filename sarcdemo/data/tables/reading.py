@@ -6,6 +6,7 @@ from pathlib import Path
 
 from sarcdemo.data.tables.delimited import read_delimited
 from sarcdemo.data.tables.json_rows import read_json, starts_as_json
+from sarcdemo.data.tables.memory import held
 from sarcdemo.data.tables.source import (
     DELIMITED,
     JSON,
@@ -37,6 +38,8 @@ def read(
     spreadsheet does, and 0 means that there is no header. A form that has no encoding or header ignores that option.
     """
     path = Path(path).expanduser()
+    if in_memory := held(path):
+        return in_memory
     if header_row is not None and header_row < 0:
         raise InputError(f"There is no row {header_row}. Give --header-row a row's number, or 0 for no header.")
     stamp = stamp_of(path)

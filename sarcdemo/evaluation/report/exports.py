@@ -2,6 +2,7 @@
 
 import re
 import zipfile
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,7 @@ from sarcdemo.errors import InputError
 from sarcdemo.evaluation.report.documents import latex, markdown
 from sarcdemo.evaluation.report.plots import all_plots
 from sarcdemo.evaluation.report.web import document
-from sarcdemo.evaluation.results import METRICS, Results, Score
+from sarcdemo.evaluation.results import LATER_METRICS, METRICS, Results, Score
 from sarcdemo.files import replacing
 
 FORMATS = {
@@ -52,13 +53,9 @@ def export(results: Results, path: Path | str) -> None:
 def _flat(results: Results, score: Score) -> dict[str, Any]:
     """Flatten a score into a CSV row. Metrics go from 0 to 1 here, as in JSON."""
     dataset = results.dataset(score.dataset)
-    record = {name: getattr(score, name) for name in ("system", "detector", "mode", "shots", "dataset", "n")}
-    for metric in METRICS:
-        low, high = score.intervals.get(metric, (None, None))
-        record |= {metric: score.metrics[metric], f"{metric}_low": low, f"{metric}_high": high}
-        record[f"{metric}_sd"] = score.spread.get(metric)
     return {
-        **record,
+        **{name: getattr(score, name) for name in ("system", "detector", "mode", "shots", "dataset", "n")},
+        **_figures(score, [metric for metric in METRICS if metric not in LATER_METRICS]),
         **score.confusion.model_dump(),
         **{name: getattr(score.calibration, name, None) for name in ("ece", "brier")},
         **{
@@ -74,7 +71,17 @@ def _flat(results: Results, score: Score) -> dict[str, Any]:
         "dataset_sha256": dataset.sha256,
         "versions": "; ".join(f"{name} {version}" for name, version in results.provenance.versions.items()),
         **score.model_dump(include={"pool", "context"}),
+        **_figures(score, LATER_METRICS),  # last, so that every older column keeps its place
     }
+
+
+def _figures(score: Score, metrics: Sequence[str]) -> dict[str, float | None]:
+    figures = {}
+    for metric in metrics:
+        low, high = score.intervals.get(metric, (None, None))
+        figures |= {metric: score.metrics.get(metric), f"{metric}_low": low, f"{metric}_high": high}
+        figures[f"{metric}_sd"] = score.spread.get(metric)
+    return figures
 
 
 def _write_plots(results: Results, path: Path) -> None:

@@ -13,6 +13,8 @@ METRIC_NAMES = {
     "accuracy": "Accuracy",
     "precision": "Precision",
     "recall": "Recall",
+    "precision_macro": "Macro precision",
+    "recall_macro": "Macro recall",
     "auc": "AUC",
     "coverage": "Coverage",
 }

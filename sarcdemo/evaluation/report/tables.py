@@ -92,7 +92,7 @@ def _cautions(results: Results, score: Score, shown: Sequence[str]) -> str:
 
 
 def _metric_cell(results: Results, score: Score, metric: str, caution: str = "") -> Cell:
-    value = score.metrics[metric]
+    value = score.metrics.get(metric)
     spread = f" ± {points(score.spread[metric])}" if metric in score.spread else ""
     low, high = score.intervals.get(metric, (0, 0))
     interval = f"{points(low)}–{points(high)}" if low < high else ""
