@@ -8,7 +8,7 @@ from collections.abc import Callable
 
 import typer
 
-from sarcdemo.cli import annotations, clean, deploy, evaluate, jobs, label, listings, predict, serve, train
+from sarcdemo.cli import annotations, clean, deploy, evaluate, export, jobs, label, listings, predict, serve, train
 from sarcdemo.errors import Cancelled, InputError, one_line
 
 # In the order of --help. Each module imports what is slow inside its commands.
@@ -18,6 +18,7 @@ COMMANDS: tuple[Callable[[typer.Typer], None], ...] = (
     label.register,
     evaluate.register,
     train.register,
+    export.register,
     annotations.register,
     listings.register,
     jobs.register,

@@ -1,6 +1,7 @@
 """Cleans a text before a trained model reads it, the same way in training and in prediction.
 
 A checkpoint names its cleaning, so a rule here never changes: a new rule is a new name.
+`exporting/normalizers.py` gives each cleaning to an exported tokenizer.
 """
 
 import html
@@ -10,10 +11,10 @@ from typing import Literal
 
 Cleaning = Literal["none", "lowercase", "social"]
 
-_PLAIN_PUNCTUATION = str.maketrans({"‘": "'", "’": "'", "“": '"', "”": '"', "…": "...", "|": " "})
+PLAIN_PUNCTUATION = str.maketrans({"‘": "'", "’": "'", "“": '"', "”": '"', "…": "...", "|": " "})
 # `html.unescape` raises on a number of thousands of digits. Eight are enough to be past the last character.
 _DECIMAL_REFERENCE = re.compile(r"&#0*([0-9]{1,8})[0-9]*")
-_SOCIAL_RULES = [
+SOCIAL_RULES = [
     (re.compile(pattern, re.IGNORECASE), replacement)
     for pattern, replacement in (
         (r"# ?(?:sarcas\w*|iron(?:y|ic)\w*|not)\b", " "),  # the tags that benchmarks were collected by
@@ -31,8 +32,8 @@ _SOCIAL_RULES = [
 
 
 def _social(text: str) -> str:
-    cleaned = html.unescape(_DECIMAL_REFERENCE.sub(r"&#\1", text)).translate(_PLAIN_PUNCTUATION)
-    for pattern, replacement in _SOCIAL_RULES:
+    cleaned = html.unescape(_DECIMAL_REFERENCE.sub(r"&#\1", text)).translate(PLAIN_PUNCTUATION)
+    for pattern, replacement in SOCIAL_RULES:
         cleaned = pattern.sub(replacement, cleaned)
     return cleaned.strip() or text
 

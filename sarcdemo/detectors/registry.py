@@ -11,7 +11,7 @@ from sarcdemo.detectors.prompted import api_family, local_family
 from sarcdemo.detectors.trained import TrainedDetector
 from sarcdemo.errors import InputError, SarcdemoError, unknown
 from sarcdemo.models.registry import KINDS, ClipKind
-from sarcdemo.runtime import checkpoint
+from sarcdemo.runtime import checkpoint, hub_checkpoints
 from sarcdemo.settings import mode_named, settings
 
 
@@ -45,6 +45,8 @@ def load(name: str, options: Options | None = None) -> Detector:
     if family := FAMILIES.get(name.partition("/")[0]):
         return family.build(name, options)
     folder = checkpoint.folders().get(name) or Path(name).expanduser()
+    if name.startswith(hub_checkpoints.PREFIX) and not checkpoint.is_checkpoint(folder):
+        folder = hub_checkpoints.fetch(name)
     if not name or not checkpoint.is_checkpoint(folder):
         raise unknown("detector", name, listed_names())
     saved = checkpoint.read(folder)

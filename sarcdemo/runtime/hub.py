@@ -18,6 +18,7 @@ from sarcdemo.runtime.packages import require
 
 SMALL_FILES = ["*.json", "*.txt", "*.model", "*.jinja"]
 TIMEOUT_SECONDS = 5
+NO_DOWNLOADED_CODE = {"trust_remote_code": False}  # left unset, transformers offers to run a model's own code
 # The shipped checkpoints' backbones. A new commit on the Hub would otherwise cost a second download and a second copy
 # in memory, and change the default LLM's and the neighbour search's answers.
 PINNED = {
@@ -45,6 +46,14 @@ def fetch(name: str, revision: str | None = None) -> Snapshot:
     revision = revision or PINNED.get(name)
     path = _cached(name, revision) or _download(name, revision)
     return Snapshot(name, path, path.name)
+
+
+def fetch_newest(name: str, filenames: Sequence[str], revision: str | None = None) -> Path:
+    """Fetch the newest of these files that a repository has, and return their folder. Offline, the cache serves."""
+    from huggingface_hub import snapshot_download
+
+    with _downloading(name):
+        return Path(snapshot_download(name, revision=revision, allow_patterns=list(filenames)))
 
 
 def is_cached(name: str, revision: str | None = None) -> bool:
@@ -82,7 +91,7 @@ def _cached(name: str, revision: str | None) -> Path | None:
 
 def _has_weights(folder: Path) -> bool:
     """Whether every shard is there. The weights are fetched last, so the small files are there too."""
-    for pattern in ("*.safetensors", "pytorch_model*.bin"):
+    for pattern in ("model*.safetensors", "pytorch_model*.bin"):
         if shards := list(folder.glob(pattern)):
             _, sharded, count = shards[0].stem.rpartition("-of-")
             return not sharded or len(shards) >= int(count)
@@ -130,7 +139,7 @@ def load_tokenizer(snapshot: Snapshot) -> Any:
         from transformers import AutoTokenizer
 
         try:
-            return AutoTokenizer.from_pretrained(snapshot.path)
+            return AutoTokenizer.from_pretrained(snapshot.path, **NO_DOWNLOADED_CODE)
         except (OSError, ValueError) as error:
             raise _unreadable(snapshot, one_line(error)) from error
 
@@ -151,7 +160,7 @@ def load_pretrained(auto_class: Any, snapshot: Snapshot, *, int8: bool = False, 
             extra["device_map"] = {"": torch.cuda.current_device() if pick_device() == "cuda" else "cpu"}
         try:
             model, found = auto_class.from_pretrained(
-                snapshot.path, dtype=dtype or torch.float32, output_loading_info=True, **extra
+                snapshot.path, dtype=dtype or torch.float32, output_loading_info=True, **NO_DOWNLOADED_CODE, **extra
             )
         except (OSError, ValueError, SafetensorError) as error:
             raise _unreadable(snapshot, one_line(error)) from error

@@ -1,4 +1,4 @@
-"""A Hub on loopback: the routes that huggingface_hub uses to keep files in a dataset, with history and LFS."""
+"""A Hub on loopback: the routes that huggingface_hub uses to keep files in one repository, with history and LFS."""
 
 import hashlib
 import json
@@ -24,6 +24,8 @@ class Refusal(Exception):
 @dataclass
 class StubHub:
     url: str = ""
+    kind: str = "dataset"  # or "model"
+    requests: list[str] = field(default_factory=list)
     exists: bool = False
     private: bool = True
     refused: str | None = None  # requests with this in their path get a 403
@@ -38,17 +40,26 @@ class StubHub:
     def everything(self):
         return [*self.files.values(), *self.history, *self.large.values()]
 
+    @property
+    def commit(self):
+        """A model's changes with its files, since downloads of it are cached by commit."""
+        return COMMIT if self.kind == "dataset" else hashlib.sha1(b"".join(self.files.values())).hexdigest()
+
     def answer(self, path, body):
-        api = f"/api/datasets/{REPO}"
+        api, page = f"/api/{self.kind}s/{REPO}", f"/datasets/{REPO}" if self.kind == "dataset" else f"/{REPO}"
+        if path == "/api/validate-yaml":
+            return {}
         if path == "/api/repos/create":
             asked = json.loads(body)
-            self.exists, self.private = True, asked.get("visibility") == "private" or asked.get("private", False)
-            return {"url": f"{self.url}/datasets/{REPO}"}
+            if self.kind == "dataset" or not self.exists:
+                self.private = asked.get("visibility") == "private" or asked.get("private", False)
+            self.exists = True
+            return {"url": f"{self.url}{page}"}
         if not self.exists:
             return None
-        if path == api:
-            return {"id": REPO, "private": self.private, "sha": COMMIT}
-        if path == f"{api}/tree/main":
+        if path in (api, f"{api}/revision/main"):
+            return {"id": REPO, "private": self.private, "sha": self.commit}
+        if path in (f"{api}/tree/main", f"{api}/tree/{self.commit}"):
             return [self._listed(name, data) for name, data in self.files.items()]
         if path == f"{api}/preupload/main":
             modes = {
@@ -60,7 +71,7 @@ class StubHub:
             return {
                 "files": [{"path": name, "uploadMode": mode, "shouldIgnore": False} for name, mode in modes.items()]
             }
-        if path == f"/datasets/{REPO}.git/info/lfs/objects/batch":
+        if path == f"{page}.git/info/lfs/objects/batch":
             objects = json.loads(body)["objects"]
             return {
                 "objects": [
@@ -72,7 +83,7 @@ class StubHub:
             return {}
         if path == f"{api}/commit/main":
             self._commit([json.loads(line) for line in body.splitlines()])
-            return {"commitUrl": f"{self.url}/datasets/{REPO}/commit/{COMMIT}", "commitOid": COMMIT}
+            return {"commitUrl": f"{self.url}{page}/commit/{COMMIT}", "commitOid": COMMIT}
         if path == f"{api}/super-squash/main":
             self.history.clear()
             return {}
@@ -83,12 +94,12 @@ class StubHub:
             for oid in json.loads(body)["deletions"]["sha"]:
                 del self.large[oid]
             return {}
-        return self.files.get(path.partition(f"/datasets/{REPO}/resolve/")[2].partition("/")[2])
+        return self.files.get(path.partition(f"{page}/resolve/")[2].partition("/")[2])
 
     def _listed(self, name, data):
         oid = hashlib.sha256(data).hexdigest()
         large = {"lfs": {"oid": oid, "size": len(data), "pointerSize": 130}} if oid in self.large else {}
-        return {"type": "file", "path": name, "size": len(data), "oid": COMMIT} | large
+        return {"type": "file", "path": name, "size": len(data), "oid": hashlib.sha1(data).hexdigest()} | large
 
     def _commit(self, changes):
         deleted = {each["value"]["path"] for each in changes if each["key"] == "deletedFile"}
@@ -119,6 +130,7 @@ def _handler(hub):
     class Handler(BaseHTTPRequestHandler):
         def respond(self):
             path = unquote(urlsplit(self.path).path)
+            hub.requests.append(path)
             body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
             signed_in = self.headers.get("Authorization") == f"Bearer {TOKEN}" or path.startswith("/lfs/")
             try:
@@ -138,7 +150,7 @@ def _handler(hub):
             self.send_header("Content-Type", "application/json")
             if status == 404:
                 self.send_header("X-Error-Code", "EntryNotFound" if hub.exists else "RepoNotFound")
-            self.send_header("X-Repo-Commit", COMMIT)
+            self.send_header("X-Repo-Commit", hub.commit)
             self.send_header("ETag", f'"{hashlib.sha1(content).hexdigest()}"')
             self.send_header("Content-Length", str(len(content)))
             self.end_headers()

@@ -99,8 +99,6 @@ class BackboneClassifier(TextModel):
 
     def freeze(self) -> "BackboneClassifier":
         """Prepare the model for prediction, in float32 so that a post's score does not depend on its batch."""
-        from peft.tuners.lora import LoraLayer
-
         self.requires_grad_(False).eval()
         device = pick_device()
         if self.is_decoder and device == "cpu" and self.spec.kind == "lora" and not self.spec.int8:
@@ -108,10 +106,7 @@ class BackboneClassifier(TextModel):
             pack_for_cpu(self.backbone)
             share_weights(self.backbone, self.snapshot)
             return self
-        for name, module in list(self.backbone.named_modules()):
-            if isinstance(module, LoraLayer):
-                module.merge()
-                self.backbone.set_submodule(name, module.get_base_layer())
+        self.merge_adapters()
         if device != "cpu":
             try:
                 return self.to(device)
@@ -121,6 +116,14 @@ class BackboneClassifier(TextModel):
         if torch.backends.cpu.get_cpu_capability() == "AVX512":  # without it, torch's own kernels win on large batches
             pack_for_cpu(self.backbone)
         return self
+
+    def merge_adapters(self) -> None:
+        from peft.tuners.lora import LoraLayer
+
+        for name, module in list(self.backbone.named_modules()):
+            if isinstance(module, LoraLayer):
+                module.merge()
+                self.backbone.set_submodule(name, module.get_base_layer())
 
 
 def _add_adapters(backbone: nn.Module, spec: BackboneSpec) -> None:

@@ -1,0 +1,1 @@
+"""Turns a checkpoint into a model that transformers opens without sarcdemo, and uploads it."""
