@@ -4,13 +4,13 @@ from os import PathLike, fspath
 from typing import Any
 
 from sarcdemo.core import DEFAULT_MODE, Detector, Options, Picture
-from sarcdemo.evaluation.api import evaluate
+from sarcdemo.evaluation.api import Model, evaluate
 
 __all__ = ["evaluate", "load", "load_dataset", "load_picture"]
 
 
 def load(
-    name: str | PathLike[str] | None = None,
+    name: Model | None = None,
     *,
     mode: str = DEFAULT_MODE,
     shots: int = Options.shots,
@@ -23,16 +23,30 @@ def load(
 ) -> Detector:
     """Load a detector by its name or folder, or the default one. Its model loads at the first `predict`.
 
+    In place of a name, it takes a function from a list of texts to probabilities or labels, or a `Detector`.
     The keywords are those of `sarcdemo eval` and `predict`. A detector ignores the ones that do not apply to it.
     """
     from sarcdemo.detectors import registry
+    from sarcdemo.detectors.custom import names, wrapper
     from sarcdemo.detectors.picture_words import reading_pictures
     from sarcdemo.settings import settings
 
     options = Options(
         mode, shots, fspath(pool), seed, generate, int8, any_language=any_language, correct_prior=correct_prior
     )
-    return reading_pictures(registry.load(settings().default_detector if name is None else fspath(name), options))
+    if isinstance(name, Detector) and name.loaded_as:
+        return name
+    source = settings().default_detector if name is None else name
+    if isinstance(source, str | PathLike):
+        source = fspath(source)
+        with names.one_run():
+            detector = registry.load(source, options)
+    else:
+        source = wrapper.checked(source)
+        detector = wrapper.CustomDetector(wrapper.name_of(source), source)
+    detector = reading_pictures(detector)
+    detector.loaded_as = source, options
+    return detector
 
 
 def load_dataset(name: str | PathLike[str], split: str | None = None, **reading: Any) -> Any:

@@ -34,8 +34,11 @@ def register(app: typer.Typer) -> None:
 
 @reading.options(reading.DATASETS)
 def evaluate(
+    context: typer.Context,
     suite: Annotated[str | None, typer.Argument(help="A shipped suite or a TOML file; flags replace its keys.")] = None,
-    detector: Annotated[list[str] | None, Option("--detector", "-d", help="Repeat for several.")] = None,
+    detector: Annotated[
+        list[str] | None, Option("--detector", "-d", help="A name, FILE.py:FUNCTION or predictions/FILE. Repeatable.")
+    ] = None,
     mode: Annotated[list[str] | None, Option(help=f"For LLMs: {', '.join(MODES)}, or your own. Repeatable.")] = None,
     dataset: Annotated[list[str] | None, Option(help="A name, or a labelled file. Repeatable.")] = None,
     limit: Annotated[int | None, Option(help="Score a seeded, stratified sample of this many rows.")] = None,
@@ -64,6 +67,7 @@ def evaluate(
 ) -> None:
     """Benchmark detectors. Running it again does only what is missing."""
     from sarcdemo import jobs
+    from sarcdemo.detectors.custom import names
     from sarcdemo.evaluation import spending
     from sarcdemo.evaluation.outputs import Outputs
     from sarcdemo.evaluation.results import Results
@@ -89,6 +93,7 @@ def evaluate(
         **read.chosen(),
     )
     outputs = Outputs.checked(output or (), rows, chosen)
+    context.with_resource(names.one_run())
     with showing_progress():
         told = _how_files_are_read(chosen)  # before the run, so that a wrong column is not paid for
         planned = spending.estimate(chosen)
@@ -151,6 +156,4 @@ def _print_results(results: "Results") -> None:
         if finding := standing(results, scores[0]):
             print(finding)
         print()
-    note(
-        "Figures are points. -o report.html adds more metrics, plots, each pair's test and published scores."
-    )
+    note("Figures are points. -o report.html adds more metrics, plots, each pair's test and published scores.")

@@ -67,6 +67,7 @@ class Detector(ABC):
     """Predicts whether posts are sarcastic. Building one is cheap: its model loads at the first prediction."""
 
     info: DetectorInfo
+    loaded_as: tuple[object, Options] | None = None  # what `sarcdemo.load` was given, if that made it
     prompting: Mode | None = None  # None unless it is prompted
     repository = ""  # on the Hub, if it downloads its model from there
     account = ""  # the same for all the detectors that one API key pays for
@@ -87,9 +88,9 @@ class Detector(ABC):
         return False
 
     @property
-    @abstractmethod
     def fingerprint(self) -> str:
-        """A hash of everything that changes the answers."""
+        """A hash of everything that changes the answers. Only a user's own subclass may go without."""
+        raise NotImplementedError
 
     @property
     def truncating_fingerprint(self) -> str:

@@ -7,6 +7,7 @@ from pathlib import Path
 from sarcdemo.core import Detector, DetectorInfo, Options
 from sarcdemo.detectors import classifier, cue, vote
 from sarcdemo.detectors.baselines import trivial
+from sarcdemo.detectors.custom import names
 from sarcdemo.detectors.prompted import api_family, local_family
 from sarcdemo.detectors.trained import TrainedDetector
 from sarcdemo.errors import InputError, SarcdemoError, unknown
@@ -42,7 +43,10 @@ def load(name: str, options: Options | None = None) -> Detector:
     name = configured.aliases.get(name, name)
     if name in configured.endpoints:
         return api_family.build(name, options)
-    if family := FAMILIES.get(name.partition("/")[0]):
+    family = FAMILIES.get(name.partition("/")[0])
+    if users_own := names.find(name, in_a_family=family is not None):
+        return users_own
+    if family:
         return family.build(name, options)
     folder = checkpoint.folders().get(name) or Path(name).expanduser()
     if name.startswith(hub_checkpoints.PREFIX) and not checkpoint.is_checkpoint(folder):

@@ -1,10 +1,11 @@
 """`sarcdemo.evaluate`. Importing this is quick; the work's imports wait for the call."""
 
 import logging
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from os import PathLike, fspath
 from typing import TYPE_CHECKING, Any
 
+from sarcdemo.core import Detector
 from sarcdemo.errors import InputError, SarcdemoError
 
 if TYPE_CHECKING:
@@ -12,6 +13,7 @@ if TYPE_CHECKING:
     from sarcdemo.evaluation.suite import Suite
 
 Name = str | PathLike[str]
+Model = Name | Detector | Callable[[list[str]], Any]  # a function gives each text a probability or a label
 Data = Any  # a name, a pandas DataFrame, a `datasets.Dataset`, a list of dicts, or a dict of such tables by split
 
 log = logging.getLogger(__name__)
@@ -20,7 +22,7 @@ log = logging.getLogger(__name__)
 def evaluate(
     suite: Name | None = None,
     *,
-    detectors: Name | Iterable[Name] = (),
+    detectors: Model | Iterable[Model] = (),
     modes: str | Iterable[str] = (),
     datasets: Data | Iterable[Data] = (),
     limit: int | None = None,
@@ -42,6 +44,7 @@ def evaluate(
 ) -> list[dict[str, Any]]:
     """Run a benchmark, and return the records that `sarcdemo eval --json` prints. The arguments are its flags.
 
+    A detector may be a function from a list of texts to probabilities or labels, or a `Detector`.
     A dataset or a pool may be a pandas DataFrame, a `datasets.Dataset` or `DatasetDict`, or what `load_dataset` gives.
     `reading` takes the options for reading those and your files, such as `text_column`, `label_values` and `where`.
     A run that would pay an API needs `yes=True` or a cap.
@@ -55,11 +58,11 @@ def evaluate(
     from sarcdemo.files import validated
 
     given = Arguments()
-    several = {"detectors": detectors, "modes": modes, "seeds": seeds, "shots": shots}
-    several |= {"picture_words": picture_words, "context": context}
+    several = {"modes": modes, "seeds": seeds, "shots": shots, "picture_words": picture_words, "context": context}
     chosen = compose(
         None if suite is None else fspath(suite),
         **{key: given.listed(value) for key, value in several.items()},
+        detectors=given.detectors(detectors),
         datasets=given.datasets(datasets),
         pool=given.datasets(pool),
         limit=limit,
@@ -71,6 +74,7 @@ def evaluate(
         rescore=rescore,
         **validated(ReadOptions, reading, "evaluate").chosen(),
     )
+    chosen.loaded_with.update(given.loaded_with)
     with given.named():
         outputs = Outputs.checked(given.listed(output), rows, chosen)
         results = _run(chosen, yes)

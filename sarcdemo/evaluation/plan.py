@@ -58,12 +58,23 @@ class Entry:
 
 def plan(suite: Suite, samples: Sequence[Sample]) -> list[Entry]:
     """List the entries by detector, so that each model loads once. A wrong name or key is refused here."""
-    entries = [entry for name in suite.detectors for sample in samples for entry in _ready_made(name, sample, suite)]
+    entries = [
+        entry
+        for name in suite.detectors
+        for options, sample in product(suite.loaded_with.get(name, [None]), samples)
+        for entry in _ready_made(name, sample, suite.as_loaded(options) if options else suite)
+    ]
+    if system := _repeated(entries):
+        raise InputError(f"{system} is given twice, with options that its name does not show. Score each by itself.")
     entries += [entry for training in suite.train for entry in _to_train(training, samples, suite)]
-    for (system, _), count in Counter((entry.system, entry.sample.name) for entry in entries).items():
-        if count > 1:
-            raise InputError(f"The suite has {system} twice. Give each [[train]] table its own `name`.")
+    if system := _repeated(entries):
+        raise InputError(f"The suite has {system} twice. Give each [[train]] table its own `name`.")
     return entries
+
+
+def _repeated(entries: Sequence[Entry]) -> str | None:
+    counts = Counter((entry.system, entry.sample.name) for entry in entries)
+    return next((system for (system, _), count in counts.items() if count > 1), None)
 
 
 def _ready_made(name: str, sample: Sample, suite: Suite) -> Iterator[Entry]:

@@ -12,6 +12,7 @@ from typing import Any
 from sarcdemo import progress
 from sarcdemo.core import Detector, Options, Prediction
 from sarcdemo.detectors import registry
+from sarcdemo.detectors.custom import names
 from sarcdemo.detectors.prompted.servers import AccountError
 from sarcdemo.errors import NoRoomError, SarcdemoError, UnavailableError, one_line
 from sarcdemo.evaluation import scoring
@@ -44,7 +45,7 @@ def run_job(request: dict[str, Any], folder: Path) -> dict[str, Any]:
 
 def evaluate(suite: Suite) -> Results:
     """Score every entry of a suite. Those that fail are listed in `failures`; it raises only if all do."""
-    with suite.reading_files():
+    with suite.reading_files(), names.one_run():
         return _evaluate(suite)
 
 

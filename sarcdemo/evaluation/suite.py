@@ -10,13 +10,15 @@ from pydantic import (
     NonNegativeFloat,
     NonNegativeInt,
     PositiveInt,
+    PrivateAttr,
     field_validator,
     model_validator,
 )
 
-from sarcdemo.core import DEFAULT_MODE
+from sarcdemo.core import DEFAULT_MODE, Options
 from sarcdemo.data.catalog import DATASETS
 from sarcdemo.data.read_options import DEFAULTS, ReadOptions, reading_files
+from sarcdemo.detectors.custom import names
 from sarcdemo.errors import InputError, unknown
 from sarcdemo.files import read_toml, shipped, validated
 from sarcdemo.settings import mode_named, settings
@@ -70,6 +72,7 @@ class Suite(ReadOptions):
     max_calls: NonNegativeInt | None = None
     max_dollars: NonNegativeFloat | None = Field(default=None, allow_inf_nan=False)
     rescore: bool = False  # score the stored answers, and ask no model
+    _loaded_with: dict[str, list[Options | None]] = PrivateAttr(default_factory=dict)
 
     @field_validator("detectors", "datasets", "modes", "shots", "cot_shots", "seeds", "picture_words", "context")
     @classmethod
@@ -89,14 +92,25 @@ class Suite(ReadOptions):
         return self
 
     @property
+    def loaded_with(self) -> dict[str, list[Options | None]]:
+        """The options of the detectors that came from `sarcdemo.load`, by name. None stands for the suite's own."""
+        return self._loaded_with
+
+    def as_loaded(self, options: Options) -> Self:
+        """Put a loaded detector's options in place of the suite's."""
+        same = {key: getattr(options, key) for key in ("pool", "generate", "int8", "correct_prior")}
+        several = {"modes": (mode_named(options.mode).name,), "shots": (options.shots,), "seeds": (options.seed,)}
+        return self.model_copy(update={**same, **several, "cot_shots": ()})
+
+    @property
     def pools(self) -> tuple[str, ...]:
         return (self.pool,) if isinstance(self.pool, str) else tuple(dict.fromkeys(self.pool))
 
     @property
     def own_files(self) -> list[str]:
         """The datasets and pools that are the user's own files."""
-        names = (*self.datasets, *self.pools, *(name for each in self.train for name in each.on))
-        return [name for name in dict.fromkeys(names) if name not in (OWN, *DATASETS)]
+        named = (*self.datasets, *self.pools, *(name for each in self.train for name in each.on))
+        return [name for name in dict.fromkeys(named) if name not in (OWN, *DATASETS)]
 
     def options_of(self, name: str) -> ReadOptions:
         return self.files.get(name) or (ReadOptions(**self.chosen()) if name in self.own_files else DEFAULTS)
@@ -131,9 +145,18 @@ def load_suite(name_or_path: str | Path) -> Suite:
     ]
     pool = located(suite.pool) if isinstance(suite.pool, str) else tuple(map(located, suite.pool))
     files = {located(name): options for name, options in suite.files.items()}
-    return suite.model_copy(
-        update={"datasets": tuple(map(located, suite.datasets)), "pool": pool, "train": tuple(train), "files": files}
+    detectors = tuple(
+        "".join(_beside(path.parent, part) for part in names.split_parts(name)) for name in suite.detectors
     )
+    moved = {"detectors": detectors, "datasets": tuple(map(located, suite.datasets)), "train": tuple(train)}
+    return suite.model_copy(update={**moved, "pool": pool, "files": files})
+
+
+def _beside(folder: Path, name: str) -> str:
+    """Name a detector whose file is in a suite's folder from the working folder. A full path would fill the tables."""
+    if (written := names.SCRIPT.fullmatch(name)) and (folder / written["file"]).is_file():
+        return str(folder / name)
+    return name
 
 
 def compose(name_or_path: str | Path | None = None, **choices: Any) -> Suite:

@@ -20,9 +20,7 @@ class Dataset:
     test: Sequence[Example]
     sha256: str  # of the rows and their splits
     notes: tuple[str, ...] = ()  # what was left out of a user's file, to be shown to them
-    test_ids: Mapping[str, Sequence[str]] = field(
-        default_factory=dict
-    )  # in a user's file, by their column's name
+    test_ids: Mapping[str, Sequence[str]] = field(default_factory=dict)  # in a user's file, by their column's name
 
 
 def dataset_of(name: str, train: Iterable[Example], validation: Iterable[Example], test: Iterable[Example]) -> Dataset:
