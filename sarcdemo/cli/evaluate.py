@@ -92,8 +92,8 @@ def evaluate(
         rescore=rescore or None,
         **read.chosen(),
     )
-    outputs = Outputs.checked(output or (), rows, chosen)
     context.with_resource(names.one_run())
+    outputs = Outputs.checked(output or (), rows, chosen)
     with showing_progress():
         told = _how_files_are_read(chosen)  # before the run, so that a wrong column is not paid for
         planned = spending.estimate(chosen)

@@ -85,6 +85,7 @@ def evaluate(
 
 
 def _run(suite: "Suite", yes: bool) -> "Results":
+    from sarcdemo.detectors.predictions_file import PREFIX
     from sarcdemo.evaluation import run, spending
 
     if (planned := spending.estimate(suite)).calls:
@@ -94,6 +95,11 @@ def _run(suite: "Suite", yes: bool) -> "Results":
             raise InputError("No calls were made: a paid run needs yes=True, max_calls or max_dollars.")
     results = run.evaluate(suite)
     for summary in results.datasets:
-        for line in summary.notes if summary.file else ():
-            log.warning("%s: %s", summary.name, line)
+        for line in summary.notes:
+            if summary.file or line.startswith(PREFIX):
+                log.warning("%s: %s", summary.name, line)
+    for score in results.scores:
+        for warning in score.warnings:
+            if warning.kind == "file":
+                log.warning("%s on %s: %s", score.system, score.dataset, warning.message)
     return results

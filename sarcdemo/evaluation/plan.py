@@ -8,9 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from sarcdemo.core import DEFAULT_MODE, Detector, Options, Post
+from sarcdemo.data.predictions.joining import NoMatch
 from sarcdemo.detectors import registry
 from sarcdemo.detectors.picture_words import reading_pictures
 from sarcdemo.errors import InputError
+from sarcdemo.evaluation.joined import JoinedFile, files_in
 from sarcdemo.evaluation.results import ContextUse, PictureUse
 from sarcdemo.evaluation.samples import Sample
 from sarcdemo.evaluation.suite import OWN, Suite, Training
@@ -40,6 +42,8 @@ class Entry:
     varied: str | None = None
     value: Any = None
     obstacle: str | None = None  # why it cannot be scored
+    notes: list[str] = field(default_factory=list)  # how its files of predictions were read
+    warnings: list[str] = field(default_factory=list)  # and what in them did not match
 
     @property
     def system(self) -> str:
@@ -79,6 +83,27 @@ def _repeated(entries: Sequence[Entry]) -> str | None:
 
 def _ready_made(name: str, sample: Sample, suite: Suite) -> Iterator[Entry]:
     plain = registry.load(name)
+    try:
+        files = [JoinedFile(file, sample, suite) for file in files_in(plain)]
+    except NoMatch as error:
+        if len(suite.datasets) == 1:
+            raise
+        yield Entry(name, sample, {}, obstacle=str(error))
+        return
+    is_a_file = bool(files) and len(plain.parts()) == 1
+    alone = [Entry(name, sample, {**files[0].runs(suite.seeds[0])})] if is_a_file else []
+    for entry in alone or _variants(name, plain, sample, suite):
+        for run in () if alone else entry.runs.values():
+            assert isinstance(run, Detector)
+            for file, part in zip(files, files_in(run), strict=True):
+                file.bind(part, entry.posts)
+        entry.notes = [note for file in files for note in file.notes]
+        entry.warnings = [warning for file in files for warning in file.warnings]
+        yield entry
+
+
+def _variants(name: str, plain: Detector, sample: Sample, suite: Suite) -> Iterator[Entry]:
+    """Yield an entry for each mode, pool and use of pictures and context that applies to the detector."""
     info = plain.info
     learns = any(part.learns_from_pool for part in plain.parts())
     for mode, shots in _promptings(suite) if info.modes else [(None, None)]:

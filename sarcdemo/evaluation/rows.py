@@ -1,14 +1,16 @@
 """A finished run row by row, for the error browser and for `eval --rows`."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from sarcdemo.core import SARCASTIC, Label, Post, Prediction, Verdict
+from sarcdemo.core import SARCASTIC, Label, Post, Prediction, Verdict, digest
 from sarcdemo.errors import InputError
 from sarcdemo.evaluation.results import Results, Score, SeedRun
 from sarcdemo.evaluation.samples import Sample, load_sample
 from sarcdemo.predicting import prediction_cache
+from sarcdemo.storage import predictions as store
 
 Show = Literal["all", "wrong", "missed", "false alarm", "disagreement", "unanswered"]
 
@@ -89,8 +91,28 @@ def select(
     return [row for _, row in sorted(matches, key=lambda match: -(match[0] or 0))]
 
 
+def save_each(fingerprint: str, posts: Sequence[Post], answers: Sequence[Prediction]) -> None:
+    """Store an answer for each row, since a file of predictions may differ between the rows of one post."""
+    repeats = _keys_of_repeats(posts)
+    with store.saving(fingerprint) as save:
+        save((repeats.get(at) or post.key, answers[at]) for at, post in enumerate(posts))
+
+
+def _keys_of_repeats(posts: Sequence[Post]) -> dict[int, str]:
+    """Make a key of its own for each row that repeats an earlier post."""
+    seen, keys = Counter[str](), {}
+    for position, key in enumerate(post.key for post in posts):
+        if seen[key]:
+            keys[position] = digest([key, seen[key]])
+        seen[key] += 1
+    return keys
+
+
 def stored_predictions(score: Score, run: SeedRun, sample: Sample) -> list[Prediction]:
-    found = prediction_cache.recall(run.fingerprint, score.mode, sample.as_given(score.picture, score.context))
+    posts = sample.as_given(score.picture, score.context)
+    found, repeats = prediction_cache.recall(run.fingerprint, score.mode, posts), _keys_of_repeats(posts)
+    own = store.read(run.fingerprint, list(repeats.values()))
+    found = [own.get(repeats.get(position, ""), each) for position, each in enumerate(found)]
     if score.context == "ignored":
         found = [
             replace(each, context_ignored=bool(post.context)) for each, post in zip(found, sample.posts, strict=True)

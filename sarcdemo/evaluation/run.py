@@ -13,9 +13,10 @@ from sarcdemo import progress
 from sarcdemo.core import Detector, Options, Prediction
 from sarcdemo.detectors import registry
 from sarcdemo.detectors.custom import names
+from sarcdemo.detectors.predictions_file import PredictionsFile
 from sarcdemo.detectors.prompted.servers import AccountError
 from sarcdemo.errors import NoRoomError, SarcdemoError, UnavailableError, one_line
-from sarcdemo.evaluation import scoring
+from sarcdemo.evaluation import rows, scoring
 from sarcdemo.evaluation.metrics import Answers
 from sarcdemo.evaluation.plan import Entry, plan
 from sarcdemo.evaluation.provenance import provenance
@@ -190,6 +191,9 @@ class Runner:
         self._in_memory = model
 
     def _predict(self, detector: Detector, entry: Entry) -> list[Prediction]:
+        if isinstance(detector, PredictionsFile):
+            rows.save_each(detector.fingerprint, entry.posts, detector.row_answers)
+            return detector.row_answers
         if self._suite.rescore:
             return prediction_cache.rescore(detector, entry.posts)
         # Modes need different models (few-shot an embedder), but a server that is down is down in all of them.

@@ -11,6 +11,7 @@ from sarcdemo.core import Label, Post
 from sarcdemo.data import catalog
 from sarcdemo.data.columns.ids import ID_NAMES
 from sarcdemo.data.datasets.duplicates import row_keys
+from sarcdemo.data.datasets.picture_rows import PictureRow, rows_of
 from sarcdemo.data.datasets.sampling import stratified_positions
 from sarcdemo.errors import InputError
 from sarcdemo.evaluation.results import ContextUse, PictureUse
@@ -28,6 +29,7 @@ class Sample:
     posts: list[Post]
     labels: list[Label]
     test_keys: frozenset[str]  # the `row_key` of every test row, in the sample or not
+    all_rows: Sequence[PictureRow]  # the whole test split, with no picture fetched
     positions: Sequence[int]  # of `posts` in the test split
     ids: Mapping[str, Sequence[str]]  # of the whole test split, by their column's plain name
 
@@ -74,4 +76,4 @@ def load_sample(name: str, suite: Suite) -> Sample:
         progress.report(f"Reading {name}")
     file = None if name in catalog.DATASETS else str(Path(name).expanduser().resolve())
     about = name, file, dataset.sha256, len(dataset.test), bool(dataset.train), dataset.notes
-    return Sample(*about, posts, labels, row_keys(dataset.test), positions, dataset.test_ids)
+    return Sample(*about, posts, labels, row_keys(dataset.test), rows_of(dataset.test), positions, dataset.test_ids)

@@ -13,7 +13,7 @@ from sarcdemo.evaluation import cautions, metrics
 from sarcdemo.evaluation.metrics import Answers
 from sarcdemo.evaluation.plan import FALLBACK_POOL, Entry
 from sarcdemo.evaluation.published import published_for
-from sarcdemo.evaluation.results import METRICS, ContextUse, DatasetSummary, Metrics, Score, SeedRun
+from sarcdemo.evaluation.results import METRICS, Caution, ContextUse, DatasetSummary, Metrics, Score, SeedRun
 from sarcdemo.evaluation.samples import Sample
 from sarcdemo.predicting import cost
 from sarcdemo.settings import mode_named
@@ -38,7 +38,7 @@ def summarise(sample: Sample, entries: Sequence[Entry]) -> DatasetSummary:
         name: metrics.measure(Answers.of(sample.labels, registry.load(f"baseline/{name}").answer(sample.posts)))
         for name in TRIVIAL_BASELINES
     }
-    notes = list(sample.notes)
+    notes = [*sample.notes, *dict.fromkeys(note for entry in entries for note in entry.notes)]
     if not sample.has_training_rows and any(entry.pool == FALLBACK_POOL for entry in entries):
         notes.append(f"It has no training rows, so demonstrations and baseline/tfidf draw on {FALLBACK_POOL}.")
     if uses := {entry.context for entry in entries} - {None}:
@@ -109,6 +109,7 @@ def score(entry: Entry, seeds: Sequence[Answered], dataset: DatasetSummary) -> t
         *next(filter(None, (list(cautions.collapsed(each)) for each in answers)), []),
         *cautions.below_baseline(result, dataset),
         *cautions.about_rows(result, sum(each.cut for each in first.predictions)),
+        *(Caution(kind="file", message=message) for message in entry.warnings),
     ]
     return result, answers
 

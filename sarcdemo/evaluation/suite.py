@@ -18,6 +18,7 @@ from pydantic import (
 from sarcdemo.core import DEFAULT_MODE, Options
 from sarcdemo.data.catalog import DATASETS
 from sarcdemo.data.read_options import DEFAULTS, ReadOptions, reading_files
+from sarcdemo.detectors import predictions_file
 from sarcdemo.detectors.custom import names
 from sarcdemo.errors import InputError, unknown
 from sarcdemo.files import read_toml, shipped, validated
@@ -87,7 +88,8 @@ class Suite(ReadOptions):
 
     @model_validator(mode="after")
     def _reads_a_file(self) -> Self:
-        if self.chosen() and not self.own_files:
+        has_predictions = any(predictions_file.PREFIX in name for name in self.detectors)
+        if self.chosen() and not self.own_files and not has_predictions:
             raise ValueError(f"{next(iter(self.chosen()))} says how to read a file of yours, and none is named")
         return self
 
@@ -156,6 +158,10 @@ def _beside(folder: Path, name: str) -> str:
     """Name a detector whose file is in a suite's folder from the working folder. A full path would fill the tables."""
     if (written := names.SCRIPT.fullmatch(name)) and (folder / written["file"]).is_file():
         return str(folder / name)
+    for file, _ in predictions_file.readings(name) if name.startswith(predictions_file.PREFIX) else ():
+        for inside in (folder, folder / predictions_file.PREFIX):
+            if (inside / file).is_file():
+                return name.replace(f"/{file}", f"/{inside / file}", 1)
     return name
 
 

@@ -18,7 +18,10 @@ NOT_RUN = ("make run ", "make test ", "sarcdemo serve ")
 # For each page: what its commands must print, and the files that they must write.
 RESULTS = {
     "README.md": (["P(sarcastic)", "macro F1"], ["labelled.xlsx", "report.html"]),
-    "docs/walkthroughs/paper.md": (["test-posts", "against baseline/tfidf"], ["table.tex", "report.html"]),
+    "docs/walkthroughs/paper.md": (
+        ["test-posts", "my_model.py:judge", "predictions/bayes.csv", "against baseline/tfidf", "against exclaims"],
+        ["table.tex", "report.html", "rows.csv", "splits.jsonl"],
+    ),
     "docs/walkthroughs/study.md": (
         ["6 of 40 posts", "1 disputed", "Krippendorff's alpha: 0.", "annotations: 6 test rows"],
         ["labels.csv", "every-vote.jsonl", "railway-study-backup/events-v2"],

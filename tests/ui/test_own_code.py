@@ -6,13 +6,13 @@ from tests.ui.test_sharing import call
 
 SCRIPT = """
 open(__file__ + ".ran", "w").close()
-judge = lambda texts: [0.75] * len(texts)
+judge = lambda texts: [0.687512] * len(texts)
 """
 
 
 def test_no_route_lets_a_visitor_name_a_file(start_app, home, tmp_path):
     (tmp_path / "mine.py").write_text(SCRIPT)
-    (tmp_path / "mine.csv").write_text("text,prediction\nso fun,0.8125\n")
+    (tmp_path / "mine.csv").write_text("text,prediction\nso fun,0.812534\n")
     ran = tmp_path / "mine.py.ran"
     app = start_app()
 
@@ -28,10 +28,10 @@ def test_no_route_lets_a_visitor_name_a_file(start_app, home, tmp_path):
     for http in (app.http(visitor=True), app.http(token=False)):  # from afar, and from this machine without the token
         told = [reply for name in names for reply in replies(http, name)]
         assert not ran.exists()
-        assert not any("0.8125" in reply or "0.75" in reply for reply in told)
+        assert not any("0.812534" in reply or "0.687512" in reply for reply in told)
 
-    assert "0.75" in next(replies(app.http(), names[0]))
+    assert "0.687512" in next(replies(app.http(), names[0]))
     assert ran.exists()
     (home / "sarcdemo.toml").write_text('aliases = {mine = "mine.py:judge"}')  # which is how the owner offers it
-    assert "0.75" in next(replies(app.http(visitor=True), "mine"))
+    assert "0.687512" in next(replies(app.http(visitor=True), "mine"))
     assert "Unknown detector" in next(replies(app.http(visitor=True), "mine.py:judge"))

@@ -8,16 +8,12 @@ from numbers import Real
 from typing import Any
 
 from sarcdemo.core import LABELS, Prediction, label_of
+from sarcdemo.data.predictions.answers import from_probability
 from sarcdemo.data.tables.columns import LABEL_WORDS, label_word
 from sarcdemo.errors import InputError
 
-THRESHOLD = 0.5
 NO_ANSWER = Prediction("refused", message="It gave no answer for this post.")
 WANTED = "Return the probability of sarcasm from 0 to 1, a label such as 'sarcastic', True or False, or 1 or 0."
-
-
-def from_probability(probability: float) -> Prediction:
-    return Prediction("ok", label_of(probability >= THRESHOLD), probability)
 
 
 def as_list(output: Any) -> Any:

@@ -28,6 +28,7 @@ CAUTIONS = {
     "unanswered": "unanswered rows",
     "cut": "texts truncated",
     "context": "ignored the context",
+    "file": "check its file",
 }
 F1_KINDS = {"f1_macro": "macro", "f1_sarcastic": "sarcastic class", "unclear": "unclear"}
 

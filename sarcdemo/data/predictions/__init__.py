@@ -1,0 +1,1 @@
+"""Reads a file of predictions that were made elsewhere, and joins it to a test set."""
