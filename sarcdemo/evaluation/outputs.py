@@ -34,7 +34,7 @@ class Outputs:
             tables.check_output(outputs.rows)
             if outputs.rows.resolve() in map(Path.resolve, outputs.reports):
                 raise InputError(f"{outputs.rows} cannot hold both the scores and the rows. Give each its own name.")
-        inputs = {Path(name).expanduser().resolve() for name in (*suite.own_files, *paths_in(suite))}
+        inputs = {Path(name).expanduser().resolve() for name in [*suite.own_files, *map(str, paths_in(suite))]}
         for file in filter(None, [*outputs.reports, outputs.rows]):
             if file.resolve() in inputs:
                 raise InputError(f"{file} is a dataset of this run, or its predictions. Give the results another name.")

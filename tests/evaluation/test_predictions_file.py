@@ -83,7 +83,7 @@ def test_each_layout_gives_the_same_score(frame, auc):
         (GOLD.assign(split="test"), "Found no predictions.*'label' repeats the dataset's labels"),
         (GOLD.assign(bert=["LABEL_1"] * 8), "Found no predictions"),
         (MINE[["prediction"]], "no column of texts or of ids"),
-        (MINE[["id", "score"]].rename(columns={"id": "index"}), "no such id"),
+        (MINE[["id", "score"]].rename(columns={"id": "index"}), "no such ids"),
         (MINE[["id", "score"]].assign(id=range(8)), "No row of predictions/mine.csv matches"),
         (MINE.assign(id=list(MINE["id"])[::-1]), "ids and the texts of predictions/mine.csv disagree"),
         (MINE.assign(text=[f"Another post {n}" for n in range(8)]), "disagree"),
@@ -109,6 +109,15 @@ def test_a_column_and_the_meaning_of_its_values_can_be_chosen():
     assert scored(wide, ":a_pred", label_values=meanings)["auc"] == scored(wide, ":a_score")["auc"] == AUC
     with pytest.raises(sarcdemo.InputError, match="Did you mean 'a_pred'"):
         scored(wide, ":a_prd")
+
+
+def test_a_spreadsheets_decimal_commas_and_total_are_understood(caplog):
+    total = pd.DataFrame({"id": ["Total"], "score": [4.0]})
+    pd.concat([MINE[["id", "score"]], total]).to_csv("mine.csv", sep=";", decimal=",", index=False)
+    (record,) = sarcdemo.evaluate(detectors="predictions/mine.csv", datasets="gold.csv")
+    assert (record["auc"], "row 9 ('Total')" in caplog.text) == (AUC, True)
+    assert scored(MINE.assign(score=[None, *SCORES[1:]]))["auc"] is None
+    assert "blank beside 1 of its labels" in caplog.text
 
 
 def test_the_true_labels_are_not_scored_in_silence():

@@ -1,6 +1,7 @@
 """Finds the columns of a predictions file that hold its predicted labels and its probabilities, and reads them."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -103,6 +104,9 @@ class AnswerColumns:
         predictions = [
             Prediction("ok", label, score) if label else BLANK for label, score in zip(main.labels, scores, strict=True)
         ]
+        unscored = [each.score is None for each in predictions if each.label]
+        if 0 < (count := sum(unscored)) < len(unscored):
+            notes.append(f"The score is blank beside {count:,} of its labels, so there is no AUC.")
         return Answers(predictions, gold, [f"Took the prediction from {main.name!r}.", *notes])
 
     @cached_property
@@ -176,8 +180,9 @@ class AnswerColumns:
         (column,) = found
         high, low = (_scores_of(label, main, column) for label in (SARCASTIC, NON_SARCASTIC))
         is_cut = max(low, default=0) <= min(high, default=1)
-        if column.first_wrong_score is not None:
-            return none, [] if strictly else [f"Did not read {column.name!r}, which holds no probabilities."]
+        if (at := column.first_wrong_score) is not None:
+            cell = f"row {self.numbers[at]:,} has {label_value(column.cells[at])[:40]!r}"
+            return none, [] if strictly else [f"Did not read {column.name!r}, since {cell}, which is no probability."]
         if low and _is_a_confidence(column) and column.name != "sarcasm_score" and (not is_cut or max(low) > 0.75):
             turned = zip(main.labels, column.numbers, strict=True)
             return [1 - p if p is not None and label == NON_SARCASTIC else p for label, p in turned], [
@@ -200,7 +205,7 @@ class AnswerColumns:
 
 def _number(cell: Any) -> float | None:
     """Read a number with a decimal point or comma, or a percentage."""
-    if not (found := _NUMBER.fullmatch(label_value(cell).replace("\u2212", "-"))):
+    if not (found := _NUMBER.fullmatch(unicodedata.normalize("NFKC", label_value(cell)).replace("\u2212", "-"))):
         return None
     return float(found["number"].replace(",", ".")) / (100 if found["percent"] else 1)
 

@@ -65,6 +65,11 @@ class _File:
 
     def _read_lines(self) -> list[Line]:
         if not (text := self._text_column()):
+            if not self._ids and "row" not in self._about:
+                raise InputError(
+                    f"{self._source.name} has no column of texts or of ids, only {listed(self._table.columns)}. "
+                    "Add a column 'text' with each post, or set --header-row if those are not its headings."
+                )
             return [Line(number, cells, None) for number, cells in enumerate(self._table.rows, 1)]
         file = posts.PostFile(self._table, self._options.model_copy(update={"text_column": text}))
         self._taken |= {text, file.context_column or text}
@@ -167,8 +172,10 @@ class _File:
             said = (({labels[at] for at in each.given}, {truth[at] for at in each.tested}) for each in found.groups)
             return all(given & true and (len(given) > 1 or given <= true) for given, true in said)
 
+        blank, matched = [None] * len(table.columns), found.given  # a stray row, such as a total, may hold anything
+        rows = [line.cells if position in matched else blank for position, line in enumerate(lines)]
         columns = {
-            column: Column(column, [line.cells[at] for line in lines], self._options.label_values)
+            column: Column(column, [row[at] for row in rows], self._options.label_values)
             for at, column in enumerate(table.columns)
             if column not in self._taken or column == chosen
         }
@@ -177,7 +184,7 @@ class _File:
 
 
 def _strays(file: Rows, found: Match) -> list[str]:
-    matched = {at for group in found.groups for at in group.given}
+    matched = found.given
     if not (strays := [at for at in range(len(file.numbers)) if at not in matched]):
         return []
     first = strays[0]

@@ -45,6 +45,11 @@ class Match:
         return sum(len(group.tested) for group in self.groups)
 
     @property
+    def given(self) -> set[int]:
+        """The positions of the file's rows that match."""
+        return {at for group in self.groups for at in group.given}
+
+    @property
     def is_in_order(self) -> bool:
         """Whether the file keeps the test set's order, so that the same order tells repeated texts apart."""
         pairs = [pair for each in self.groups for pair in zip(each.tested, each.given, strict=False) if _is_even(each)]
@@ -62,9 +67,7 @@ def match(test: Rows, file: Rows) -> Match:
         _check_agreement(test, file, by_id)
     if not (found := [each for each in (by_id, by_text) if each]):
         cure = "Add a column 'text' with each post, as `sarcdemo datasets export` writes it."
-        if not file.ids:
-            raise InputError(f"{file.name} has no column of texts or of ids, so its rows cannot be matched. {cure}")
-        raise InputError(f"{file.name} has ids and no texts, and {test.name} has no such id for each row. {cure}")
+        raise InputError(f"{file.name} has no texts, and {test.name} has no such ids as it has. {cure}")
     return max(found, key=lambda each: each.size)
 
 
@@ -151,7 +154,8 @@ def pair_up(
     test: Rows, file: Rows, found: Match, answers: Sequence[Prediction], gold: Sequence[Label | None] | None
 ) -> dict[int, Prediction]:
     """Give each matched test row its answer. `gold` is the file's own copy of the true labels, if it has one."""
-    in_order, paired = found.is_in_order, {}
+    in_order = found.is_in_order
+    paired: dict[int, Prediction] = {}
     for group in found.groups:
         parts = [group]
         if gold and test.labels and len(group.tested) > 1 and not (in_order and _is_even(group)):

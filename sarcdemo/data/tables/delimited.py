@@ -176,7 +176,8 @@ def _fit(dialect: _Dialect, expected: str | None) -> tuple[float, ...]:
         in_sentences = not header.row or any(len(heading.split()) > 1 for heading in header.headings)
         prose = in_sentences and all(cell.startswith(" ") for cell in sample.get(header.row, first)[1:])
         fits = expected is not None and regular >= 0.5 and not prose
-    return (header.known, regular, dialect.delimiter == expected, width) if fits else ()
+    skips_nothing = header.start <= min(sample)  # split at its decimal commas, `id;score` would pass for a title
+    return (header.known, regular, skips_nothing, dialect.delimiter == expected, width) if fits else ()
 
 
 def _with_quoting(dialect: _Dialect) -> _Dialect:

@@ -76,7 +76,7 @@ def _flat(results: Results, score: Score) -> dict[str, Any]:
 
 
 def _figures(score: Score, metrics: Sequence[str]) -> dict[str, float | None]:
-    figures = {}
+    figures: dict[str, float | None] = {}
     for metric in metrics:
         low, high = score.intervals.get(metric, (None, None))
         figures |= {metric: score.metrics.get(metric), f"{metric}_low": low, f"{metric}_high": high}
