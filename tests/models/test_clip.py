@@ -96,6 +96,53 @@ def test_gradients_reach_all_of_each_method_and_nothing_of_clip(method, towers):
     assert step(model) == model.state_dict().keys() != set()
 
 
+@pytest.mark.parametrize(
+    ("part", "task"),
+    [
+        ("prefix", "caption"),
+        ("prefix", "picture"),
+        ("text_prompts", "caption"),
+        ("couplers", "picture"),
+        ("caption_projection", "caption"),
+        ("picture_projection", "picture"),
+        ("interaction", "clash"),
+    ],
+)
+def test_each_part_alone_learns_a_planted_signal(part, task, towers):
+    torch.manual_seed(0)
+    model = build_model(towers, CueSpec(), {"sarcastic": ["a photo"], "non-sarcastic": ["just one thing"]})
+    for name, weight in model.named_parameters():
+        weight.requires_grad_(name.startswith(part))
+    if task != "clash":  # the other half of the post is noise, which one part alone has no means to turn down
+        (model.picture_projection if task == "caption" else model.caption_projection).zero_()
+    shots, unseen = (
+        model.inputs([each.post for each in toy_posts(task, count, seed)]) for seed, count in enumerate((64, 200))
+    )
+    targets = (torch.arange(200) % 2 == 0).float()
+
+    def accuracy():
+        return ((model(**unseen) > 0) == targets).float().mean().item()
+
+    rate = 2e-3 if part == "text_prompts" else 1e-2  # their entries start at about 0.02
+    before, optimizer = accuracy(), torch.optim.Adam(model.parameters(), rate)
+    for _ in range(60):
+        optimizer.zero_grad()
+        binary_cross_entropy_with_logits(model(**shots), targets[:64]).backward()
+        optimizer.step()
+    print(part, task, before, accuracy())
+    assert before < 0.9 <= accuracy()
+
+
+def test_folding_quick_gelu_and_grouping_by_length_change_no_output(towers):
+    clip = open_clip.CLIP(**CONFIG, quick_gelu=True).eval()
+    ids, pixels = towers.tokenize(TEXTS), torch.randint(256, (2, 16, 16, 3))
+    texts, pictures = clip.encode_text(ids), clip.encode_image(towers.normalised(pixels))
+    open_clip.set_model_preprocess_cfg(clip, open_clip.get_model_preprocess_cfg(towers.clip))
+    folded = Towers(clip, towers.tokenizer)
+    torch.testing.assert_close(folded.encode_texts(ids), texts, atol=1e-4, rtol=1e-3)
+    torch.testing.assert_close(folded.encode_pictures(pixels), pictures, atol=1e-4, rtol=1e-3)
+
+
 def test_picture_prompts_are_made_from_the_text_prompts(towers):
     model = build_model(towers, CueSpec(), KEPT)
     _, picture = model.features(**model.inputs([next(toy_posts("warm", 1)).post]))

@@ -7,17 +7,19 @@ from weakref import WeakValueDictionary
 import numpy as np
 import open_clip
 import torch
-from open_clip.transformer import VisionTransformer
+from open_clip.transformer import QuickGELU, VisionTransformer
 from PIL import Image, ImageOps
 from timm.models.vision_transformer import VisionTransformer as TimmVisionTransformer
-from torch import Tensor
+from torch import Tensor, nn
 
 from sarcdemo.core import Picture
 from sarcdemo.data.pictures.loading import to_pil
 from sarcdemo.errors import InputError, UnavailableError, one_line
 from sarcdemo.models.clip.weights import Weights
-from sarcdemo.runtime.devices import pick_device
+from sarcdemo.runtime.devices import by_length, pick_device
 from sarcdemo.runtime.hub import LOADING
+
+QUICK_GELU_SLOPE = 1.702
 
 _in_use: WeakValueDictionary[Weights, "Towers"] = WeakValueDictionary()
 
@@ -27,6 +29,7 @@ class Towers:
 
     def __init__(self, clip: Any, tokenizer: Any) -> None:
         self.clip, self.tokenizer = clip.eval().requires_grad_(False), tokenizer
+        _fold_quick_gelu(clip)
         self._text = getattr(clip, "text", clip)
         self._trunk = getattr(clip.visual, "trunk", None)  # SigLIP's picture tower comes from timm
         pooling = getattr(self._text, "text_pool_type", None) or getattr(self._text, "pool_type", None)
@@ -80,12 +83,17 @@ class Towers:
     def encode_texts(self, ids: Tensor, prompts: Tensor | None = None) -> Tensor:
         """Encode token ids. `prompts` is layers by length by width, and each layer's replace those of the last."""
         ids = ids.to(self.device)
-        if self._causal:
-            ends = ids.argmax(dim=1)
-            ids = ids[:, : int(ends.max()) + 1]  # nothing looks ahead at the padding
-        else:
-            ends = torch.full((len(ids),), ids.shape[1] - 1, device=self.device)
-        return self.encode_embeddings(self._text.token_embedding(ids), ends, prompts)
+        # A causal tower never looks ahead at the padding, so it can be left out.
+        ends = ids.argmax(dim=1) if self._causal else torch.full((len(ids),), ids.shape[1] - 1, device=self.device)
+
+        def encode(rows: list[int]) -> Tensor:
+            embedded = self._text.token_embedding(ids[rows, : int(ends[rows].max()) + 1])
+            return self.encode_embeddings(embedded, ends[rows], prompts)
+
+        if self.device.type != "cpu":  # a GPU loses more by small batches than by padding
+            return encode(list(range(len(ids))))
+        lengths = ends + 1 + (0 if prompts is None else prompts.shape[1])
+        return torch.stack(by_length(lengths.tolist(), lambda rows: encode(rows).unbind()))
 
     def mean_embeddings(self, texts: Sequence[str], slots: int) -> Tensor:
         """Average texts into one sequence, whose token at each place is the mean of the texts that reach so far."""
@@ -130,6 +138,20 @@ class Towers:
         settings = open_clip.get_model_preprocess_cfg(self.clip)
         mean, deviation = (torch.tensor(settings[key], device=self.device) for key in ("mean", "std"))
         return ((pixels.to(self.device) / 255 - mean) / deviation).permute(0, 3, 1, 2)
+
+
+def _fold_quick_gelu(clip: nn.Module) -> None:
+    """Rewrite x * sigmoid(a * x) as silu(a * x) / a, with `a` moved into the weights on either side.
+
+    The outputs are the same, with one pass over the widest activations instead of three.
+    """
+    for mlp in [each for each in clip.modules() if isinstance(getattr(each, "gelu", None), QuickGELU)]:
+        if [name for name, _ in mlp.named_children()] == ["c_fc", "gelu", "c_proj"]:
+            widen, _, narrow = mlp.children()
+            for weight in widen.parameters():
+                weight.mul_(QUICK_GELU_SLOPE)
+            narrow.get_parameter("weight").div_(QUICK_GELU_SLOPE)
+            mlp.gelu = nn.SiLU()
 
 
 def _spliced(x: Tensor, tokens: Tensor, start: int, end: int) -> Tensor:
