@@ -54,7 +54,7 @@ class CueDetector(Detector):
         self.spec = validated(CueSpec, self.manifest.model.get("spec"), origin)
         self.clip = str(self.manifest.base_model)
         caveats = [] if checkpoint else [UNTRAINED]
-        if weights.needs_download(self.clip):
+        if weights.needs_download(self.clip, self.manifest.base_revision):
             caveats.append(f"The first use downloads CLIP {self.clip}.")
         self.info = DetectorInfo(
             name,
@@ -96,7 +96,13 @@ class CueDetector(Detector):
         found = run(model, posts)
         seconds = (time.perf_counter() - started) / len(posts)
         return [
-            self.manifest.prediction(row.whole, cut=row.truncated, seconds=seconds, extras=self._evidence(post, row))
+            self.manifest.prediction(
+                row.whole,
+                cut=row.truncated,
+                context_ignored=bool(post.context),
+                seconds=seconds,
+                extras=self._evidence(post, row),
+            )
             for post, row in zip(posts, found, strict=True)
         ]
 

@@ -53,6 +53,7 @@ def fit_cues(
                 checking.rows(model),
                 schedule.model_copy(update={"learning_rate": rate}),
                 workspace.state_file(digest([sha256, clip.revision])[:12], turn),
+                stop_loss=spec.stop_loss,
             )
         tried.append((model, history | {"learning_rate": rate}))
     model, history = max(tried, key=lambda pair: _merit(pair[1]))

@@ -45,11 +45,13 @@ def fit(
     state_file: Path,
     autocast: torch.dtype | None = None,
     parent_share: float = 0.0,
+    stop_loss: float = 0.0,
 ) -> dict[str, Any]:
     """Train the parameters that require a gradient, leave the best epoch's in the model, and return the curves.
 
     Every epoch must have the same number of rows. A run goes on from `state_file` if that exists.
     What is validated and kept takes `parent_share` from the weights that the model came with.
+    It stops early after an epoch whose mean training loss is below `stop_loss`.
     """
     stepper = _Stepper(model.to(processes().device), schedule, autocast)
     parents = {name: weight.detach().clone() for name, weight in stepper.weights.items() if parent_share}
@@ -74,6 +76,9 @@ def fit(
     recent: list[float] = []
     while (epoch := len(state.epochs)) < schedule.epochs:
         if epoch and epoch - state.best_epoch["epoch"] >= schedule.patience:
+            break
+        last_losses = [loss for step, loss in state.losses if (epoch - 1) * per_epoch < step <= epoch * per_epoch]
+        if last_losses and fmean(last_losses) < stop_loss:
             break
         rows = rows_of_epoch(epoch)
         batches = bucketed(rows.lengths, schedule.batch_size, random.Random(f"{schedule.seed}/{epoch}"))

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 import threading
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -41,7 +42,8 @@ def _handler(hub):
             self.send_response(status)
             if status == 404:
                 self.send_header("X-Error-Code", "EntryNotFound")
-            self.send_header("X-Repo-Commit", COMMIT)
+            asked = re.search(r"/resolve/([0-9a-f]{40})/", self.path)
+            self.send_header("X-Repo-Commit", asked[1] if asked else COMMIT)
             self.send_header("ETag", f'"{hashlib.sha1(content).hexdigest()}"')
             self.send_header("Content-Length", str(len(content)))
             self.end_headers()

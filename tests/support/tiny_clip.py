@@ -40,12 +40,18 @@ def toy_caption(colour, chance, most_before=3):
 
 
 def toy_posts(task, count, seed=0):
-    """Half are sarcastic: in "warm" the warm colours, and in "clash" those whose caption names another colour."""
+    """Half are sarcastic: in "warm" the warm colours, and in "clash" those whose caption names another colour.
+
+    In "caption" and "picture", only that part's colour tells, and the other's is random.
+    """
     chance = random.Random(f"{task}/{seed}")
     for number in range(count):
         sarcastic = number % 2 == 0
         if task == "warm":
             said = shown = chance.choice(WARM if sarcastic else COLD)
+        elif task in ("caption", "picture"):
+            telling, other = chance.choice(WARM if sarcastic else COLD), chance.choice(list(COLOURS))
+            said, shown = (telling, other) if task == "caption" else (other, telling)
         else:
             shown = list(COLOURS)[number // 2 % len(COLOURS)]
             said = chance.choice([colour for colour in COLOURS if colour != shown]) if sarcastic else shown
@@ -88,6 +94,17 @@ def save_clip(clip, config, folder):
     (folder / "open_clip_config.json").write_text(json.dumps({"model_cfg": config}))
     save_file(clip.state_dict(), folder / "open_clip_model.safetensors")
     return folder
+
+
+def known_by_name(folder, hub, monkeypatch):
+    """Puts a tiny CLIP on the stub Hub, and tells open_clip that it is Tiny:toy. Returns that tag's settings."""
+    import open_clip
+
+    tag = {"hf_hub": "lab/tiny/", "mean": (0.1, 0.2, 0.3), "std": (1, 1, 1), "quick_gelu": True}
+    monkeypatch.setitem(open_clip.factory._MODEL_CONFIGS, "Tiny", CONFIG)
+    monkeypatch.setitem(open_clip.pretrained._PRETRAINED, "Tiny", {"toy": tag})
+    hub.files = {file.name: file.read_bytes() for file in folder.iterdir()}
+    return tag
 
 
 def pretrain(seed=0, steps=150):

@@ -13,6 +13,7 @@ from sarcdemo.data.datasets.dataset import dataset_of
 from sarcdemo.detectors import registry
 from sarcdemo.errors import Cancelled, InputError, UnavailableError
 from sarcdemo.evaluation.suite import load_suite
+from sarcdemo.models.clip import weights
 from sarcdemo.models.clip.spec import METHODS, CueSpec
 from sarcdemo.predicting import compare
 from sarcdemo.runtime.model_cache import MODELS
@@ -20,7 +21,7 @@ from sarcdemo.training import run
 from sarcdemo.training.cue_shots import draw_shots
 from sarcdemo.training.recipe import load_recipe
 from tests.support.annotating import label_alone
-from tests.support.tiny_clip import parquet_bytes, toy_posts, write_picture_table
+from tests.support.tiny_clip import known_by_name, parquet_bytes, toy_posts, write_picture_table
 
 pytestmark = pytest.mark.usefixtures("use_tiny_clip")
 CLASH = {"model.shots": 64, "schedule.epochs": 25, "schedule.patience": 25}
@@ -54,6 +55,15 @@ def test_sixteen_shots_reach_90_percent_and_only_the_cues_are_saved(tables):
 
 def test_the_interaction_fusion_learns_that_a_caption_contradicts_its_picture(tables):
     assert accuracy(run.train(recipe_on(tables["clash"], CLASH)), "clash") >= 0.9
+
+
+def test_training_stops_once_the_shots_are_learnt(tables):
+    recipe = recipe_on(tables["warm"], {"schedule.epochs": 30, "schedule.patience": 30})
+    saved = run.train(recipe)
+    losses = [loss for _, loss in saved.manifest.history["training_loss"]]
+    *earlier, last = map(fmean, zip(losses[::2], losses[1::2], strict=True))
+    assert last < recipe.model["stop_loss"] <= min(earlier) and len(earlier) < 20
+    assert accuracy(saved, "warm") >= 0.9
 
 
 @pytest.mark.live
@@ -136,6 +146,23 @@ def test_cue_is_the_newest_checkpoint_and_refuses_another_clip(tables, tiny_clip
     (clip / "open_clip_model.safetensors").write_bytes(b"other weights")
     with pytest.raises(UnavailableError, match="not the one"):
         registry.load("cue").predict([post])
+
+
+def test_a_checkpoint_keeps_its_own_revision_when_another_is_pinned(tables, tiny_clip, file_hub, monkeypatch):
+    name, trained_on, pinned = "Tiny:toy", "a" * 40, "b" * 40
+    known_by_name(tiny_clip, file_hub, monkeypatch)
+    monkeypatch.setenv("SARCDEMO_CLIP", name)
+    monkeypatch.setitem(weights.REPOSITORIES, name, "lab/tiny")
+    monkeypatch.setitem(weights.PINNED, name, trained_on)
+    assert run.train(recipe_on(tables["warm"])).manifest.base_revision == trained_on
+
+    monkeypatch.setitem(weights.PINNED, name, pinned)
+    file_hub.refusing = True
+    cue = registry.load("cue")
+    assert cue.info.caveat is None and cue.predict([next(toy_posts("warm", 1)).post])[0].status == "ok"
+    assert weights.needs_download(name)
+    file_hub.refusing = False
+    assert weights.fetch(name).revision == pinned
 
 
 def test_shots_are_balanced_nested_and_seeded():

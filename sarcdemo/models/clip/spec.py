@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
 from sarcdemo.core import NON_SARCASTIC, SARCASTIC
 from sarcdemo.settings.section import Section
@@ -29,6 +29,7 @@ class CueSpec(Section):
     shots: PositiveInt | Literal["all"] = 16  # of each label, to train on; and as many to validate on
     small_download: bool = False  # draw the shots from as few parts of the dataset's files as hold them
     learning_rates: tuple[PositiveFloat, ...] = ()  # each is tried in place of the schedule's; validation chooses
+    stop_loss: NonNegativeFloat = 0  # an epoch with a lower training loss is the last, since the shots are learnt
 
     sarcastic_templates: Texts = (
         "a post full of {}",

@@ -20,6 +20,8 @@ REPOSITORIES = {
     DEFAULT_CLIP: "timm/vit_base_patch32_clip_224.openai",
     "ViT-L-14:openai": "timm/vit_large_patch14_clip_224.openai",
 }
+# Used where no revision is asked for. A checkpoint asks for the one that it was trained on.
+PINNED = {DEFAULT_CLIP: "a6f597a30f7b82c51704746581f9a4e41421e878"}
 
 
 @dataclass(frozen=True)
@@ -35,9 +37,10 @@ def default_clip() -> str:
     return os.environ.get(CLIP_VARIABLE) or DEFAULT_CLIP
 
 
-def needs_download(name: str) -> bool:
+def needs_download(name: str, revision: str | None = None) -> bool:
     """Whether this is one of the usual two and is not in the cache. Finding another would load torch."""
-    return name in REPOSITORIES and hub.cached_file(REPOSITORIES[name], WEIGHT_FILES) is None
+    revision = revision or PINNED.get(name)
+    return name in REPOSITORIES and hub.cached_file(REPOSITORIES[name], WEIGHT_FILES, revision) is None
 
 
 def fetch(name: str, revision: str | None = None) -> Weights:
@@ -55,7 +58,7 @@ def fetch(name: str, revision: str | None = None) -> Weights:
         raise InputError(f"There is no CLIP folder {name!r}. Give a folder, or a name such as {DEFAULT_CLIP}.")
     repository, _, filename = _address(name, architecture, tag).rpartition("/")
     try:
-        file = hub.fetch_file(repository, [filename] if filename else WEIGHT_FILES, revision)
+        file = hub.fetch_file(repository, [filename] if filename else WEIGHT_FILES, revision or PINNED.get(name))
     except UnavailableError as error:
         raise UnavailableError(
             f"{error} Or put this CLIP's files in a folder, and name it in {CLIP_VARIABLE} or a recipe's base_model."
