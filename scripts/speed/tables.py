@@ -82,7 +82,7 @@ def main() -> int:
         time_ratio, memory_ratio = (round(large[key] / small[key], 2) for key in ("seconds", "peak_mb"))
         figures = {"small": small, "large": large, "time_ratio": time_ratio, "memory_ratio": memory_ratio}
         print(json.dumps({"format": form} | figures), flush=True)
-        streams = form != "nested-json"  # one JSON value is parsed whole
+        streams = form not in ("nested-json", "xlsx")  # one JSON value, and a workbook's texts, are held whole
         missed |= time_ratio > MAX_TIME_RATIO or (streams and memory_ratio > MAX_MEMORY_RATIO)
     return int(missed)
 
