@@ -27,8 +27,8 @@ from sarcdemo.settings import home
 from scripts.long_post_rows import LongPost, halves
 
 TAIL = 0.05  # the share of sincere passages that an exponential tail is fitted to
-LEAST_ALARMS, MOST_ALARMS = 0.01, TAIL  # the share of sincere posts that single passages may make sarcastic
-ENDING_SHARE = 0.85  # of those alarms, since a sting mostly comes last
+# The shares of long sincere posts that one passage may make sarcastic. A sting mostly comes last.
+ENDING_ALARMS, ELSEWHERE_ALARMS = 0.02, 0.005
 LENGTHS = ("under 250 words", "250 to 499 words", "500 words or more")
 
 
@@ -53,21 +53,22 @@ class KeptLogits:
 
 
 def fit(sincere: Sequence[Reading], manifest: Manifest) -> Pooling:
-    """Spend on single passages the false alarms that averaging windows saves over reading one of them."""
+    """Allow single passages a few false alarms, and discount the tone until the total is that of one window."""
     calibration = manifest.calibration or Calibration()
     boundary = (math.log(manifest.threshold / (1 - manifest.threshold)) - calibration.shift) / calibration.scale
     one_window = fmean(fmean(window.logit >= boundary for window in each.windows) for each in sincere)
-    averaged = fmean(each.tone >= boundary for each in sincere)
-    alarms = min(max(one_window - averaged, LEAST_ALARMS), MOST_ALARMS)
+    tones = np.array([each.tone for each in sincere]) - boundary
     # Any sincere passage might have been the last, so all of them show how high an innocent one can score.
     logits = np.array([passage.logit for each in sincere for passage in each.passages]) - boundary
-    start = float(np.quantile(logits, 1 - TAIL))
-    slope = float(np.mean(logits[logits >= start] - start))
-    ending = float(np.quantile(logits, 1 - alarms * ENDING_SHARE))
-    elsewhere = start + slope * math.log(TAIL / (alarms * (1 - ENDING_SHARE)))
-    return Pooling(
-        ending=round(max(ending, 0), 4), elsewhere=round(max(elsewhere, 0), 4), per_log_passages=round(slope, 4)
-    )
+    start = np.quantile(logits, 1 - TAIL)
+    slope = np.mean(logits[logits >= start] - start)
+    discounts = {
+        "tone": np.quantile(tones, 1 - max(0, one_window - ENDING_ALARMS - ELSEWHERE_ALARMS)),
+        "ending": np.quantile(logits, 1 - ENDING_ALARMS),
+        "elsewhere": start + slope * math.log(TAIL / ELSEWHERE_ALARMS),
+        "per_log_passages": slope,
+    }
+    return Pooling(**{name: round(max(0.0, float(value)), 4) for name, value in discounts.items()})
 
 
 def read(model: KeptLogits, posts: Sequence[LongPost], by_passage: bool, step: str) -> Iterator[Reading]:
@@ -96,6 +97,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("checkpoint", help="a trained text model's name or folder")
     parser.add_argument("--fit", action="store_true")
+    parser.add_argument("--source", choices=("forum", "reviews", "long-posts"), help="measure on these posts only")
     arguments = parser.parse_args()
     if not isinstance(detector := registry.load(arguments.checkpoint), TrainedDetector):
         parser.error(f"{arguments.checkpoint} is not a trained text model.")
@@ -112,7 +114,7 @@ def main() -> None:
             manifest.pooling = fit(list(read(model, sincere, True, "Fitting")), manifest)
             with replacing(checkpoint.folder / MANIFEST) as draft:
                 draft.write_text(manifest.model_dump_json(indent=1) + "\n", encoding="utf-8")
-        lines = report(model, to_measure, manifest)
+        lines = report(model, [post for post in to_measure if arguments.source in (None, post.source)], manifest)
     print(f"Pooling: {manifest.pooling or 'not fitted'}")
     print_table(("measure", "posts", "count", "first window", "mean of windows", "now"), lines)
 

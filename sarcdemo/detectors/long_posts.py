@@ -37,8 +37,8 @@ class Reading:
         return fmean(window.logit for window in self.windows)
 
     def pooled(self, pooling: Pooling | None) -> Scored:
-        """Take the stronger of the tone and the best discounted passage. Returns its logit and the text behind it."""
-        candidates = [Scored(self.tone, max(self.windows).text)]
+        """Take the stronger of the tone and the best passage, each discounted. Returns its logit and its text."""
+        candidates = [Scored(self.tone - (pooling.tone if pooling else 0), max(self.windows).text)]
         if pooling:
             *others, last = self.passages
             discount = pooling.elsewhere + pooling.per_log_passages * math.log(len(self.passages))

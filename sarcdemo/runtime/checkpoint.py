@@ -40,8 +40,9 @@ class Calibration(BaseModel):
 
 
 class Pooling(BaseModel):
-    """What is taken off the logit of one passage before it may decide a long post. Fitted on long sincere posts."""
+    """The discounts that are taken off a long post's logits before the highest decides. Fitted on sincere posts."""
 
+    tone: float = 0.0  # for the mean of the windows
     ending: float  # for the last passage
     elsewhere: float  # for any other, before the allowance for length
     per_log_passages: float  # times the log of the number of passages, since each is a chance of a false alarm

@@ -132,4 +132,4 @@ def test_a_fitted_pooling_keeps_false_alarms_down_at_any_length():
     for passages in (20, 200):
         posts = [sincere(passages) for _ in range(1000)]
         before = sum(post.windows[0].logit >= 0 for post in posts)
-        assert before / 2 < sum(post.pooled(pooling).logit >= 0 for post in posts) < 1.3 * before
+        assert 0 < sum(post.pooled(pooling).logit >= 0 for post in posts) <= before
