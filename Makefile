@@ -5,7 +5,7 @@ CPU_TORCH_INDEX ?= https://download.pytorch.org/whl/cpu
 export GRADIO_ANALYTICS_ENABLED := False
 export HF_HUB_DISABLE_TELEMETRY := 1
 
-.PHONY: run test test-live
+.PHONY: run test test-live test-gpu
 
 run: .venv/.run
 	$(BIN)/sarcdemo serve
@@ -20,6 +20,11 @@ test: .venv/.dev
 # Needs llama-server, and downloads the benchmark files.
 test-live: .venv/.dev
 	$(BIN)/pytest -m live
+
+# Needs an NVIDIA GPU, and downloads the shipped models and the benchmark files. Without a GPU it skips, and says so.
+test-gpu: .venv/.dev
+	$(BIN)/pytest -m gpu -rfEsP tests/gpu
+	$(BIN)/python scripts/speed/gpu.py
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

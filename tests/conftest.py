@@ -6,6 +6,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from sarcdemo.cli.main import main
+from sarcdemo.runtime.devices import uses_cuda
 
 os.environ |= {
     "GRADIO_ANALYTICS_ENABLED": "False",
@@ -14,6 +15,9 @@ os.environ |= {
     "TOKENIZERS_PARALLELISM": "false",
     "OMP_NUM_THREADS": "1",  # the models are tiny, and threads only fight the app and the browser for cores
 }
+
+if HAS_CUDA := uses_cuda():  # tests pin the CPU's fingerprints and scores; tests/gpu asks for CUDA itself
+    os.environ["SARCDEMO_DEVICE"] = "cpu"
 
 pytest_plugins = [f"tests.support.{name}" for name in ("tiny_models", "tiny_clip", "stub_api", "stub_hub", "browser")]
 
@@ -26,12 +30,15 @@ settings.load_profile("seeded")
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch, request):
     """A fresh home and working folder, with no key, and no way to a vendor or to the benchmarks' host."""
+    reads_benchmarks = any(map(request.node.get_closest_marker, ("live", "gpu")))
     for name in list(os.environ):
-        kept = name == "SARCDEMO_DATA_MIRROR" and request.node.get_closest_marker("live")
+        kept = name == "SARCDEMO_DATA_MIRROR" and reads_benchmarks
         if name.startswith(("SARCDEMO_", "OPENAI_", "ANTHROPIC_", "SPACE_", "HF_TOKEN")) and not kept:
             monkeypatch.delenv(name)
-    if not request.node.get_closest_marker("live"):
+    if not reads_benchmarks:
         monkeypatch.setenv("SARCDEMO_DATA_MIRROR", str(tmp_path / "mirror"))
+    if HAS_CUDA:
+        monkeypatch.setenv("SARCDEMO_DEVICE", "cpu")
     folder = tmp_path / "home"
     folder.mkdir()
     monkeypatch.setenv("SARCDEMO_HOME", str(folder))

@@ -26,6 +26,7 @@ class Options:
     api_key: str | None = field(default=None, repr=False, compare=False)  # a visitor's own; never stored
     any_language: bool = False  # a trained model also labels posts in languages that it was not trained on
     correct_prior: bool = True  # a local LLM's score is corrected for its label prior
+    float32: bool = False  # a trained model predicts in float32 on a GPU too, as it does on a CPU
 
     def __post_init__(self) -> None:
         if self.shots not in range(0, 33, 2):

@@ -59,7 +59,7 @@ def load(name: str, options: Options | None = None) -> Detector:
         raise InputError(f"The checkpoint {folder} is of an unknown kind, {saved.manifest.kind!r}. Upgrade sarcdemo.")
     if isinstance(KINDS[saved.manifest.kind], ClipKind):
         return cue.CueDetector(name, saved)
-    return TrainedDetector(name, saved, options.any_language)
+    return TrainedDetector(name, saved, options.any_language, options.float32)
 
 
 def listed_names() -> list[str]:

@@ -2,10 +2,10 @@
 
 import math
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from sarcdemo.core import DetectorInfo, Post, Prediction, digest
 from sarcdemo.data.context import with_context
@@ -14,43 +14,57 @@ from sarcdemo.detectors.english_only import LanguageChecked
 from sarcdemo.detectors.long_posts import read_whole
 from sarcdemo.detectors.passages import WORD
 from sarcdemo.files import validated
+from sarcdemo.models.backbone.kind import BACKBONE
 from sarcdemo.models.kind import TextKind
 from sarcdemo.models.registry import KINDS
-from sarcdemo.runtime import hub
+from sarcdemo.runtime import devices, hub
 from sarcdemo.runtime.checkpoint import Checkpoint
 from sarcdemo.runtime.model_cache import MODELS
 
 if TYPE_CHECKING:
+    from sarcdemo.models.backbone.model import BackboneClassifier
     from sarcdemo.models.text_model import TextModel
 
 MAX_ATTRIBUTED_PIECES = 40  # each costs one more pass through the model
 MIN_CONTEXT_WORDS = 10  # a post that leaves room for fewer is read in windows, so as not to lose its context
 READING_VERSION = 1  # goes up with any change to how a long post is split or pooled
+CUDA_CHUNK = 8192, 2_560_000  # posts and characters: enough to fill a large card's batches
 NO_TEXT = Prediction("unsupported", message="This model reads text, and the post has none.")
 
 
 class TrainedDetector(LanguageChecked):
     chunk_characters = 80_000
 
-    def __init__(self, name: str, checkpoint: Checkpoint, any_language: bool = False) -> None:
+    def __init__(self, name: str, checkpoint: Checkpoint, any_language: bool = False, float32: bool = False) -> None:
         self.checkpoint = checkpoint
         self._any_language = any_language
+        self._float32 = float32 or KINDS[checkpoint.manifest.kind] is not BACKBONE
         manifest = checkpoint.manifest
         trained_on = tuple(data.dataset for data in manifest.data)
         self.info = DetectorInfo(name, manifest.summary, trained_on=trained_on, reads_context=manifest.reads_context)
 
+    @cached_property
+    def precision(self) -> str:
+        return devices.precision("cuda") if not self._float32 and _uses_cuda() else "float32"
+
     @property
     def fingerprint(self) -> str:
         pooling = self.checkpoint.manifest.pooling
-        return digest([self.checkpoint.fingerprint, READING_VERSION, pooling and pooling.model_dump()])
+        in_float32 = digest([self.checkpoint.fingerprint, READING_VERSION, pooling and pooling.model_dump()])
+        return in_float32 if self.precision == "float32" else digest([in_float32, self.precision])
 
     @cached_property
     def truncating_fingerprint(self) -> str:
-        return self.checkpoint.fingerprint
+        return self.checkpoint.fingerprint if self.precision == "float32" else ""
 
     @cached_property
     def english_only(self) -> bool:
         return not self._any_language and self.checkpoint.manifest.known_languages == [ENGLISH]
+
+    def stream(self, posts: Sequence[Post]) -> Iterator[list[tuple[int, Prediction]]]:
+        if _uses_cuda():  # asked only now, since building a detector must not import torch
+            self.chunk_size, self.chunk_characters = CUDA_CHUNK
+        return super().stream(posts)
 
     def judge(self, posts: Sequence[Post]) -> list[Prediction]:
         model = self._model()
@@ -105,13 +119,24 @@ class TrainedDetector(LanguageChecked):
         return with_context(post) if self.checkpoint.manifest.reads_context else post.text
 
     def _model(self) -> "TextModel":
-        return MODELS.get((self.checkpoint.folder, self.truncating_fingerprint), self._load)
+        return MODELS.get(self._model_key, self._load)
+
+    @cached_property
+    def _model_key(self) -> tuple[object, ...]:
+        return self.checkpoint.folder, self.checkpoint.fingerprint, self.precision
 
     def _load(self) -> "TextModel":
         model = load_model(self.checkpoint)
         if probes := [probe.text for probe in self.checkpoint.manifest.probes]:
             self.checkpoint.check_probes(model.logits(model.encode(probes)))
+        if self.precision == "bfloat16":  # after the probes, whose scores were recorded in float32
+            cast("BackboneClassifier", model).use_bfloat16()
         return model
+
+
+def _uses_cuda() -> bool:
+    with hub.LOADING:  # it may import torch
+        return devices.uses_cuda()
 
 
 def load_model(checkpoint: Checkpoint) -> "TextModel":

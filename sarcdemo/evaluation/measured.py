@@ -77,7 +77,7 @@ def measured(name: str, mode: str | Mode | None = None, options: Options | None 
     if not (named := [row for row in rows if row["detector"] == meant]):
         return None
     options = options or Options()
-    options = replace(options, mode=mode or options.mode, any_language=True)  # as benchmarks load it
+    options = replace(options, mode=mode or options.mode, any_language=True, float32=True)  # as it was benchmarked
     try:
         detector = registry.load(name, options)
         found = {row["dataset"]: row for row in named if _is_run_of(row, detector, options)}

@@ -1,11 +1,12 @@
 """The shape of every trainable text classifier: texts become token ids, and a batch of ids becomes logits."""
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 
 import torch
 
-from sarcdemo.runtime.devices import by_length
+from sarcdemo.runtime.devices import batch_tokens, by_length
 
 
 @dataclass(frozen=True)
@@ -16,7 +17,7 @@ class Encoded:
 
 class TextModel(torch.nn.Module):
     pad_id = 0
-    autocast: torch.dtype | None = None  # the lower precision that it trains in, if any
+    autocast: torch.dtype | None = None  # the lower precision that its products are in, if any
 
     def encode(self, texts: Sequence[str]) -> list[Encoded]:
         raise NotImplementedError
@@ -41,4 +42,5 @@ class TextModel(torch.nn.Module):
             inputs = self.collate([rows[position] for position in batch])
             return self(**{name: tensor.to(device) for name, tensor in inputs.items()}).tolist()
 
-        return by_length([len(row.ids) for row in rows], run, 1024 if device.type == "cpu" else 16_384)
+        with torch.autocast(device.type, self.autocast) if self.autocast else nullcontext():
+            return by_length([len(row.ids) for row in rows], run, batch_tokens(str(device)))

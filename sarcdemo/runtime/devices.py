@@ -1,13 +1,17 @@
 """Where a model runs, and in what batches."""
 
+import ctypes
 import os
 from collections.abc import Callable, Sequence
+from functools import cache
 from typing import TypeVar
 
 from sarcdemo.errors import unknown
 from sarcdemo.runtime.packages import require
 
 DEVICES = ("cuda", "mps", "cpu")
+CPU_TOKENS, MPS_TOKENS = 1024, 16_384  # in one batch of a trained model
+CUDA_TOKENS_PER_GIB, MOST_CUDA_TOKENS = 2048, 131_072
 Result = TypeVar("Result")
 
 
@@ -24,6 +28,20 @@ def pick_device() -> str:
     return "mps" if torch.backends.mps.is_available() else "cpu"
 
 
+def uses_cuda() -> bool:
+    """Whether models run on an NVIDIA GPU, or SARCDEMO_DEVICE is cuda. With no driver, it answers without torch."""
+    return bool(os.environ.get("SARCDEMO_DEVICE") or _has_nvidia_driver()) and pick_device() == "cuda"
+
+
+@cache
+def _has_nvidia_driver() -> bool:
+    try:
+        ctypes.CDLL("nvcuda.dll" if os.name == "nt" else "libcuda.so.1")
+    except OSError:
+        return False
+    return True
+
+
 def has_fast_bfloat16(device: str) -> bool:
     """Whether the hardware supports bfloat16. Emulated, it is many times slower than float32."""
     import torch
@@ -36,6 +54,16 @@ def has_fast_bfloat16(device: str) -> bool:
 def precision(device: str) -> str:
     """Name the number format that a pretrained model predicts in on this device. It changes the answers."""
     return "bfloat16" if device.startswith("cuda") and has_fast_bfloat16(device) else "float32"
+
+
+def batch_tokens(device: str) -> int:
+    """Size a trained model's batches to the device. `by_length` shrinks them if a large model runs out of memory."""
+    if not device.startswith("cuda"):
+        return CPU_TOKENS if device == "cpu" else MPS_TOKENS
+    import torch
+
+    gibibytes = torch.cuda.get_device_properties(device).total_memory / 2**30
+    return min(MOST_CUDA_TOKENS, round(gibibytes * CUDA_TOKENS_PER_GIB))
 
 
 def is_out_of_memory(error: BaseException) -> bool:

@@ -107,15 +107,28 @@ class BackboneClassifier(TextModel):
             share_weights(self.backbone, self.snapshot)
             return self
         self.merge_adapters()
-        if device != "cpu":
-            try:
-                return self.to(device)
-            except torch.OutOfMemoryError:
-                log.warning("%s does not fit on the GPU, so it runs on the CPU.", self.spec.base_model)
-        self.cpu()
-        if torch.backends.cpu.get_cpu_capability() == "AVX512":  # without it, torch's own kernels win on large batches
+        self._move_to(device)
+        # Without AVX-512, torch's own kernels win on large batches.
+        if device == "cpu" and torch.backends.cpu.get_cpu_capability() == "AVX512":
             pack_for_cpu(self.backbone)
         return self
+
+    def use_bfloat16(self) -> None:
+        """Multiply in bfloat16 from now on. Embeddings, norms, the residual stream and the head stay in float32."""
+        self.autocast = torch.bfloat16
+        store_frozen_as(self.backbone, torch.bfloat16)
+        self._move_to(pick_device())  # at half the size, it may fit where it did not
+
+    def _move_to(self, device: str) -> None:
+        try:
+            self.to(device)
+        except torch.OutOfMemoryError:
+            self.cpu()
+            log.warning(
+                "%s does not fit on the GPU in %s, so it runs on the CPU. It may be faster with SARCDEMO_DEVICE=cpu.",
+                self.spec.base_model,
+                "bfloat16" if self.autocast else "float32",
+            )
 
     def merge_adapters(self) -> None:
         from peft.tuners.lora import LoraLayer
