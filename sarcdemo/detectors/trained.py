@@ -45,7 +45,7 @@ class TrainedDetector(LanguageChecked):
 
     @cached_property
     def precision(self) -> str:
-        return devices.precision("cuda") if not self._float32 and _uses_cuda() else "float32"
+        return devices.precision("cuda") if not self._float32 and devices.uses_cuda(hub.LOADING) else "float32"
 
     @property
     def fingerprint(self) -> str:
@@ -62,7 +62,7 @@ class TrainedDetector(LanguageChecked):
         return not self._any_language and self.checkpoint.manifest.known_languages == [ENGLISH]
 
     def stream(self, posts: Sequence[Post]) -> Iterator[list[tuple[int, Prediction]]]:
-        if _uses_cuda():  # asked only now, since building a detector must not import torch
+        if devices.uses_cuda(hub.LOADING):  # asked only now, since building a detector must not import torch
             self.chunk_size, self.chunk_characters = CUDA_CHUNK
         return super().stream(posts)
 
@@ -132,11 +132,6 @@ class TrainedDetector(LanguageChecked):
         if self.precision == "bfloat16":  # after the probes, whose scores were recorded in float32
             cast("BackboneClassifier", model).use_bfloat16()
         return model
-
-
-def _uses_cuda() -> bool:
-    with hub.LOADING:  # it may import torch
-        return devices.uses_cuda()
 
 
 def load_model(checkpoint: Checkpoint) -> "TextModel":

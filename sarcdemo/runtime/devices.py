@@ -3,6 +3,7 @@
 import ctypes
 import os
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from functools import cache
 from typing import TypeVar
 
@@ -28,9 +29,14 @@ def pick_device() -> str:
     return "mps" if torch.backends.mps.is_available() else "cpu"
 
 
-def uses_cuda() -> bool:
-    """Whether models run on an NVIDIA GPU, or SARCDEMO_DEVICE is cuda. With no driver, it answers without torch."""
-    return bool(os.environ.get("SARCDEMO_DEVICE") or _has_nvidia_driver()) and pick_device() == "cuda"
+def uses_cuda(importing: AbstractContextManager[object] | None = None) -> bool:
+    """Whether models run on CUDA. Only a machine with NVIDIA's driver imports torch for that, under `importing`."""
+    if os.environ.get("SARCDEMO_DEVICE"):
+        return pick_device() == "cuda"
+    if not _has_nvidia_driver():
+        return False
+    with importing or nullcontext():
+        return pick_device() == "cuda"
 
 
 @cache

@@ -16,7 +16,7 @@ TEXTS = [text for text, _ in toy_rows()[:16]]
 
 def pretend_cuda(monkeypatch, has_bfloat16=True):
     """Take CUDA's choices, while the model stays on the CPU."""
-    monkeypatch.setattr(devices, "uses_cuda", lambda: True)
+    monkeypatch.setattr(devices, "uses_cuda", lambda _: True)
     monkeypatch.setattr(devices, "has_fast_bfloat16", lambda _: has_bfloat16)
     monkeypatch.setattr("sarcdemo.models.backbone.model.pack_for_cpu", lambda _: None)
 
