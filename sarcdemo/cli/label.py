@@ -131,11 +131,12 @@ def share(
 
 def _record(summary: "Summary") -> dict[str, Any]:
     shown = {"output", "rows", "posts", "other_language", "statuses", "sarcastic", "histogram", "notes"}
+    shown |= {"answered_by"} if summary.answered_by else set()
     return summary.model_dump(include=shown) | {"raw_share": summary.raw_share}
 
 
 def _print_raw(summary: "Summary") -> None:
-    print("\n".join([*summary.gaps(), summary.raw_line()]))
+    print("\n".join([*summary.gaps(), *summary.method(), summary.raw_line()]))
     if tallest := max(summary.histogram):
         print("Posts by score:")
         for scores, count in summary.bins():

@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from itertools import accumulate
 
@@ -47,6 +47,7 @@ class DetectorInfo:
     caveat: str | None = None  # what to know before trusting or running it: untrained, gated, a large download
     trained_on: tuple[str, ...] = ()  # dataset names
     reads_context: bool = False  # a post's earlier turns can change its answer
+    gives_scores: bool = True  # False where it is known to give labels alone
 
 
 @dataclass(frozen=True)
@@ -63,6 +64,11 @@ class Estimate:
         dollars = None if self.dollars is None or other.dollars is None else self.dollars + other.dollars
         return Estimate(self.calls + other.calls, *tokens, dollars)
 
+    def scaled(self, share: float) -> "Estimate":
+        counts = (round(count * share) for count in (self.calls, self.input_tokens, self.output_tokens))
+        calls, input_tokens, output_tokens = counts
+        return Estimate(calls, input_tokens, output_tokens, self.dollars and self.dollars * share)
+
 
 class Detector(ABC):
     """Predicts whether posts are sarcastic. Building one is cheap: its model loads at the first prediction."""
@@ -77,6 +83,7 @@ class Detector(ABC):
     reads_picture_words = False  # it adds a picture's words to the text
     learns_from_pool = False  # it is fitted to the training rows of `Options.pool`, which a benchmark then chooses
     keep_out: frozenset[str] = frozenset()  # `row_key`s that it must not take from its pool
+    passes_on: Callable[[Prediction], bool] | None = None  # a cascade's: whether its second part is asked as well
 
     @property
     def mode(self) -> str | None:
@@ -138,8 +145,20 @@ class Detector(ABC):
         """List the single detectors that it is made of, or itself. A part's answers are stored and paid for once."""
         return [self]
 
+    def ask_parts(
+        self, posts: Sequence[Post], ask: Callable[["Detector", Sequence[Post]], list[Prediction]]
+    ) -> list[list[Prediction]]:
+        """List each post's answers, which `ask` gets from one part after another."""
+        first, *others = self.parts()
+        answers = [[answer] for answer in ask(first, posts)]
+        going_on = [at for at, (answer,) in enumerate(answers) if not self.passes_on or self.passes_on(answer)]
+        for part in others if going_on else ():
+            for at, answer in zip(going_on, ask(part, [posts[at] for at in going_on]), strict=True):
+                answers[at].append(answer)
+        return answers
+
     def combine(self, answers: Sequence[Prediction]) -> Prediction:
-        """Make one post's prediction from the answer of each of its parts."""
+        """Make one post's prediction from the answers of the parts that were asked."""
         return answers[0]
 
     def estimate(self, posts: Sequence[Post]) -> Estimate:

@@ -48,17 +48,26 @@ class Prediction:
         object.__setattr__(self, "demonstrations", tuple(self.demonstrations))
 
     def notes(self) -> list[str]:
-        """Say in plain sentences why there is no verdict, and what the verdict left unread."""
+        """Say in plain sentences who answered in a cascade, why there is no verdict, and what was left unread."""
         ignored = "It ignored the context, since it was not trained to read any."
         if voters := self.extras.get("context_ignored_by"):
             ignored = f"Some voters ignored the context, since they were not trained to read any: {', '.join(voters)}."
         notes = (
+            self._who_answered(),
             self.message or NO_VERDICT.get(self.status),
             self.cut and "It read only the start of the text.",
             self.context_ignored and ignored,
             self.extras.get("context_cut") and "The conversation is too long for it, so its oldest part was left out.",
         )
         return [note for note in notes if note]
+
+    def _who_answered(self) -> str | None:
+        if not (name := self.extras.get("answered_by")):
+            return None
+        if not (first := self.extras.get("passed_on_by")):
+            return f"Answered by {name}."
+        why = f"{first['detector']} {'was not sure' if first['status'] == 'ok' else 'gave no verdict'}"
+        return f"Answered by {name}, since {why}." if self.label else f"It went to {name}, since {why}."
 
     def record(self) -> dict[str, Any]:
         """Convert it to JSON values. `Prediction(**record)` reads it back."""

@@ -39,7 +39,7 @@ class WordReader(Detector):
     reads_picture_words = True
 
     def __init__(self, inner: Detector) -> None:
-        self._inner = inner
+        self._inner, self.passes_on = inner, inner.passes_on
         self.info, self.prompting, self.chunk_size = inner.info, inner.prompting, inner.chunk_size
         self.repository, self.account, self.learns_from_pool = inner.repository, inner.account, inner.learns_from_pool
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from sarcdemo.core import Detector, DetectorInfo, Options
-from sarcdemo.detectors import classifier, cue, predictions_file, vote
+from sarcdemo.detectors import cascade, classifier, cue, predictions_file, vote
 from sarcdemo.detectors.baselines import trivial
 from sarcdemo.detectors.custom import names
 from sarcdemo.detectors.prompted import api_family, local_family
@@ -31,6 +31,7 @@ FAMILIES: dict[str, Family] = {
     "anthropic": Family(api_family.build, api_family.listed),
     "classifier": Family(classifier.build),
     "vote": Family(lambda name, options: vote.build(name, options, load)),
+    "cascade": Family(lambda name, options: cascade.build(name, options, load), cascade.listed),
     "predictions": Family(predictions_file.build),
     "baseline": Family(trivial.build, trivial.listed),
 }

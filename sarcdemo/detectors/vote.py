@@ -43,6 +43,7 @@ class Vote(Detector):
             caveat=None if len(members) % 2 else "With an even number of voters, a tie leaves the post unanswered.",
             trained_on=tuple(dict.fromkeys(dataset for info in infos for dataset in info.trained_on)),
             reads_context=any(info.reads_context for info in infos),
+            gives_scores=False,
         )
 
     @property
@@ -96,6 +97,8 @@ def build(name: str, options: Options, load: Callable[[str, Options], Detector])
         raise InputError(f"{name} does not name two or more different detectors. Write vote/general+headlines+fast.")
     if any(each.startswith(PREFIX) for each in meant):
         raise InputError(f"{name} has a vote among its voters. List all the voters in one vote.")
+    if any(each.startswith("cascade/") for each in meant):
+        raise InputError(f"{name} has a cascade among its voters. Name single detectors.")
     members = [load(each, options) for each in names]
     if any(member.info.sees_pictures for member in members):
         members = [reading_pictures(member) for member in members]

@@ -57,6 +57,7 @@ def run_job(request: dict[str, Any], folder: Path) -> dict[str, Any]:
     if kept != list(table.headings):
         notes.append("The input had verdicts already. They are kept, in columns that start with 'previous_'.")
     summary = tally.summary(str(output), notes, columns)
+    summary.answered_by = dict(labeller.answered_by)
     return summary.model_dump(mode="json", exclude={"sample": {"__all__": {"text", "context"}}})
 
 
@@ -91,11 +92,13 @@ class _Labeller:
         self._has_verdict = False
         self._failures: Counter[tuple[Status, str]] = Counter()  # with their messages, until the first verdict
         self._error: str | None = None
+        self.answered_by: Counter[str] = Counter()
+        self._parts_begun = 0  # on this chunk
 
     def predict(self, posts: Sequence[Post]) -> list[Prediction]:
         if not self._has_verdict:
             self._try_a_few(posts)
-        self._chunk = len(posts)
+        self._chunk, self._parts_begun = len(posts), 0
         with progress.watched_by(self._hear):
             answers = self._ask(posts)
         self._done += len(posts)
@@ -103,6 +106,7 @@ class _Labeller:
         self._truncated += sum(answer.cut for answer in answers)
         self._without_context += sum(answer.context_ignored for answer in answers)
         self._languages.update(answer.language for answer in answers if answer.language)
+        self.answered_by.update(name for each in answers if each.label and (name := each.extras.get("answered_by")))
         self._error = next((answer.message for answer in answers if answer.status == "error"), self._error)
         return answers
 
@@ -146,7 +150,10 @@ class _Labeller:
 
     def _hear(self, now: progress.Progress | None) -> None:
         if now and now.step == prediction_cache.STEP and now.total:
-            now = self._rows_done(self._chunk * now.done / now.total)
+            self._parts_begun += not now.done
+            parts = len(self._detector.parts())  # each reports its own progress through the chunk
+            done = min(max(self._parts_begun, 1), parts) - 1 + now.done / now.total
+            now = self._rows_done(self._chunk * done / parts)
         self._report(now or self._latest)
 
     def _rows_done(self, in_chunk: float) -> progress.Progress:

@@ -48,6 +48,7 @@ class Summary(BaseModel):
     text_column: str | None = None
     context_column: str | None = None
     sample_key: str = ""  # a hash of the sample's rows and texts, which names its review
+    answered_by: dict[str, int] = {}  # the verdicts that each part of a cascade gave
 
     @model_validator(mode="after")
     def _name_the_sample(self) -> "Summary":
@@ -73,6 +74,11 @@ class Summary(BaseModel):
             f"Raw share: {self.raw_share:.1%} ({self.sarcastic:,} of {counted(self.answered, 'verdict')}). "
             "That is what the detector said, and it can be far from the truth."
         )
+
+    def method(self) -> list[str]:
+        """Say how the verdicts were reached, where the detector's name does not."""
+        parts = " and ".join(f"{count:,} from {name}" for name, count in self.answered_by.items())
+        return [f"Verdicts: {parts}."] * bool(parts)
 
     def gaps(self) -> list[str]:
         """Say why some rows have no verdict."""

@@ -1,9 +1,10 @@
 """The prediction cache: only what is not stored yet is predicted, so running the same thing again resumes it."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager, nullcontext
 from dataclasses import replace
+from functools import partial
 
 from filelock import FileLock, Timeout
 
@@ -28,10 +29,8 @@ def predict_stored(
 
     A prompt holds a copy of its post, so callers that never show one pass `keep_prompts=False`.
     """
-    if len(parts := detector.parts()) > 1:
-        return _combine(
-            detector, posts, [predict_stored(part, posts, cap, keep_prompts=keep_prompts) for part in parts]
-        )
+    if len(detector.parts()) > 1:
+        return _combine(detector, posts, partial(predict_stored, cap=cap, keep_prompts=keep_prompts))
     keys = [post.key for post in posts]
     distinct = dict(zip(keys, posts, strict=True))
     fingerprint = detector.fingerprint
@@ -45,8 +44,20 @@ def predict_stored(
     return [found[key] for key in keys]
 
 
+def due(detector: Detector, posts: Sequence[Post]) -> list[list[Post]]:
+    """List each part's missing posts. In a cascade, one is due at the second part until the first has settled it."""
+    if not detector.passes_on:
+        return [missing(part, posts) for part in detector.parts()]
+    first, second = detector.parts()
+    answers = zip(posts, rescore(first, posts), strict=True)
+    unsettled = [post for post, answer in answers if detector.passes_on(answer) or first.refusal(post)]
+    return [missing(first, posts), missing(second, unsettled)]
+
+
 def missing(detector: Detector, posts: Sequence[Post]) -> list[Post]:
     """List the distinct posts that `predict_stored` would ask the detector, or any of its parts, about."""
+    if detector.passes_on:
+        return list({post.key: post for wanted in due(detector, posts) for post in wanted}.values())
     distinct = {post.key: post for post in posts if not _refusal(post)}
     for part in detector.parts():
         _carry_over(part, list(distinct))
@@ -58,8 +69,8 @@ def missing(detector: Detector, posts: Sequence[Post]) -> list[Post]:
 
 def rescore(detector: Detector, posts: Sequence[Post]) -> list[Prediction]:
     """Read the stored answers again, asking no model."""
-    if len(parts := detector.parts()) > 1:
-        return _combine(detector, posts, [rescore(part, posts) for part in parts])
+    if len(detector.parts()) > 1:
+        return _combine(detector, posts, rescore)
     _carry_over(detector, [post.key for post in posts])
     return recall(detector.fingerprint, detector.prompting, posts)
 
@@ -84,9 +95,11 @@ def _carry_over(detector: Detector, keys: Sequence[str]) -> None:
             save((key, stored[key]) for key in new if not stored[key].cut)
 
 
-def _combine(detector: Detector, posts: Sequence[Post], columns: Sequence[Sequence[Prediction]]) -> list[Prediction]:
+def _combine(
+    detector: Detector, posts: Sequence[Post], ask: Callable[[Detector, Sequence[Post]], list[Prediction]]
+) -> list[Prediction]:
     combined, lasting = [], []
-    for post, answers in zip(posts, zip(*columns, strict=True), strict=True):
+    for post, answers in zip(posts, detector.ask_parts(posts, ask), strict=True):
         answer = _refusal(post) or detector.combine(answers)
         words = next((each.picture_words for each in answers if each.picture_words is not None), None)
         combined.append(answer if words is None else replace(answer, picture_words=words))

@@ -39,7 +39,7 @@ class Rule(Detector):
 
     def __init__(self, name: str, seed: int) -> None:
         summary, self._is_sarcastic = RULES[name]
-        self.info = DetectorInfo(name, summary)
+        self.info = DetectorInfo(name, summary, gives_scores=False)
         self._seed = seed if name == RANDOM else 0
 
     @property

@@ -1,6 +1,8 @@
 """The form that starts a labelling job: a preview, the settings, and an estimate of time and cost."""
 
 from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +12,7 @@ from sarcdemo.data import tables
 from sarcdemo.detectors import registry
 from sarcdemo.errors import InputError, SarcdemoError
 from sarcdemo.files import validated
-from sarcdemo.labelling.plan import plan
+from sarcdemo.labelling.plan import LARGE_FILE_ROWS, plan, quicker_than
 from sarcdemo.labelling.request import Request
 from sarcdemo.settings import all_modes, settings
 from sarcdemo.ui import markup
@@ -78,9 +80,15 @@ class Form:
         if not upload:
             return self._unplanned() | {self._box: gr.Column(visible=False)}
         offered = [name for name in registry.listed_names() if not registry.describe(name).needs_picture]
+        default, why = settings().default_detector, ""
+        if (quicker := quicker_than(default)) and detector in (None, default, quicker):
+            detector = default
+            if _is_large(upload):
+                detector = quicker
+                why = f"For a file this large we suggest {quicker}: much quicker than {default}, and nearly as accurate."
         return self._unplanned() | {
             self._box: gr.Column(visible=True),
-            self._detector: gr.Dropdown(choices=offered, value=detector or settings().default_detector),
+            self._detector: gr.Dropdown(choices=offered, value=detector or default, info=why),
             self._format: _format_like(upload),
         }
 
@@ -127,6 +135,12 @@ def _request(
         "max_dollars": numbers.dollars(dollars),
     }
     return validated(Request, asked, "The settings")
+
+
+def _is_large(path: str) -> bool:
+    with suppress(SarcdemoError):  # the preview says what is wrong with it
+        return any(True for _ in islice(tables.read(Path(path)).rows, LARGE_FILE_ROWS - 1, None))
+    return False
 
 
 def _format_like(path: str) -> str:
