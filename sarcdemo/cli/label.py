@@ -1,20 +1,24 @@
 """`sarcdemo label` and `sarcdemo share`."""
 
 import shlex
+from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
+from rich.markup import escape
 
 from sarcdemo.cli import reading
-from sarcdemo.cli.output import AsJson, confirm_spending, note, print_json, showing_progress
+from sarcdemo.cli.output import AsJson, confirm_spending, note, print_json, print_table, showing_progress
 from sarcdemo.core import DEFAULT_MODE, MODES, Options
 from sarcdemo.data.read_options import DEFAULTS, ReadOptions
 from sarcdemo.errors import InputError
 from sarcdemo.settings import mode_named, settings
 
 if TYPE_CHECKING:
+    from sarcdemo.labelling.breakdown import Breakdown, ColumnTally
+    from sarcdemo.labelling.review import Answer
     from sarcdemo.labelling.tally import Summary
 
 Option = typer.Option
@@ -31,6 +35,9 @@ def label(
     file: Annotated[Path, typer.Argument(help="CSV, a workbook, JSON, Parquet or one post a line; zipped too.")],
     output: Annotated[Path, Option("--output", "-o", help="A .csv, .tsv, .xlsx, .jsonl or .parquet file.")],
     detector: Annotated[str | None, Option("--detector", "-d", help="See `sarcdemo detectors`.")] = None,
+    threshold: Annotated[
+        float | None, Option(metavar="P", help="Call a post sarcastic from this score, between 0 and 1.")
+    ] = None,
     any_language: Annotated[bool, Option("--any-language", help="Judge posts in other languages too.")] = False,
     mode: Annotated[str, Option(help=f"For an LLM: {', '.join(MODES)}, or your own.")] = DEFAULT_MODE,
     pool: Annotated[str, Option(help="The dataset for demonstrations and baseline/tfidf.")] = Options.pool,
@@ -60,6 +67,7 @@ def label(
         "pool": pool,
         "correct_prior": not uncorrected,
         "any_language": any_language,
+        "threshold": threshold,
         **read.chosen(),
         "max_calls": max_calls,
         "max_dollars": max_dollars,
@@ -98,22 +106,45 @@ def share(
     ] = None,
     size: Annotated[int, Option(help="Posts in that sample, from 30 to 1,000.")] = 200,
     reviewed: Annotated[Path | None, Option(help="That sample, filled in.")] = None,
+    by: Annotated[str | None, Option(metavar="COLUMN", help="Also give the share of each value or period.")] = None,
+    period: Annotated[
+        Literal["day", "week", "month", "year", "none"] | None, Option(help="For --by: how to group dates.")
+    ] = None,
+    date_order: Annotated[
+        Literal["day-first", "month-first"] | None, Option(help="For --by: how to read 03/04/2024.")
+    ] = None,
+    top: Annotated[int | None, Option(min=1, max=1000, help="For --by: the commonest values to keep apart.")] = None,
+    thresholds: Annotated[
+        bool, Option("--thresholds", help="With --reviewed: each threshold's precision and recall.")
+    ] = False,
     as_json: AsJson = False,
     read: ReadOptions = DEFAULTS,
 ) -> None:
     """Say how much of a labelled file is sarcastic, corrected by a blind review."""
-    from sarcdemo.labelling import review
+    from sarcdemo.labelling import review, threshold
+    from sarcdemo.labelling.breakdown import tally_column
+    from sarcdemo.labelling.groups import DEFAULT_TOP, Grouping
     from sarcdemo.labelling.share import MIN_REVIEWED
     from sarcdemo.labelling.tally import MAX_SAMPLE
 
     if not MIN_REVIEWED <= size <= MAX_SAMPLE:
         raise InputError(f"Cannot draw a sample of {size}. Give a size from {MIN_REVIEWED} to {MAX_SAMPLE:,}.")
+    if by is None and (period or date_order or top):
+        raise InputError("--period, --date-order and --top say how to group a column. Name one with --by.")
+    if thresholds and not reviewed:
+        raise InputError("--thresholds needs your own labels. Fill in a --sample, and give it to --reviewed.")
     file = review.read_labelled(labelled, read)
-    summary, corrected, told = review.summarise(file), None, file.reading.lines()
+    column = None if by is None else tally_column(file, Grouping(by, period, date_order, top or DEFAULT_TOP))
+    summary, corrected, told = column.summary if column else review.summarise(file), None, file.reading.lines()
+    answers: list[Answer] = []
     if reviewed:
         answers, values = review.read_sheet(summary, reviewed, read.label_values)
         corrected = review.share_of(summary, answers)
         told += [f"{reviewed.name}: {line}" for line in values.lines()]
+    if thresholds and not any(summary.histogram):
+        raise InputError(f"{labelled.name} has no scores to set a threshold on. Label it with a detector that has.")
+    breakdown = _break_down(column, answers) if column else None
+    choices = threshold.choices(summary, answers) if thresholds else None
     note("\n".join(told))
     if sample:
         count = review.write_sheet(summary, sample.expanduser(), size)
@@ -122,16 +153,46 @@ def share(
             "then give it to --reviewed."
         )
     if as_json:
-        print_json(_record(summary) | {"corrected": corrected and asdict(corrected)})
+        record = _record(summary) | {"corrected": corrected and asdict(corrected)}
+        record |= {"by": breakdown.record()} if breakdown else {}
+        print_json(record | ({"thresholds": asdict(choices)} if choices else {}))
         return
     _print_raw(summary)
     if corrected:
         print(corrected.line())
+    if breakdown:
+        _print_groups(breakdown)
+    if choices:
+        _print_section(threshold.HEADINGS, [row.cells() for row in choices.rows], choices.notes)
+
+
+def _break_down(column: "ColumnTally", answers: list["Answer"]) -> "Breakdown":
+    from sarcdemo.labelling.breakdown import break_down
+    from sarcdemo.labelling.dates import AmbiguousDates
+
+    try:
+        return break_down(column, answers)
+    except AmbiguousDates as error:
+        raise InputError(f"{error} Add --date-order day-first or --date-order month-first.") from None
+
+
+def _print_groups(breakdown: "Breakdown") -> None:
+    headings = breakdown.column, "posts", "raw share (95% interval)", "corrected share (95% interval)"
+    rows = [(each.group[:60], f"{each.posts:,}", each.raw_words(), each.corrected_words()) for each in breakdown.groups]
+    shown = len(headings) - (not breakdown.has_review)
+    _print_section(headings[:shown], [row[:shown] for row in rows], breakdown.notes)
+
+
+def _print_section(headings: Sequence[str], rows: Sequence[Sequence[str]], notes: Sequence[str]) -> None:
+    print()
+    if rows:
+        print_table([escape(heading) for heading in headings], rows)
+    print("\n".join(notes))
 
 
 def _record(summary: "Summary") -> dict[str, Any]:
     shown = {"output", "rows", "posts", "other_language", "statuses", "sarcastic", "histogram", "notes"}
-    shown |= {"answered_by"} if summary.answered_by else set()
+    shown |= {name for name in ("answered_by", "threshold") if getattr(summary, name)}
     return summary.model_dump(include=shown) | {"raw_share": summary.raw_share}
 
 

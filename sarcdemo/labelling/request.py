@@ -4,12 +4,13 @@ from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
-from pydantic import NonNegativeFloat, NonNegativeInt
+from pydantic import NonNegativeFloat, NonNegativeInt, field_validator
 
 from sarcdemo.core import DEFAULT_MODE, Detector, Options, Post
 from sarcdemo.data import posts, tables
 from sarcdemo.detectors import registry
 from sarcdemo.errors import InputError, UnavailableError
+from sarcdemo.labelling.threshold import no_scores
 
 CHUNK_ROWS = 5_000  # all that is in memory at once
 
@@ -22,14 +23,24 @@ class Request(posts.ReadOptions):
     pool: str = Options().pool
     any_language: bool = False
     correct_prior: bool = True
+    threshold: float | None = None  # None for the detector's own
     max_calls: NonNegativeInt | None = None
     max_dollars: NonNegativeFloat | None = None
     rows: NonNegativeInt | None = None  # once a plan has read the whole file and found it sound
     sha256: str | None = None  # of the file that the plan read
 
+    @field_validator("threshold")
+    @classmethod
+    def _is_a_score(cls, threshold: float | None) -> float | None:
+        if threshold is not None and not 0 < threshold < 1:
+            raise ValueError("give a score above 0 and below 1, such as 0.7")
+        return threshold
+
     @property
     def title(self) -> str:
-        return f"{self.source.name} with {self.detector}"
+        return f"{self.source.name} with {self.detector}" + (
+            f", threshold {self.threshold:g}" if self.threshold else ""
+        )
 
     def read_source(self) -> posts.PostFile:
         return posts.read(self.source, self, keep_blank_rows=True)
@@ -41,6 +52,8 @@ class Request(posts.ReadOptions):
             raise UnavailableError(f"{self.detector} cannot run. {detector.info.unavailable}")
         if detector.info.needs_picture:
             raise InputError(f"{self.detector} needs a picture with each post. Choose a detector that reads text.")
+        if self.threshold and not detector.info.gives_scores:
+            raise no_scores(self.detector)
         return detector
 
 

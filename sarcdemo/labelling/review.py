@@ -56,6 +56,11 @@ class SavedReview:
         except ValidationError:
             raise SarcdemoError(f"{self._path} is damaged. Move it away to start the review again.") from None
 
+    def finished_answers(self) -> list[Answer]:
+        """Give the answers, or none while the review is under way: stopping at a pleasing figure would bias it."""
+        state = self.read()
+        return state.answers if len(state.answers) >= state.goal else []
+
     def aim_for(self, goal: int) -> None:
         with self._changing() as state:
             state.goal = max(goal, len(state.answers))
@@ -85,16 +90,30 @@ def read_labelled(path: Path, options: ReadOptions = DEFAULTS) -> posts.PostFile
     return file
 
 
-def summarise(file: posts.PostFile) -> Summary:
-    """Rebuild the summary, and so the sample, that the job had when it wrote this file."""
-    tally = Tally()
+def read_output(path: Path, text_column: str | None, context_column: str | None) -> posts.PostFile:
+    """Open the file that a job wrote, with the columns that the job read."""
+    return read_labelled(path, ReadOptions(text_column=text_column, context_column=context_column or NO_COLUMN))
+
+
+def tallied(file: posts.PostFile, tally: Tally) -> Iterator[tuple[posts.PostRow, Label | None, float | None]]:
+    """Add each row of a labelled file to the tally, and yield those that are posts, with their label and score."""
     for row in file.rows():
-        cell, score, status, _, note = (row.under(name).strip() for name in VERDICT_COLUMNS)
+        cell, score_cell, status, _, note = (row.under(name).strip() for name in VERDICT_COLUMNS)
         with row.named_in_errors():
             label = tables.parse_label(cell)
             if status.casefold() == "ok" and not label:
                 raise InputError("Its status is ok, but its sarcasm_label is empty. Label the file again.")
-            tally.add(row.post(), label, _score(score), "ok" if label else status.casefold(), note)
+            score = _score(score_cell)
+            is_post = tally.add(row.post(), label, score, "ok" if label else status.casefold(), note)
+        if is_post:
+            yield row, label, score
+
+
+def summarise(file: posts.PostFile) -> Summary:
+    """Rebuild the summary, and so the sample, that the job had when it wrote this file."""
+    tally = Tally()
+    for _ in tallied(file, tally):
+        pass
     return tally.summary(str(file.table.path), [], file.reading.columns)
 
 
@@ -103,18 +122,26 @@ def sampled_post(summary: Summary, position: int) -> Drawn:
     drawn, output = summary.sample[position], Path(summary.output)
     if drawn.text:
         return drawn
-    columns = summary.text_column, summary.context_column or NO_COLUMN
+    columns = summary.text_column, summary.context_column
     sample = _sample_of(output, *columns, stamp_of(output)) if output.is_file() else []
-    if [(each.row, each.signal) for each in sample] != [(each.row, each.signal) for each in summary.sample]:
-        raise InputError(f"{output} is gone, or has changed. Label the file again to go on with its review.")
+    check_unchanged(summary, sample)
     return sample[position]
 
 
+def check_unchanged(summary: Summary, drawn_again: Sequence[Drawn]) -> None:
+    """Refuse a job's file if it no longer gives the sample that the job drew."""
+    if [(each.row, each.signal) for each in drawn_again] != [(each.row, each.signal) for each in summary.sample]:
+        raise changed(Path(summary.output))
+
+
+def changed(output: Path) -> InputError:
+    return InputError(f"{output} is gone, or has changed. Label the file again to go on with its review.")
+
+
 @lru_cache(maxsize=4)
-def _sample_of(labelled: Path, text_column: str | None, context_column: str, stamp: Stamp) -> list[Drawn]:
+def _sample_of(labelled: Path, text_column: str | None, context_column: str | None, stamp: Stamp) -> list[Drawn]:
     """Draw a labelled file's sample again. The stamp only ends the caching when the file changes."""
-    options = ReadOptions(text_column=text_column, context_column=context_column)
-    return summarise(read_labelled(labelled, options)).sample
+    return summarise(read_output(labelled, text_column, context_column)).sample
 
 
 def _score(cell: str) -> float | None:

@@ -15,14 +15,16 @@ from sarcdemo.files import sha256_of, validated
 from sarcdemo.labelling.formatting import counted
 from sarcdemo.labelling.request import Request, in_chunks, is_blank
 from sarcdemo.labelling.tally import OTHER_LANGUAGE, Tally
+from sarcdemo.labelling.threshold import SCORE_DIGITS, decided_at, no_scores
 from sarcdemo.predicting import prediction_cache
 from sarcdemo.predicting.cap import Cap
 
-SCORE_DIGITS = 4
 TRIAL_POSTS = 50  # if this many random posts get no verdict, the rest are not asked
+SCORE_TRIAL_POSTS = 3  # some APIs give scores and some do not, which only asking can tell
 CURES = {"error": "", "unsupported": "If the text column is the wrong one, set --text-column."}
 ANY_LANGUAGE = "To label them anyway, add --any-language."
 NO_TEXT = "There is no text to judge."
+NO_SCORE = "It has no score, so the threshold was not applied."
 TYPES = {"sarcasm_score": "float64", "sarcasm_unsure": "bool", "sarcasm_note": "string"}  # for Parquet
 
 
@@ -41,7 +43,9 @@ def run_job(request: dict[str, Any], folder: Path) -> dict[str, Any]:
         for rows, posts in in_chunks(file):
             for row, post, answer in zip(rows, posts, labeller.predict(posts), strict=True):
                 score = None if answer.score is None else round(answer.score, SCORE_DIGITS)
-                status, note = (None, "") if is_blank(table, row) else (answer.status, _note(post, answer))
+                status, note = (
+                    (None, "") if is_blank(table, row) else (answer.status, _note(post, answer, asked.threshold))
+                )
                 tally.add(post, answer.label, score, status, note)
                 yield [*row, answer.label, score, status, answer.unsure if answer.label else None, note or None]
         labeller.require_a_verdict()
@@ -57,15 +61,20 @@ def run_job(request: dict[str, Any], folder: Path) -> dict[str, Any]:
     if kept != list(table.headings):
         notes.append("The input had verdicts already. They are kept, in columns that start with 'previous_'.")
     summary = tally.summary(str(output), notes, columns)
-    summary.answered_by = dict(labeller.answered_by)
+    summary.answered_by, summary.threshold = dict(labeller.answered_by), asked.threshold
     return summary.model_dump(mode="json", exclude={"sample": {"__all__": {"text", "context"}}})
 
 
-def _note(post: Post, answer: Prediction) -> str:
+def _note(post: Post, answer: Prediction, threshold: float | None) -> str:
     """Say why a row has no verdict, or what of it was not read."""
     if not post.text.strip():
         return NO_TEXT
-    return " ".join([*answer.notes(), *([OTHER_LANGUAGE] if answer.language else [])])
+    unmoved = [NO_SCORE] if threshold and _lacks_score(answer) else []
+    return " ".join([*answer.notes(), *unmoved, *([OTHER_LANGUAGE] if answer.language else [])])
+
+
+def _lacks_score(answer: Prediction) -> bool:
+    return answer.label is not None and answer.score is None
 
 
 def _make_room(headings: Sequence[str]) -> list[str]:
@@ -81,13 +90,14 @@ class _Labeller:
 
     def __init__(self, request: Request, total: int) -> None:
         self._detector = request.load_detector()
+        self._threshold = request.threshold
         capped = request.max_calls is not None or request.max_dollars is not None
         self._cap = Cap(calls=request.max_calls, dollars=request.max_dollars) if capped else None
         self._outside = progress.relay()
         self._total, self._done, self._chunk = total, 0, 0
         # Rows whose answers are stored fly past, and counting them would spoil the time left.
         self._latest = progress.Progress("Reading stored answers")
-        self._truncated = self._without_context = 0
+        self._truncated = self._without_context = self._without_score = 0
         self._languages: Counter[str] = Counter()
         self._has_verdict = False
         self._failures: Counter[tuple[Status, str]] = Counter()  # with their messages, until the first verdict
@@ -97,6 +107,7 @@ class _Labeller:
 
     def predict(self, posts: Sequence[Post]) -> list[Prediction]:
         if not self._has_verdict:
+            self._require_scores(posts)
             self._try_a_few(posts)
         self._chunk, self._parts_begun = len(posts), 0
         with progress.watched_by(self._hear):
@@ -108,7 +119,10 @@ class _Labeller:
         self._languages.update(answer.language for answer in answers if answer.language)
         self.answered_by.update(name for each in answers if each.label and (name := each.extras.get("answered_by")))
         self._error = next((answer.message for answer in answers if answer.status == "error"), self._error)
-        return answers
+        if not self._threshold:
+            return answers
+        self._without_score += sum(map(_lacks_score, answers))
+        return [decided_at(answer, self._threshold) for answer in answers]
 
     def require_a_verdict(self) -> None:
         if self._has_verdict:
@@ -119,6 +133,14 @@ class _Labeller:
         status, message = max(self._failures, key=lambda each: (each[0] != "unsupported", self._failures[each]))
         cure = CURES.get(status, "Try another mode or another detector.")
         raise SarcdemoError(" ".join(f"No row got a verdict ({status}). {message} {cure}".split()))
+
+    def _require_scores(self, posts: Sequence[Post]) -> None:
+        """Refuse a threshold after a few answers, if they show that the detector gives no scores."""
+        if self._threshold:
+            few = list(dict.fromkeys(post for post in posts if post.text.strip()))[:SCORE_TRIAL_POSTS]
+            verdicts = [answer for answer in self._ask(few) if answer.label]
+            if verdicts and all(map(_lacks_score, verdicts)):
+                raise no_scores(self._detector.info.name)
 
     def _try_a_few(self, posts: Sequence[Post]) -> None:
         """Ask about a random few posts first, and stop if none gets a verdict. Stored verdicts count too."""
@@ -142,7 +164,8 @@ class _Labeller:
         )
         ignored = [f"The detector does not read context, so it judged {counted(self._without_context, 'post')} alone."]
         languages = [self._language_note()] if self._languages else []
-        return [*languages, *failed, *cut, *ignored * bool(self._without_context)]
+        unmoved = [f"The threshold could not move {counted(self._without_score, 'verdict')} without a score."]
+        return [*languages, *failed, *cut, *ignored * bool(self._without_context), *unmoved * bool(self._without_score)]
 
     def _language_note(self) -> str:
         found = ", ".join(f"{language} ({count:,})" for language, count in self._languages.most_common(5))

@@ -20,10 +20,22 @@ _Z = NormalDist().inv_cdf(0.975)
 
 
 @dataclass(frozen=True)
-class Share:
+class Rate:
     estimate: float
     low: float  # these two bound the 95% interval
     high: float
+
+    @staticmethod
+    def of(count: int, total: int) -> "Rate | None":
+        """Give a plain proportion with Wilson's interval, or None if there is nothing to count."""
+        return Rate(count / total, *_wilson(count / total, total)) if total else None
+
+    def words(self, digits: int = 1) -> str:
+        return f"{self.estimate:.{digits}%} ({100 * self.low:.{digits}f} to {100 * self.high:.{digits}f})"
+
+
+@dataclass(frozen=True)
+class Share(Rate):
     reviewed: int
     undecided: int
 
@@ -64,9 +76,13 @@ def _fit(truths: Sequence[bool], signals: Sequence[float], mean_signal: float, p
         extrapolation = 1 + count * (mean_signal - centre) ** 2 / spread
         estimate = min(max(share + together / spread * (mean_signal - centre), 0), 1)
         effective = (count - 2) / unexplained / extrapolation
-    weight = _Z**2 / effective
-    middle = (estimate + weight / 2) / (1 + weight)
-    margin = sqrt(weight * estimate * (1 - estimate) + weight**2 / 4) / (1 + weight)
     # The reviewed rows are known, so a small file that is reviewed whole has its exact share.
     least, most = sum(truths) / posts, (sum(truths) + posts - count) / posts
-    return [min(max(value, least), most) for value in (estimate, middle - margin, middle + margin)]
+    return [min(max(value, least), most) for value in (estimate, *_wilson(estimate, effective))]
+
+
+def _wilson(share: float, size: float) -> tuple[float, float]:
+    weight = _Z**2 / size
+    middle = (share + weight / 2) / (1 + weight)
+    margin = sqrt(weight * share * (1 - share) + weight**2 / 4) / (1 + weight)
+    return max(middle - margin, 0.0), min(middle + margin, 1.0)

@@ -29,6 +29,7 @@ class Drawn(BaseModel):
     text: str = ""  # not in a job's result, which would keep a copy of the posts in the home
     context: tuple[str, ...] = ()  # nor is this
     signal: float
+    has_score: bool = False  # the signal is the detector's score
 
 
 class Summary(BaseModel):
@@ -49,6 +50,7 @@ class Summary(BaseModel):
     context_column: str | None = None
     sample_key: str = ""  # a hash of the sample's rows and texts, which names its review
     answered_by: dict[str, int] = {}  # the verdicts that each part of a cascade gave
+    threshold: float | None = None  # None for the detector's own
 
     @model_validator(mode="after")
     def _name_the_sample(self) -> "Summary":
@@ -78,7 +80,8 @@ class Summary(BaseModel):
     def method(self) -> list[str]:
         """Say how the verdicts were reached, where the detector's name does not."""
         parts = " and ".join(f"{count:,} from {name}" for name, count in self.answered_by.items())
-        return [f"Verdicts: {parts}."] * bool(parts)
+        moved = [f"A score of {self.threshold:g} or more counts as sarcastic."] if self.threshold else []
+        return [f"Verdicts: {parts}."] * bool(parts) + moved
 
     def gaps(self) -> list[str]:
         """Say why some rows have no verdict."""
@@ -98,18 +101,19 @@ class Tally:
         self._histogram = [0] * BINS
         self._signal = 0.0
         self._draw = random.Random(SAMPLE_SEED).random
-        self._highest: list[tuple[float, int, Post, float]] = []
+        self._highest: list[tuple[float, int, Post, float, bool]] = []
+        self.drew_last = False  # the last post is in the sample, unless later ones push it out
 
-    def add(self, post: Post, label: str | None, score: float | None, status: str | None, note: str = "") -> None:
-        """Count the next row of the table. A blank one has no status."""
+    def add(self, post: Post, label: str | None, score: float | None, status: str | None, note: str = "") -> bool:
+        """Count the next row of the table, and say whether it is one of the posts. A blank one has no status."""
         self.rows += 1
         rank = self._draw()
         if not post.text.strip():
             self._blank += not status
-            return
+            return False
         if note.endswith(OTHER_LANGUAGE):
             self._other_language += 1
-            return
+            return False
         self.statuses[status or ""] += 1
         self._sarcastic += label == SARCASTIC
         if score is not None:
@@ -117,13 +121,15 @@ class Tally:
         signal = signal_of(label, score)
         self._signal += signal
         keep = heapq.heappush if len(self._highest) < MAX_SAMPLE else heapq.heappushpop
-        keep(self._highest, (rank, self.rows, post, signal))
+        drawn = rank, self.rows, post, signal, score is not None
+        self.drew_last = keep(self._highest, drawn) is not drawn
+        return True
 
     def summary(self, output: str, notes: list[str], columns: Columns) -> Summary:
         posts = self.statuses.total()
         sample = [
-            Drawn(row=row, text=post.text[:MAX_TEXT_CHARACTERS], context=post.context, signal=signal)
-            for _, row, post, signal in sorted(self._highest, reverse=True)
+            Drawn(row=row, text=post.text[:MAX_TEXT_CHARACTERS], context=post.context, signal=signal, has_score=scored)
+            for _, row, post, signal, scored in sorted(self._highest, reverse=True)
         ]
         return Summary(
             output=output,

@@ -1,11 +1,17 @@
+import csv
+
 import openpyxl
 from playwright.sync_api import expect
 
+from sarcdemo import jobs
 from sarcdemo.core import Post
 from sarcdemo.data.posts import Columns
-from sarcdemo.labelling.tally import Tally
+from sarcdemo.labelling.plan import LARGE_FILE_ROWS
+from sarcdemo.labelling.review import SavedReview
+from sarcdemo.labelling.tally import Summary, Tally
 from sarcdemo.ui import markup
 from tests.support.browser import JOB_MS, shown_tab, visit
+from tests.support.stub_api import Says
 
 POSTS = ['<img src=x onerror="alert(1)"> Café shut again #not', "=1+1 is the level here #not", "", "NA", "Nice day out"]
 
@@ -78,12 +84,63 @@ def test_another_sheet_can_be_chosen(start_app, page, tmp_path, home):
     expect(tab.locator("#label-result")).to_contain_text("0 of 2 verdicts", timeout=JOB_MS)
 
 
+def test_a_large_file_then_groups_and_a_threshold(start_app, page, tmp_path, cli, stub_api):
+    def scored(call):
+        score = 0.9 if "wry" in call.post else 0.65 if "loud" in call.post else 0.15
+        odds = sorted({"sarcastic": score, "non": 1 - score}.items(), key=lambda pair: -pair[1])
+        return Says("sarcastic" if score > 0.5 else "non-sarcastic", first_token=dict(odds))
+
+    stub_api.reply = scored
+    tones, brands = ("wry", "loud", "plain", "plain", "plain"), ("Acme", "<b>Bolt</b>", "Acme")
+    rows = [f"A {tones[n % 5]} remark of mine,{brands[n % 3]},0{n % 9 + 1}/03/2024\n" for n in range(LARGE_FILE_ROWS)]
+    (tmp_path / "large.csv").write_text("".join(["text,brand,posted\n", *rows]))
+    (tmp_path / "small.csv").write_text("".join(["text,brand,posted\n", *rows[:300]]))
+    assert cli("label", "small.csv", "-o", "out.csv", "-d", "openai/stub", "--yes").status == 0
+    summary = Summary.model_validate(jobs.get(1).result)
+    (saved := SavedReview(summary)).aim_for(60)
+    for position, drawn in enumerate(summary.sample[:59]):
+        saved.answer(position, "sarcastic" if drawn.signal > 0.8 else "non-sarcastic")
+
+    tab = visit(page, start_app(), "label")
+    upload, groups = tab.locator("#label-upload"), tab.locator(".label-groups")
+    upload.locator("input[type=file]").set_input_files(tmp_path / "large.csv")
+    expect(tab.get_by_label("Detector")).to_have_value("cascade/fast+general")
+    expect(tab).to_contain_text("For a file this large")
+    upload.get_by_role("button", name="Clear").click()
+    expect(upload.get_by_text("Click to Upload")).to_be_visible()
+    upload.locator("input[type=file]").set_input_files(tmp_path / "small.csv")
+    expect(tab.get_by_label("Detector")).to_have_value("general")
+
+    groups.get_by_label("Group by").select_option("posted")
+    expect(groups).to_contain_text("could have the day or the month first")
+    groups.get_by_label("Dates are written").select_option("day-first")
+    expect(groups.get_by_role("rowheader").first).to_contain_text("2024-03-01")
+    groups.get_by_label("Period").select_option("week")
+    expect(groups.get_by_role("rowheader").first).to_contain_text("week of 2024-02-26")
+    groups.get_by_label("Group by").select_option("brand")
+    expect(groups.get_by_role("row", name="<b>Bolt</b>")).to_contain_text("Raw: 40.0%")
+    expect(groups).not_to_contain_text("Corrected")  # the review is not over
+    tab.get_by_role("button", name="Not sarcastic").click()
+    expect(groups.locator(".label-range.corrected")).to_have_count(1)
+    expect(groups.get_by_role("row", name="<b>Bolt</b>")).to_contain_text("of 30 reviewed")
+
+    review = tab.locator(".label-review")
+    corrected = review.locator(".sd-notice.success").inner_text()
+    review.get_by_text("Choose a threshold").click()
+    expect(review.get_by_role("row", name="highest")).to_contain_text("0.7")
+    review.get_by_role("button", name="Use 0.7").dblclick()
+    expect(tab.locator("#label-result")).to_contain_text("Raw share: 20.0%", timeout=JOB_MS)
+    expect(review.locator(".sd-notice.success")).to_have_text(corrected)
+    assert (len(jobs.history("label")), len(stub_api.calls)) == (2, 3)
+    with (tmp_path / "out.csv").open(newline="") as file:  # the first file is left as it was
+        assert sum(row["sarcasm_label"] == "sarcastic" for row in csv.DictReader(file)) == 120
+
+
 def test_scores_are_drawn_as_a_histogram():
     tally = Tally()
     for score in (0.0, 0.05, 1.0):
         tally.add(Post("A post"), "sarcastic", score, "ok")
-    drawn = markup.render(
-        "label/result.html", summary=tally.summary("out.csv", [], Columns("text")), gaps=[], gone=True, review=""
-    )
+    summary = tally.summary("out.csv", [], Columns("text"))
+    drawn = markup.render("label/result.html", summary=summary, gaps=[], gone=True, review="", columns=[])
     assert (drawn.count("<tr>"), drawn.count("width:100.0%"), drawn.count("width:50.0%")) == (10, 1, 1)
     assert "out.csv has been moved" in drawn

@@ -41,6 +41,7 @@ class Form:
             with gr.Row():
                 self._detector = gr.Dropdown([], label="Detector", allow_custom_value=True, interactive=True)
                 self._format = gr.Dropdown(FORMATS, label="Give it back as", filterable=False, interactive=True)
+                threshold = numbers.field("Threshold", "The detector's own")
             any_language = gr.Checkbox(
                 label="Judge other languages too",
                 info="Otherwise a post in a language that the detector does not know stays out of the share.",
@@ -52,7 +53,7 @@ class Form:
             check = gr.Button("Check time and cost")
             self._plan = markup.panel(elem_id="label-plan")
             self._start = gr.Button("Label the file", variant="primary", visible=False)
-        chosen = [self._detector, self._format, any_language, mode, calls, dollars]
+        chosen = [self._detector, self._format, threshold, any_language, mode, calls, dollars]
         self._settings = [preview.chosen, *chosen]
         self._verdict = [self._planned, self._plan, self._start]
         quiet: dict[str, Any] = {"show_progress": "hidden", "trigger_mode": "always_last"}
@@ -85,7 +86,9 @@ class Form:
             detector = default
             if _is_large(upload):
                 detector = quicker
-                why = f"For a file this large we suggest {quicker}: much quicker than {default}, and nearly as accurate."
+                why = (
+                    f"For a file this large we suggest {quicker}: much quicker than {default}, and nearly as accurate."
+                )
         return self._unplanned() | {
             self._box: gr.Column(visible=True),
             self._detector: gr.Dropdown(choices=offered, value=detector or default, info=why),
@@ -116,6 +119,7 @@ def _request(
     uploads: reading.Chosen,
     detector: str | None,
     suffix: str,
+    threshold: str | None,
     any_language: bool,
     mode: str,
     calls: str,
@@ -130,6 +134,7 @@ def _request(
         "detector": detector,
         "mode": mode,
         "any_language": any_language,
+        "threshold": (threshold or "").strip().replace(",", ".") or None,
         **options.chosen(),
         "max_calls": numbers.whole(calls, "the most API calls", least=0),
         "max_dollars": numbers.dollars(dollars),

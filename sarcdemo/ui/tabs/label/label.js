@@ -7,6 +7,8 @@ sarcdemo.on("click", ".label-review button[data-action]", async (button) => {
   buttons.forEach((each) => (each.disabled = true));
   try {
     card.innerHTML = await sarcdemo.call("label_review", Number(job), Number(position), button.dataset.action);
+    const groups = card.parentElement.querySelector(".label-groups");
+    if (groups && !card.querySelector(".sd-post")) drawLabelGroups(groups);
   } catch (error) {
     Object.assign(card.querySelector("[role=alert]"), { textContent: error.message, hidden: false });
     buttons.forEach((each) => (each.disabled = false));
@@ -16,4 +18,29 @@ sarcdemo.on("click", ".label-review button[data-action]", async (button) => {
 sarcdemo.on("keydown", ".label-review", (card, event) => {
   if (event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;
   [...card.querySelectorAll("[data-key]")].find((button) => button.dataset.key === event.key.toLowerCase())?.click();
+});
+
+// The share of each group. An answer to an earlier choice is dropped, since a large file takes a while to read.
+async function drawLabelGroups(form) {
+  const { column, period = "", order = "" } = Object.fromEntries(new FormData(form));
+  const plot = form.lastElementChild;
+  const asked = (form.asked = Symbol());
+  if (!column) return plot.replaceChildren();
+  plot.ariaBusy = true;
+  try {
+    const drawn = await sarcdemo.call("label_groups", Number(form.dataset.job), column, period, order);
+    if (asked !== form.asked) return;
+    const focused = plot.contains(document.activeElement) && document.activeElement.name;
+    plot.innerHTML = drawn;
+    if (focused) form.elements[focused]?.focus();
+  } catch (error) {
+    if (asked === form.asked) plot.textContent = error.message;
+  } finally {
+    if (asked === form.asked) plot.ariaBusy = false;
+  }
+}
+
+sarcdemo.on("change", ".label-groups select", (select) => {
+  if (select.name === "column") select.form.lastElementChild.textContent = "Reading the file…";
+  drawLabelGroups(select.form);
 });

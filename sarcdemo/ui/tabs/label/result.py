@@ -1,4 +1,4 @@
-"""A finished job: its file, its raw share, and the blind review that corrects it."""
+"""A finished job: its file, its raw share, the blind review that corrects it, and the choice of a threshold."""
 
 from pathlib import Path
 from typing import Any
@@ -8,22 +8,71 @@ import gradio as gr
 from sarcdemo import jobs
 from sarcdemo.core import LABELS
 from sarcdemo.errors import InputError
+from sarcdemo.files import validated
+from sarcdemo.labelling import threshold
+from sarcdemo.labelling.formatting import counted
+from sarcdemo.labelling.plan import plan
+from sarcdemo.labelling.request import Request
 from sarcdemo.labelling.review import DEFAULT_SIZE, SavedReview, sampled_post, share_of
 from sarcdemo.labelling.tally import Summary
 from sarcdemo.ui import markup
 from sarcdemo.ui.server import downloads
 from sarcdemo.ui.server.access import endpoint
-from sarcdemo.ui.widgets.jobs import JobPanel
+from sarcdemo.ui.tabs.label import groups
+from sarcdemo.ui.widgets.jobs import JobPanel, submit_once
 from sarcdemo.ui.widgets.reading import for_page
 
 SIZES = (50, 100, DEFAULT_SIZE, 500, 1_000)
+# Gradio reuses the elements when another job is shown, and they would keep the last job's choice and plot.
+_ON_LOAD = """
+element.addEventListener("click", ({ target }) => {
+  const button = target.closest("button[data-threshold]");
+  if (button) trigger("threshold", { job: button.closest("[data-job]").dataset.job, chosen: button.dataset.threshold });
+});
+watch("value", () => element.querySelectorAll("form").forEach((form) => form.reset()));
+"""
 
 
 def build(panel: JobPanel) -> None:
     download = gr.DownloadButton("Download the labelled file", variant="primary", visible=False)
-    shown = markup.panel(elem_id="label-result")
+    shown = markup.panel(elem_id="label-result", js_on_load=_ON_LOAD)
+    chosen = gr.State(None)
     panel.on_result(_show, [download, shown], trigger_mode="always_last")
     endpoint(label_review)
+    endpoint(label_groups)
+    clicked = shown.threshold(_threshold_clicked, None, chosen, show_progress="hidden")
+    panel.start_on(clicked.success, lambda asked: panel.started(_label_again(*asked)), chosen)
+
+
+def _threshold_clicked(event: gr.EventData) -> tuple[int, str]:
+    return int(event.job), event.chosen
+
+
+def _label_again(job_id: int, chosen: str) -> int:
+    """Queue a finished job again at another threshold. It writes a new file, and never pays for a call."""
+    job, summary = _finished(job_id)
+    asked = job.request | {"threshold": chosen, "output": Path(summary.output).name, "max_calls": 0}
+    planned = plan(validated(Request, asked, "The threshold"))
+    if planned.request.sha256 != job.request.get("sha256"):
+        raise InputError(f"{planned.request.source.name} has changed. Upload it, and set “Threshold” above.")
+    if calls := planned.spending.calls:
+        raise InputError(
+            f"That would take {counted(calls, 'API call')}, for posts with no stored answer. "
+            "Upload the file again, set “Threshold” above, and check the cost."
+        )
+    return submit_once("label", planned.request.model_dump(mode="json"), planned.request.title)
+
+
+def _finished(job_id: int) -> tuple[jobs.Job, Summary]:
+    job = jobs.get(job_id)
+    if job.kind != "label" or job.result is None:
+        raise InputError(f"Job {job_id} is not a finished labelling. Choose one in the history.")
+    return job, Summary.model_validate(job.result)
+
+
+def label_groups(job_id: int, column: str, period: str, order: str) -> str:
+    """Plot the share of each group of a column. An empty period or order of dates is worked out from it."""
+    return groups.draw(_finished(job_id)[1], column, period, order)
 
 
 def _show(job: jobs.Job | None) -> tuple[Any, str]:
@@ -36,15 +85,13 @@ def _show(job: jobs.Job | None) -> tuple[Any, str]:
     else:
         download = gr.DownloadButton(f"Download {output.name}", value=downloads.offer(output), visible=True)
     gaps, review = map(for_page, summary.gaps()), _review(job.id, summary)
-    return download, markup.render("label/result.html", summary=summary, gaps=gaps, gone=gone, review=review)
+    parts = {"gaps": gaps, "gone": gone, "review": review, "columns": groups.columns_of(summary)}
+    return download, markup.render("label/result.html", job_id=job.id, summary=summary, **parts)
 
 
 def label_review(job_id: int, position: int, action: str) -> str:
     """Take one step from the post at `position`: a label, "unsure", "back", or a number of posts to review."""
-    job = jobs.get(job_id)
-    if job.kind != "label" or job.result is None:
-        raise InputError(f"Job {job_id} is not a finished labelling. Choose one in the history.")
-    summary = Summary.model_validate(job.result)
+    _, summary = _finished(job_id)
     saved = SavedReview(summary)
     if action == "back":
         saved.take_back(position)
@@ -75,6 +122,9 @@ def _review(job_id: int, summary: Summary) -> str:
         post=sampled_post(summary, done) if done < state.goal else None,
         share=share,
         problem=problem,
+        choices=threshold.choices(summary, state.answers) if share and any(summary.histogram) else None,
+        headings=threshold.HEADINGS,
+        threshold=summary.threshold,
         sizes=sizes,
         advised=min(DEFAULT_SIZE, len(summary.sample)),
     )
