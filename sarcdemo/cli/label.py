@@ -134,7 +134,8 @@ def share(
     if thresholds and not reviewed:
         raise InputError("--thresholds needs your own labels. Fill in a --sample, and give it to --reviewed.")
     file = review.read_labelled(labelled, read)
-    column = None if by is None else tally_column(file, Grouping(by, period, date_order, top or DEFAULT_TOP))
+    grouping = None if by is None else Grouping(column=by, period=period, order=date_order, top=top or DEFAULT_TOP)
+    column = tally_column(file, grouping) if grouping else None
     summary, corrected, told = column.summary if column else review.summarise(file), None, file.reading.lines()
     answers: list[Answer] = []
     if reviewed:

@@ -6,7 +6,7 @@ group borrows another's correction: a detector can be wrong about one brand and 
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from typing import Any
 
 from sarcdemo.core import SARCASTIC
@@ -88,7 +88,7 @@ class ColumnTally:
 
 
 def tally_column(file: posts.PostFile, grouping: Grouping) -> ColumnTally:
-    grouping = replace(grouping, column=named_column(file.table, grouping.column, "by"))
+    grouping = grouping.model_copy(update={"column": named_column(file.table, grouping.column, "by")})
     tally, by_value = Tally(), defaultdict[str, Counts](Counts)
     values: dict[int, str] = {}
     for row, label, score in tallied(file, tally):

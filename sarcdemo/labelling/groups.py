@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from datetime import date
 from typing import Literal
 
+from pydantic import BaseModel
+
 from sarcdemo.errors import InputError
 from sarcdemo.labelling import dates
 from sarcdemo.labelling.formatting import counted
@@ -20,8 +22,7 @@ NUMBER = re.compile(r"-?\d+(\.\d+)?")
 TIME_HEADING = re.compile(r"time|date|created|posted|utc|epoch", re.I)
 
 
-@dataclass(frozen=True)
-class Grouping:
+class Grouping(BaseModel, frozen=True):
     """How to group. What is left out is worked out from the column."""
 
     column: str

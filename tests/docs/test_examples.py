@@ -26,7 +26,10 @@ RESULTS = {
         ["6 of 40 posts", "1 disputed", "Krippendorff's alpha: 0.", "annotations: 6 test rows"],
         ["labels.csv", "every-vote.jsonl", "railway-study-backup/events-v2"],
     ),
-    "docs/walkthroughs/spreadsheet.md": (["Corrected share", "review of 30 posts"], ["labelled.xlsx"]),
+    "docs/walkthroughs/spreadsheet.md": (
+        ["Corrected share", "review of 30 posts", "Every group has only a raw share", "precision"],
+        ["labelled.xlsx", "strict.xlsx"],
+    ),
 }
 
 

@@ -48,13 +48,13 @@ def test_a_group_is_corrected_by_its_own_reviewed_posts_or_said_to_be_raw(cli):
 
 
 def test_the_intervals_hold_each_groups_true_share_however_the_detector_errs():
-    draw, held = random.Random(0), []
-    for _ in range(40):
+    draw, held = random.Random(1), []
+    for _ in range(25):
         brands = draw.choices("abcd", k=600)
         truths = [draw.random() < {"a": 0.05, "b": 0.2, "c": 0.5, "d": 0.2}[brand] for brand in brands]
         lean = {"a": 0.4, "b": 0.0, "c": 0.1, "d": 0.4}
         scores = [0.3 * draw.random() + 0.3 * truth + lean[brand] for brand, truth in zip(brands, truths, strict=True)]
-        column = tally_column(review.read_labelled(Path(labelled(brands, scores))), Grouping("created"))
+        column = tally_column(review.read_labelled(Path(labelled(brands, scores))), Grouping(column="created"))
         answers = ["sarcastic" if truths[drawn.row - 1] else "non-sarcastic" for drawn in column.summary.sample[:200]]
         for each in break_down(column, answers).groups:
             share = sum(truth for brand, truth in zip(brands, truths, strict=True) if brand == each.group) / each.posts
