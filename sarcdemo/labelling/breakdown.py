@@ -61,7 +61,7 @@ class GroupShare:
         if self.corrected:
             return f"{self.corrected.words()}, {self.reviewed:,} reviewed"
         least = min(MIN_REVIEWED, self.posts)
-        return f"none: {self.reviewed} of {least} reviewed" if self.reviewed < least else "none: all undecided"
+        return f"not yet, {self.reviewed} of {least} reviewed" if self.reviewed < least else "all undecided"
 
 
 @dataclass(frozen=True)

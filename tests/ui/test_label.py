@@ -106,7 +106,6 @@ def test_a_large_file_then_groups_and_a_threshold(start_app, page, tmp_path, cli
     upload.locator("input[type=file]").set_input_files(tmp_path / "large.csv")
     expect(tab.get_by_label("Detector")).to_have_value("cascade/fast+general")
     expect(tab).to_contain_text("For a file this large")
-    page.screenshot(path="/tmp/cascade-form.png", full_page=True)  # SHOT
     upload.get_by_role("button", name="Clear").click()
     expect(upload.get_by_text("Click to Upload")).to_be_visible()
     upload.locator("input[type=file]").set_input_files(tmp_path / "small.csv")
@@ -129,9 +128,6 @@ def test_a_large_file_then_groups_and_a_threshold(start_app, page, tmp_path, cli
     corrected = review.locator(".sd-notice.success").inner_text()
     review.get_by_text("Choose a threshold").click()
     expect(review.get_by_role("row", name="highest")).to_contain_text("0.7")
-    tab.locator("#label-result").screenshot(path="/tmp/cascade-wide.png")  # SHOT
-    page.set_viewport_size({"width": 390, "height": 900})  # SHOT
-    tab.locator("#label-result").screenshot(path="/tmp/cascade-phone.png")  # SHOT
     review.get_by_role("button", name="Use 0.7").dblclick()
     expect(tab.locator("#label-result")).to_contain_text("Raw share: 20.0%", timeout=JOB_MS)
     expect(review.locator(".sd-notice.success")).to_have_text(corrected)
