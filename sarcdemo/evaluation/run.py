@@ -158,15 +158,16 @@ class Runner:
                 work.predictions[seed] = Task(step, pace, self._count_missing(run, entry))
 
     def _count_missing(self, detector: Detector, entry: Entry) -> int:
+        if self._suite.rescore:
+            return 0
         count = 0
-        for part in detector.parts():
+        for part, missing in zip(detector.parts(), prediction_cache.due(detector, entry.posts), strict=True):
             identity = part.fingerprint, entry.sample.name, entry.picture == "ignored", entry.context == "read"
-            if identity not in self._counted and not self._suite.rescore:
-                missing = len(prediction_cache.missing(part, entry.posts))
+            if identity not in self._counted:
                 if missing and part.info.unavailable:  # what is all stored needs no key
                     raise UnavailableError(part.info.unavailable)
                 self._counted.add(identity)
-                count += missing
+                count += len(missing)
         return count
 
     def _answer_seed(self, work: Work, seed: int) -> scoring.Answered:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
-from sarcdemo.core import Detector, Estimate
+from sarcdemo.core import Detector, Estimate, Post
 from sarcdemo.detectors import registry
 from sarcdemo.errors import SarcdemoError
 from sarcdemo.evaluation.plan import Entry, plan
@@ -41,24 +41,29 @@ def estimate(suite: Suite) -> Spending:
     check_priced(suite, entries)
     by_detector: defaultdict[str, Estimate] = defaultdict(Estimate)
     counted: defaultdict[str, set[str]] = defaultdict(set)  # seeds, votes and datasets can share answers
-    for entry, detector in _paid(entries):
+    for entry, detector, part in _paid(entries):
+        posts: Sequence[Post] = entry.posts
+        with suite.reading_files(), suppress(SarcdemoError):  # if a cascade's trial fails, every post counts
+            posts = cost.likely_asked(detector, part, posts)
         with suite.reading_files(), suppress(SarcdemoError):  # the run will report it, and spend nothing on it
-            if (more := cost.estimate_missing(detector, entry.posts, counted[detector.fingerprint])).calls:
-                by_detector[detector.info.name] += more
+            if (more := cost.estimate_missing(part, posts, counted[part.fingerprint])).calls:
+                by_detector[part.info.name] += more
     return Spending(dict(by_detector))
 
 
 def check_priced(suite: Suite, entries: Sequence[Entry]) -> None:
     if not suite.rescore:
-        for _, detector in _paid(entries):
-            cap.Cap(dollars=suite.max_dollars).check_priced(detector)
+        for _, _, part in _paid(entries):
+            cap.Cap(dollars=suite.max_dollars).check_priced(part)
 
 
-def _paid(entries: Sequence[Entry]) -> Iterator[tuple[Entry, Detector]]:
+def _paid(entries: Sequence[Entry]) -> Iterator[tuple[Entry, Detector, Detector]]:
+    """List each paid part, with its entry and the detector that it belongs to."""
     for entry in entries:
         for run in entry.runs.values():
             if isinstance(run, Detector):
-                yield from ((entry, part) for part in run.parts() if part.info.remote and not part.info.unavailable)
+                paid = (part for part in run.parts() if part.info.remote and not part.info.unavailable)
+                yield from ((entry, run, part) for part in paid)
 
 
 def _describe(part: Estimate) -> str:

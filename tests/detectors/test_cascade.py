@@ -111,6 +111,15 @@ def test_a_large_estimate_rests_on_a_sample_of_the_whole_file_and_does_not_drift
     assert 190 < len(cost.likely_asked(detector, detector.parts()[1], posts)) < 310
 
 
+def test_a_benchmark_pays_only_for_the_band(cli, stub_api):
+    rows = "".join(f"{0.9 if n % 4 else 0.55} is post {n},{n % 2}\n" for n in range(24))
+    Path("test.csv").write_text(f"text,label\n{rows}")
+    command = ("eval", "-d", PAID, "--dataset", "test.csv")
+    unconfirmed = cli(*command)
+    assert "openai/stub: 6 calls" in unconfirmed.err and not stub_api.calls
+    assert cli(*command, "--yes").status == 0 and len(stub_api.calls) == 6
+
+
 def test_a_visitor_needs_it_listed_and_spends_only_the_budget(home, stub_api):
     def ask(text, **options):
         (cell,) = allowance.plan(Visitor("someone", "203.0.113.7", Rates()), [PAID], (), Options(**options))

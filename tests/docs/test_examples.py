@@ -27,7 +27,7 @@ RESULTS = {
         ["labels.csv", "every-vote.jsonl", "railway-study-backup/events-v2"],
     ),
     "docs/walkthroughs/spreadsheet.md": (
-        ["Corrected share", "review of 30 posts", "Every group has only a raw share", "precision"],
+        ["Corrected share", "review of 30 posts", "2 of the groups can show only a raw share", "precision"],
         ["labelled.xlsx", "strict.xlsx"],
     ),
 }

@@ -58,6 +58,7 @@ def test_the_review_gives_precision_and_recall_and_no_threshold_moves_the_correc
         ("vote/fast+general", 0.7, "without scores"),
         ("cascade/fast+baseline/never", 0.7, "without scores"),
         ("openai/stub", 0.7, "without scores"),
+        ("anthropic/stub", 0.7, "without scores"),
         *(("fast", threshold, "above 0 and below 1") for threshold in (0, 1, 70, "nan")),
     ],
 )
@@ -65,4 +66,4 @@ def test_a_threshold_that_cannot_apply_is_refused(cli, stub_api, detector, thres
     Path("in.txt").write_text("".join(f"I love queue {n}\n" for n in range(20)))
     outcome = cli("label", "in.txt", "-o", "out.csv", "-d", detector, "--threshold", threshold, "--yes")
     assert outcome.status == 2 and cause in outcome.err
-    assert len(stub_api.calls) <= 3 and not Path("out.csv").exists()
+    assert len(stub_api.calls) == 3 * (detector == "openai/stub") and not Path("out.csv").exists()

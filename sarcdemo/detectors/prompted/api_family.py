@@ -17,7 +17,7 @@ from sarcdemo.detectors.prompted.served import ServedModel
 from sarcdemo.detectors.prompted.servers import locate
 from sarcdemo.errors import UnavailableError
 from sarcdemo.runtime.lazy import lazy
-from sarcdemo.settings import all_modes, price_of, settings
+from sarcdemo.settings import all_modes, mode_named, price_of, settings
 
 # For estimates.
 BYTES_A_TOKEN = 4  # near for English, and counting bytes follows the higher cost of other scripts
@@ -50,6 +50,7 @@ class ApiDetector(PromptedDetector):
             sees_pictures=server.sees_pictures,
             remote=True,
             reads_context=True,
+            gives_scores=server.protocol == "openai" and not mode_named(options.mode).reasons,
             unavailable=server.unavailable,
             caveat=f"Posts are sent to {server.host}, which may charge for them.",
         )

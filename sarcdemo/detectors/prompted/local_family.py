@@ -83,7 +83,7 @@ class LocalDetector(PromptedDetector):
         self.repository = name.partition("/")[2]
         if not self.repository.strip():
             raise InputError(f"{name!r} names no model. Write it as hf/ORG/NAME, such as {SMALL_LLM}.")
-        super().__init__(describe(name, self.repository), options)
+        super().__init__(replace(describe(name, self.repository), gives_scores=not options.generate), options)
         writes = options.generate or self.prompting.reasons or self.prompting.first_calls
         self.new_tokens = self.prompting.new_tokens if writes else 0
         self.chunk_size = 8 if self.info.sees_pictures else 32 if writes else 128
