@@ -1,13 +1,11 @@
 """Tests whether SmolVLM's description of a picture helps text detectors, on a dataset's validation split.
 
-python scripts/picture_descriptions.py DATASET DETECTOR...
-
 A detector that reads context gets the description as context, and any other gets it after the post's text.
 Descriptions and the pictures' words are kept in the home, so only the first run is slow.
 """
 
+import argparse
 import json
-import sys
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -72,8 +70,8 @@ def kept(name: str, make: Callable[[Sequence[Post]], list[str]], posts: Sequence
     return [made[post.key] for post in posts]
 
 
-def main(dataset: str, *names: str) -> None:
-    rows = [row for row in catalog.load(dataset).validation if row.post.image]
+def main(dataset: str, names: Sequence[str], limit: int | None) -> None:
+    rows = [row for row in catalog.load(dataset).validation if row.post.image][:limit]
     posts, labels = [row.post for row in rows], [row.label for row in rows]
     texts = kept("words", with_words, posts)
     read = [replace(post, text=text, image=None) for post, text in zip(posts, texts, strict=True)]
@@ -97,6 +95,8 @@ def main(dataset: str, *names: str) -> None:
 
 
 if __name__ == "__main__":
-    if len(sys.argv) < 3:
-        raise SystemExit(__doc__)
-    main(*sys.argv[1:])
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("dataset")
+    parser.add_argument("names", nargs="+", metavar="detector")
+    parser.add_argument("--limit", type=int, help="use only the first LIMIT posts")
+    main(**vars(parser.parse_args()))
