@@ -1,5 +1,6 @@
 """The exported model's card: the Hub's metadata, the checkpoint's own card, and how to use it without sarcdemo."""
 
+import json
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -37,7 +38,7 @@ def write_card(saved: Checkpoint, folder: Path) -> None:
 
 def pipeline_call(name: str, folder: Path) -> str:
     trust = ", trust_remote_code=True" if layout.has_custom_code(folder) else ""
-    return f'pipeline("text-classification", {name!r}, truncation=True{trust})'
+    return f'pipeline("text-classification", {json.dumps(name, ensure_ascii=False)}, truncation=True{trust})'
 
 
 def _notes(manifest: Manifest, folder: Path) -> Iterator[str]:

@@ -153,6 +153,7 @@ def load_pretrained(auto_class: Any, snapshot: Snapshot, *, int8: bool = False, 
 
         transformers.logging.set_verbosity_error()
         transformers.logging.disable_progress_bar()
+        extra.setdefault("attn_implementation", None)  # a model's config could name a kernel to download and run
         if int8:
             require("bitsandbytes")
             import_bitsandbytes()

@@ -101,6 +101,14 @@ def test_a_base_models_own_code_is_never_run_or_offered(
     assert not (tmp_path / "ran").exists()
 
 
+def test_a_kernel_that_a_base_model_names_is_not_downloaded(model_hub, tiny_encoder, random_checkpoint, tmp_path):
+    base = shutil.copytree(tiny_encoder, tmp_path / "base")
+    saved = random_checkpoint("toy", base)
+    config = json.loads((base / "config.json").read_text()) | {"attn_implementation": REPO}
+    (base / "config.json").write_text(json.dumps(config))
+    assert all(scores(saved)) and not model_hub.requests
+
+
 def test_a_visitor_cannot_make_the_server_download_one(model_hub, tiny_checkpoint, start_app):
     serve(model_hub, tiny_checkpoint)
     app = start_app()
