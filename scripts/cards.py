@@ -34,7 +34,7 @@ def main() -> None:
     logging.basicConfig(format="%(message)s")
     with showing_progress():
         records = sarcdemo.evaluate("shipped", output=shipped("eval", "results", "shipped.csv"))
-    for folder in sorted(shipped("checkpoints").iterdir()):
+    for folder in filter(checkpoint.is_checkpoint, sorted(shipped("checkpoints").iterdir())):
         scores = [record for record in records if record["detector"] == folder.name]
         write_card(checkpoint.read(folder), scores, list(failures(folder.name, scores)))
 

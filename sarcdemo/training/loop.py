@@ -25,6 +25,7 @@ from sarcdemo.training.state import State
 SAVE_EVERY_SECONDS = 60
 BATCHES_IN_A_BUCKET = 32  # rows are sorted by length within a bucket, to spare padding without fixing the batches
 CURVE_POINTS = 200
+CPU_TOKENS_AT_ONCE = 2048
 
 
 @dataclass(frozen=True)
@@ -178,14 +179,18 @@ class _Stepper:
         return loss.item()
 
     def _gradients(self, rows: Rows, batch: list[int]) -> torch.Tensor:
-        """Compute the batch's gradients and loss, in smaller parts that add up to the same if memory runs out."""
+        """Compute the batch's gradients and loss, in as many parts as memory needs. They add up to the same."""
         mine = shard(batch)
+        longest = max(rows.lengths[position] for position in batch)
+        # A CPU gets no error when memory runs out, only a kill, so its parts are kept small from the start.
+        fitting = max(1, CPU_TOKENS_AT_ONCE // max(1, longest)) if self.device.type == "cpu" else len(batch)
         while True:
+            size = min(self.rows_at_once, fitting)
             self.optimizer.zero_grad()
             total = torch.zeros(1, device=self.device)
             try:
-                for start in range(0, len(mine), self.rows_at_once):
-                    part = mine[start : start + self.rows_at_once]
+                for start in range(0, len(mine), size):
+                    part = mine[start : start + size]
                     targets = torch.tensor([float(rows.targets[position]) for position in part], device=self.device)
                     logits = self._run(rows, part)
                     loss = binary_cross_entropy_with_logits(logits, targets, reduction="sum") / len(batch)
@@ -195,9 +200,9 @@ class _Stepper:
             except (RuntimeError, MemoryError) as error:
                 if not is_out_of_memory(error):
                     raise
-                if self.rows_at_once == 1:
+                if size == 1:
                     raise SarcdemoError("One post does not fit in memory. Use int8, or a smaller model.") from error
-                self.rows_at_once //= 2
+                self.rows_at_once = size // 2
 
     @torch.no_grad()
     def logits(self, rows: Rows) -> torch.Tensor:

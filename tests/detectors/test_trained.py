@@ -16,7 +16,7 @@ from sarcdemo.runtime.checkpoint import Calibration, Checkpoint, Manifest
 from sarcdemo.training.recipe import Recipe, load_recipe
 
 SARCASM, SINCERE = "oh great, the bus is late", "i heard, the bus is late"
-SHIPPED = sorted(folder.name for folder in shipped("checkpoints").iterdir())
+SHIPPED = sorted(folder.name for folder in shipped("checkpoints").iterdir() if checkpoint.is_checkpoint(folder))
 
 
 def edit_manifest(folder, **changes):

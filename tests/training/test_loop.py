@@ -1,4 +1,5 @@
 import random
+from dataclasses import replace
 
 import pytest
 import torch
@@ -48,6 +49,15 @@ def test_a_batch_that_does_not_fit_is_split_to_the_same_result(tmp_path):
     for name, model in (("a", roomy), ("b", tight)):
         fit(model, lambda _: rows(), rows(), Schedule(learning_rate=0.1, epochs=2), tmp_path / name)
     assert tight.slope.item() == pytest.approx(roomy.slope.item(), abs=1e-5)
+
+
+def test_long_rows_are_split_before_memory_runs_out(tmp_path):
+    whole, split, sizes = Line(), Line(), set()
+    split.register_forward_pre_hook(lambda _, __, given: sizes.add(len(given["features"])), with_kwargs=True)
+    long_rows, schedule = replace(rows(), lengths=[512] * 32), Schedule(learning_rate=0.1, epochs=2)
+    fit(whole, lambda _: rows(), rows(), schedule, tmp_path / "a")
+    fit(split, lambda _: long_rows, long_rows, schedule, tmp_path / "b")
+    assert max(sizes) == 4 and split.slope.item() == pytest.approx(whole.slope.item(), abs=1e-5)
 
 
 def test_a_loss_that_is_no_number_stops_the_run(tmp_path):
