@@ -28,6 +28,7 @@ TWEETS = ("semeval", "ghosh", "isarcasm")
 MARGINS = [step / 100 for step in range(1, 31)]
 SPEED_UP = 3.15  # the target is 3; the rest allows for other tweets, and for smaller batches
 TIMED_TWEETS = 50  # of each source
+TIMED_TEST_TWEETS = 150
 AS_BENCHMARKS = Options(any_language=True)
 
 
@@ -98,14 +99,13 @@ def score_tests() -> None:
 
 
 def time_tweets() -> None:
-    """Time both on test tweets. They take turns, source by source, so that a busy moment falls on both."""
-    detectors = [registry.load(name) for name in (cascade.SHIPPED, "general")]
-    batches = [
-        sorted((row.post for row in catalog.load(source).test), key=lambda post: hash_rank(post.text))[:150]
+    """Time both on the same test tweets, in one call as `label` makes it: small calls lose time to padding."""
+    posts = [
+        row.post
         for source in TWEETS
+        for row in sorted(catalog.load(source).test, key=lambda row: hash_rank(row.post.text))[:TIMED_TEST_TWEETS]
     ]
-    rounds = [[processor_seconds(detector, posts) for detector in detectors] for posts in batches]
-    ours, theirs = (sum(map(len, batches)) / sum(seconds) for seconds in zip(*rounds, strict=True))
+    ours, theirs = (len(posts) / processor_seconds(registry.load(name), posts) for name in (cascade.SHIPPED, "general"))
     print(f"Tweets a second of processor time: {ours:.1f}, against general's {theirs:.1f}: {ours / theirs:.2f} times.")
 
 
