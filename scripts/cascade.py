@@ -26,7 +26,7 @@ from sarcdemo.predicting.prediction_cache import predict_stored
 
 TWEETS = ("semeval", "ghosh", "isarcasm")
 MARGINS = [step / 100 for step in range(1, 31)]
-SPEED_UP = 3.15  # the target is 3; the rest allows for other tweets, and for smaller batches
+SPEED_UP = 3.15  # the target is 3; timed on other tweets, a band can come out slower than its estimate
 TIMED_TWEETS = 50  # of each source
 TIMED_TEST_TWEETS = 150
 AS_BENCHMARKS = Options(any_language=True)
@@ -99,7 +99,7 @@ def score_tests() -> None:
 
 
 def time_tweets() -> None:
-    """Time both on the same test tweets, in one call as `label` makes it: small calls lose time to padding."""
+    """Time both on the same test tweets, in one call as `label` makes it."""
     posts = [
         row.post
         for source in TWEETS
