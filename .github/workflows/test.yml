@@ -20,5 +20,5 @@ jobs:
       - uses: actions/cache@v4
         with:
           path: ~/.cache/huggingface
-          key: backbones-${{ hashFiles('checkpoints/*/manifest.json') }}
+          key: backbones-${{ hashFiles('checkpoints/*/manifest.json', 'sarcdemo/models/clip/weights.py') }}
       - run: make test
