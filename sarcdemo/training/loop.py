@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from statistics import fmean
 from typing import Any
@@ -191,9 +192,7 @@ class _Stepper:
             try:
                 for start in range(0, len(mine), size):
                     part = mine[start : start + size]
-                    targets = torch.tensor([float(rows.targets[position]) for position in part], device=self.device)
-                    logits = self._run(rows, part)
-                    loss = binary_cross_entropy_with_logits(logits, targets, reduction="sum") / len(batch)
+                    loss = self._loss(rows, part) / len(batch)
                     loss.backward()
                     total += loss.detach()
                 return total
@@ -215,7 +214,14 @@ class _Stepper:
         all_reduce([logits])
         return logits.cpu()
 
-    def _run(self, rows: Rows, positions: Sequence[int]) -> torch.Tensor:
+    def _loss(self, rows: Rows, positions: Sequence[int]) -> torch.Tensor:
+        """Sum the rows' losses. A model with several heads gives its own, as `loss(targets, **inputs)`."""
+        targets = torch.tensor([float(rows.targets[position]) for position in positions], device=self.device)
+        if hasattr(self.model, "loss"):
+            return self._run(rows, positions, partial(self.model.loss, targets))
+        return binary_cross_entropy_with_logits(self._run(rows, positions), targets, reduction="sum")
+
+    def _run(self, rows: Rows, positions: Sequence[int], method: Callable[..., Any] | None = None) -> torch.Tensor:
         inputs = {name: tensor.to(self.device) for name, tensor in rows.inputs(positions).items()}
         with torch.autocast(self.device.type, self.autocast, enabled=self.autocast is not None):
-            return self.model(**inputs).float()
+            return (method or self.model)(**inputs).float()

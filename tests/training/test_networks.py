@@ -20,7 +20,7 @@ def small(name, data, **changes):
     return load_recipe(name).varied({"data.0.dataset": str(data), **SMALL, **changes})
 
 
-@pytest.mark.parametrize("name", ["textcnn", "lstm", "bilstm", "attention-lstm"])
+@pytest.mark.parametrize("name", ["textcnn", "lstm", "bilstm", "attention-lstm", "dc-net"])
 def test_a_network_learns_and_ignores_padding(name, tmp_path):
     from sarcdemo.detectors.trained import load_model
 
@@ -34,6 +34,51 @@ def test_a_network_learns_and_ignores_padding(name, tmp_path):
     alone = [model.logits([row])[0] for row in rows]
     assert model(**model.collate(rows)).tolist() == pytest.approx(alone, abs=1e-4)
     assert [row.truncated for row in rows] == [False, False, False, True]
+
+
+def dc_net():
+    from sarcdemo.models.networks.dc_net import DcNet
+
+    words = {"vocabulary": ("i", "love", "rain"), "positive_words": ("love",), "negative_words": ("awful",)}
+    return DcNet(NetworkSpec(architecture="dc-net", embedding_size=4, hidden_size=4, **words))
+
+
+def test_dc_net_splits_a_text_into_channels_and_an_empty_one_reads_the_whole():
+    model = dc_net()
+    seen = {}
+
+    def read(encoder, ids, mask, read=model.read):
+        names = ["", "?", *model.spec.vocabulary]
+        seen[encoder] = [" ".join(names[at] for at in row[kept.bool()]) for row, kept in zip(ids, mask, strict=True)]
+        return read(encoder, ids, mask)
+
+    model.read = read
+    model(**model.collate(model.encode(["I love awful rain", "rain I", "love"])))
+    assert seen[model.encoder] == ["i love ? rain", "rain i", "love"]
+    assert seen[model.literal.encoder] == ["love ?", "rain i", "love"]
+    assert seen[model.implied.encoder] == ["i rain", "rain i", "love"]
+
+
+def test_dc_nets_implied_sentiment_is_the_opposite_for_sarcasm():
+    import torch
+
+    from sarcdemo.models.networks.dc_net import head_targets
+
+    model = dc_net()
+    ids = model.collate(model.encode(["love awful", "i love rain", "awful", "awful rain"]))["ids"]
+    assert head_targets(torch.tensor([0.0, 1, 0, 1]), ids).tolist() == [[0, 1, 1], [1, 1, 0], [0, 0, 0], [1, 0, 1]]
+
+
+def test_training_dc_net_teaches_its_side_heads_and_keeps_its_lexicon(tmp_path):
+    from sarcdemo.detectors.trained import load_model
+
+    rows = [f"{word} day {number},{int(word == 'awful')}" for word in ("lovely", "awful") for number in range(40)]
+    (tmp_path / "days.csv").write_text("\n".join(["text,label", *rows]))
+    saved = train(small("dc-net", tmp_path / "days.csv", **{"schedule.batch_size": 4, "schedule.epochs": 2}))
+    assert "lovely" in saved.manifest.model["positive_words"] and "awful" in saved.manifest.model["negative_words"]
+    model = load_model(saved)
+    chances = model.heads(**model.collate(model.encode(["lovely day", "awful day"]))).sigmoid()
+    assert chances.flatten().tolist() == pytest.approx([0, 1, 1, 1, 0, 1], abs=0.2)
 
 
 def test_the_vocabulary_holds_no_test_word(tmp_path):

@@ -89,24 +89,38 @@ ENCODERS: dict[str, type[nn.Module]] = {
 }
 
 
-class Network(TextModel):
+class WordModel(TextModel):
+    """A model that reads a text as words, and learns a vector for each."""
+
     def __init__(self, spec: NetworkSpec) -> None:
         super().__init__()
         self.spec = spec
         self.ids = {word: position for position, word in enumerate(spec.vocabulary, UNKNOWN + 1)}
         self.embedding = nn.Embedding(len(spec.vocabulary) + 2, spec.embedding_size)
         nn.init.uniform_(self.embedding.weight, -0.25, 0.25)
-        self.encoder = ENCODERS[spec.architecture](spec)
         self.dropout = nn.Dropout(spec.dropout)
-        self.head = nn.Linear(self.encoder.size, 1)
+
+    def word_id(self, word: str) -> int:
+        return self.ids.get(word, UNKNOWN)
 
     def encode(self, texts: Sequence[str]) -> list[Encoded]:
         most = self.spec.max_tokens
         return [
-            Encoded([self.ids.get(word, UNKNOWN) for word in words[:most]] or [UNKNOWN], len(words) > most)
+            Encoded([self.word_id(word) for word in words[:most] or [""]], len(words) > most)
             for words in map(self.spec.words, texts)
         ]
 
-    def forward(self, ids: Tensor, mask: Tensor) -> Tensor:
+    def read(self, encoder: nn.Module, ids: Tensor, mask: Tensor) -> Tensor:
+        """Turn each row of words into one vector."""
         words = self.dropout(self.embedding(ids)) * mask[..., None]
-        return self.head(self.dropout(self.encoder(words, mask.sum(1))))[:, 0]
+        return self.dropout(encoder(words, mask.sum(1)))
+
+
+class Network(WordModel):
+    def __init__(self, spec: NetworkSpec) -> None:
+        super().__init__(spec)
+        self.encoder = ENCODERS[spec.architecture](spec)
+        self.head = nn.Linear(self.encoder.size, 1)
+
+    def forward(self, ids: Tensor, mask: Tensor) -> Tensor:
+        return self.head(self.read(self.encoder, ids, mask))[:, 0]

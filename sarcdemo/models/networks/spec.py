@@ -8,7 +8,7 @@ from pydantic import Field, PositiveInt
 from sarcdemo.data.cleaning import CLEANERS, Cleaning
 from sarcdemo.settings.section import Section
 
-Architecture = Literal["textcnn", "lstm", "bilstm", "attention-lstm"]
+Architecture = Literal["textcnn", "lstm", "bilstm", "attention-lstm", "dc-net"]
 
 # Saved vocabularies depend on these, so they never change. Chinese and Japanese have no spaces: a character is a word.
 UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
@@ -25,6 +25,8 @@ class NetworkSpec(Section):
     max_words: PositiveInt = 20_000  # in the vocabulary
     cleaning: Cleaning = "none"
     vocabulary: tuple[str, ...] = ()  # taken from the training rows if empty
+    positive_words: tuple[str, ...] = ()  # DC-Net's sentiment lexicon, which is VADER's if both lists are empty
+    negative_words: tuple[str, ...] = ()
 
     def words(self, text: str) -> list[str]:
         """Split a text into lower-case words, with all links as one word and all user names as another."""
