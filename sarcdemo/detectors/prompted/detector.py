@@ -91,6 +91,7 @@ class PromptedDetector(Detector):
 
         mode, probe = self.prompting, Example(Post("?"), "sarcastic", "?")
         wording = [mode.conversation(probe.post, [probe], ["?"] * len(mode.first_calls)), mode.explanation(probe)]
+        by_picture = self.shots and self.info.sees_pictures and mode.takes_pictures and self.pool.picture_identity
         return digest(
             {
                 "model": self.model_identity,
@@ -101,6 +102,7 @@ class PromptedDetector(Detector):
                 **mode.identity,
                 # A picture with no caption finds its neighbours by its words.
                 **(ocr.identity() if self.shots and self.info.sees_pictures else {}),
+                **({"picture_neighbours": by_picture} if by_picture else {}),
             }
         )
 

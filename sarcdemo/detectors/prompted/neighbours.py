@@ -1,8 +1,9 @@
-"""Demonstrations: the training posts nearest to a query, half from each class."""
+"""Demonstrations: the training posts nearest to a query by their words and pictures, half from each class."""
 
-from collections.abc import Iterator, Sequence, Set
+from collections.abc import Callable, Iterator, Sequence, Set
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 from zipfile import BadZipFile
@@ -10,12 +11,13 @@ from zipfile import BadZipFile
 from filelock import FileLock
 
 from sarcdemo import progress
-from sarcdemo.core import LABELS, SARCASTIC, Example, Label, Post, digest
+from sarcdemo.core import LABELS, SARCASTIC, Example, Label, Picture, Post, digest
 from sarcdemo.core.modes.quoting import with_latest_turns
 from sarcdemo.data import catalog
 from sarcdemo.data.datasets.picture_rows import rows_of
 from sarcdemo.errors import InputError
 from sarcdemo.files import replacing
+from sarcdemo.models.clip import weights as clip
 from sarcdemo.runtime import hub
 from sarcdemo.runtime.lazy import lazy
 from sarcdemo.runtime.packages import require
@@ -27,6 +29,7 @@ if TYPE_CHECKING:
 ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 VERSION = 1  # of the index's format, and of how neighbours are chosen and ordered
 INDEXED_AT_ONCE = 256
+PICTURE_SHARE = 0.5  # of the similarity to a post that has both words and a picture
 
 
 @dataclass(frozen=True)
@@ -55,15 +58,24 @@ class Pool:
         rows = rows_of(self.dataset.train) if keep_out else ()
         self._left_out = {at for at, row in enumerate(rows) if catalog.row_key(row.text) in keep_out}
         self.identity = digest([self._index_name, sorted(self._left_out)]) if self._left_out else self._index_name
+        self._clip = clip.default_clip()
+
+    @lazy
+    def picture_identity(self) -> str | None:
+        """How this pool's pictures are compared, or None if it has none."""
+        if not any(row.picture for row in rows_of(self.dataset.train)):
+            return None
+        revision = clip.PINNED.get(self._clip) or self._clip_weights.revision  # so that an estimate downloads no CLIP
+        return digest([self._clip, revision, PICTURE_SHARE])
 
     def nearest(self, posts: Sequence[Post], shots: int, *, with_pictures: bool) -> list[list[Demonstration]]:
         """Choose each post's demonstrations, with the nearest last."""
         if len(self.dataset.train) - len(self._left_out) < shots:
             raise self._too_small(shots, "training posts", shots)
-        vectors, sarcastic = self._index
+        _, sarcastic = self._index
         chosen = []
-        for post, query in zip(posts, self._embed([_query_text(post) for post in posts]), strict=True):
-            similarities = (vectors @ query).astype(float).round(4)  # so that a batch's rounding errors break no tie
+        for post, exact in zip(posts, self._similarities(posts, with_pictures), strict=True):
+            similarities = exact.astype(float).round(4)  # so that a batch's rounding errors break no tie
             ranked = (-similarities).argsort(kind="stable")
             found: list[Demonstration] = []
             for label in LABELS:
@@ -72,6 +84,18 @@ class Pool:
                 found += self._enough(usable, shots, label)
             chosen.append(sorted(found, key=lambda each: each.similarity))
         return chosen
+
+    def _similarities(self, posts: Sequence[Post], with_pictures: bool) -> Iterator["np.ndarray"]:
+        """Yield each post's similarity to every training row: of the words, the pictures, or a blend of both."""
+        vectors, _ = self._index
+        texts, pictures = [_query_text(post) for post in posts], [post.image for post in posts]
+        seen = self._embed_pictures(pictures) if with_pictures and any(pictures) and self.picture_identity else None
+        for at, query in enumerate(self._embed(texts)):
+            if seen is None or pictures[at] is None:
+                yield vectors @ query
+            else:
+                share = PICTURE_SHARE if texts[at].strip() else 1
+                yield (1 - share) * (vectors @ query) + share * (self._picture_index @ seen[at])
 
     def _usable(
         self, rows: "np.ndarray", similarities: "np.ndarray", post: Post, with_pictures: bool
@@ -105,30 +129,66 @@ class Pool:
     @lazy
     def _index(self) -> tuple["np.ndarray", "np.ndarray"]:
         """Each training row's embedding, and whether it is sarcastic."""
+        vectors, sarcastic = _cached(self._index_name, ("vectors", "sarcastic"), self._index_texts)
+        return vectors, sarcastic
+
+    def _index_texts(self) -> list["np.ndarray"]:
         import numpy as np
 
-        path = home("indexes") / f"{self._index_name}.npz"
-        with FileLock(f"{path}.lock"):
-            # A damaged file is built again.
-            with suppress(OSError, ValueError, KeyError, EOFError, BadZipFile), np.load(path) as saved:
-                return saved["vectors"], saved["sarcastic"]
-            rows = ((row.text, row.label == SARCASTIC) for row in rows_of(self.dataset.train))
-            parts = []
-            labels: list[bool] = []
-            while part := list(islice(rows, INDEXED_AT_ONCE)):
-                progress.report(f"Indexing {self.name}", len(labels), len(self.dataset.train))
-                parts.append(self._embed([text for text, _ in part]))
-                labels += [label for _, label in part]
-            vectors, sarcastic = np.concatenate(parts), np.array(labels)
-            with replacing(path) as draft:
-                np.savez(draft, vectors=vectors, sarcastic=sarcastic)
-            return vectors, sarcastic
+        rows = ((row.text, row.label == SARCASTIC) for row in rows_of(self.dataset.train))
+        parts = []
+        labels: list[bool] = []
+        while part := list(islice(rows, INDEXED_AT_ONCE)):
+            progress.report(f"Indexing {self.name}", len(labels), len(self.dataset.train))
+            parts.append(self._embed([text for text, _ in part]))
+            labels += [label for _, label in part]
+        return [np.concatenate(parts), np.array(labels)]
+
+    @lazy
+    def _picture_index(self) -> "np.ndarray":
+        """Each training row's picture embedding. It is slow to make, so it is saved in parts that outlast a stop."""
+        import numpy as np
+
+        parts = []
+        for start in range(0, len(self.dataset.train), INDEXED_AT_ONCE):
+            name = digest([self._index_name, self.picture_identity, start, INDEXED_AT_ONCE])
+            parts += _cached(name, ("vectors",), partial(self._index_pictures, start))
+        return np.concatenate(parts)
+
+    def _index_pictures(self, start: int) -> list["np.ndarray"]:
+        progress.report(f"Indexing the pictures of {self.name}", start, len(self.dataset.train))
+        examples = self.dataset.train[start : start + INDEXED_AT_ONCE]
+        return [self._embed_pictures([example.post.image for example in examples])]
+
+    @lazy
+    def _clip_weights(self) -> clip.Weights:
+        return clip.fetch(self._clip)
+
+    def _embed_pictures(self, pictures: Sequence[Picture | None]) -> "np.ndarray":
+        weights = self._clip_weights
+        with hub.LOADING:
+            from sarcdemo.models.clip.embeddings import embed_pictures
+        return embed_pictures(weights, pictures)
 
     def _embed(self, texts: Sequence[str]) -> "np.ndarray":
         require("torch")
         with hub.LOADING:
             from sarcdemo.runtime.embeddings import embed
         return embed(self._encoder, texts)
+
+
+def _cached(name: str, keys: Sequence[str], build: Callable[[], list["np.ndarray"]]) -> list["np.ndarray"]:
+    """Read an index's arrays, or build and save them if its file is missing or damaged."""
+    import numpy as np
+
+    path = home("indexes") / f"{name}.npz"
+    with FileLock(f"{path}.lock"):
+        with suppress(OSError, ValueError, KeyError, EOFError, BadZipFile), np.load(path) as saved:
+            return [saved[key] for key in keys]
+        arrays = build()
+        with replacing(path) as draft:
+            np.savez(draft, **dict(zip(keys, arrays, strict=True)))
+        return arrays
 
 
 def _query_text(post: Post) -> str:

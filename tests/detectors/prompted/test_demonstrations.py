@@ -1,15 +1,21 @@
 """Retrieval with the real sentence encoder, and where a chain of thought's reasoning comes from."""
 
+import random
+
 import pytest
 
-from sarcdemo.core import Example, Options, Post
+from sarcdemo.core import LABELS, Example, Options, Post
 from sarcdemo.data import catalog
 from sarcdemo.data.datasets.dataset import dataset_of
+from sarcdemo.data.pictures import ocr
+from sarcdemo.data.pictures.loading import load_picture
 from sarcdemo.detectors import registry
+from sarcdemo.detectors.prompted import neighbours
 from sarcdemo.errors import InputError
 from sarcdemo.runtime import embeddings
 from tests.support.annotating import label_alone
 from tests.support.stub_api import Fails, Says, by_keyword
+from tests.support.tiny_clip import toy_picture
 
 POOL = """text,label,split
 "Lovely, the train is late once more.",sarcastic,train
@@ -104,7 +110,7 @@ def test_the_starter_sets_own_reasoning_costs_no_call(load, stub_api, use_pool):
     assert {each["reasoning_by"] for each in prediction.demonstrations} == {"starter"}
 
 
-def test_picture_posts_are_shown_with_their_pictures(load, stub_api, use_pool, picture):
+def test_picture_posts_are_shown_with_their_pictures(load, stub_api, use_pool, picture, use_tiny_clip):
     use_pool(
         [
             Example(Post("Lovely, the train is late.", picture("red")), "sarcastic"),
@@ -115,6 +121,49 @@ def test_picture_posts_are_shown_with_their_pictures(load, stub_api, use_pool, p
     (prediction,) = load().predict([Post(QUERY, picture("red"))])
     assert texts(prediction) == {"Superb, cold soup.", "The station in May."}  # not the one with the same picture
     assert len(stub_api.calls[0].pictures) == 3
+
+
+@pytest.fixture
+def shapes(use_pool, use_tiny_clip):
+    """Fills the pool with a red and a blue shape of each label under two captions. Returns a maker of more."""
+    chance = random.Random(0)
+
+    def shape(colour):
+        return load_picture(toy_picture(colour, chance))
+
+    rows = {
+        (text, colour, label): Example(Post(text, shape(colour)), label)
+        for text in ("The train is late.", "The soup is cold.")
+        for colour in ("red", "blue")
+        for label in LABELS
+    }
+    use_pool([*rows.values(), Example(Post("No picture here."), "sarcastic")])
+    return shape, {row.post.image.sha256: (text, colour) for (text, colour, _), row in rows.items()}
+
+
+def test_demonstrations_match_both_the_words_and_the_picture(load, stub_api, shapes, monkeypatch):
+    monkeypatch.setattr(neighbours, "INDEXED_AT_ONCE", 4)
+    shape, known = shapes
+    posts = [Post(QUERY, shape("red")), Post(QUERY, shape("blue")), Post("My soup is lukewarm.", shape("blue"))]
+    *answers, no_picture = load().predict([*posts, Post(QUERY)])
+    assert [{known[each["picture_sha256"]] for each in answer.demonstrations} for answer in answers] == [
+        {("The train is late.", "red")},
+        {("The train is late.", "blue")},
+        {("The soup is cold.", "blue")},
+    ]
+    assert texts(no_picture) == {"The train is late."}
+    assert sorted(len(call.pictures) for call in stub_api.calls) == [2, 3, 3, 3]
+
+    monkeypatch.setattr(neighbours.Pool, "_index_pictures", lambda *_: pytest.fail("The saved index was not used."))
+    monkeypatch.setattr(ocr, "read_words", lambda picture: "")
+    (wordless,) = load().predict([Post("", shape("blue"))])
+    assert {known[each["picture_sha256"]][1] for each in wordless.demonstrations} == {"blue"}
+    assert min(each["similarity"] for each in wordless.demonstrations) > 0.9
+
+
+def test_a_pool_without_pictures_needs_no_clip(load, picture, monkeypatch):
+    monkeypatch.setenv("SARCDEMO_CLIP", "no-such-folder")
+    assert texts(load().predict([Post(QUERY, picture())])[0]) == NEAREST
 
 
 def test_flags_can_be_the_pool(load):

@@ -11,6 +11,7 @@ from sarcdemo.detectors import registry
 from sarcdemo.detectors.picture_words import reading_pictures
 from sarcdemo.runtime import devices, hub
 from sarcdemo.settings import SMALL_LLM
+from tests.support.tiny_clip import toy_posts, write_picture_table
 
 GOLDEN = {
     SMALL_LLM: ["ec6dd76688a6", "5890a3ace67f", "d3c794d2c63a", "a56c98414aa4", "19cf38221084", "1c801e9218b8"],
@@ -69,6 +70,19 @@ def test_all_that_can_change_an_answer_is_in(configure, monkeypatch, stub_api):
     monkeypatch.setattr(hub, "fetch", lambda name: hub.Snapshot(name, Path("nowhere"), "newer"))
     seen.append(fingerprint(SMALL_LLM))
     assert len(set(seen)) == len(seen)
+
+
+def test_clip_is_in_only_where_it_chooses_demonstrations(monkeypatch, tmp_path, tiny_clip):
+    pool = str(write_picture_table(tmp_path / "shapes", toy_posts("warm", 12)))
+
+    def fingerprints():
+        unaffected = [("openai/m", "zero-shot", pool), ("openai/m", "few-shot", "pool.csv"), (SMALL_LLM, "cot", pool)]
+        cases = [("openai/m", "few-shot", pool), *unaffected]
+        return [fingerprint(name, mode, pool=source) for name, mode, source in cases]
+
+    before = fingerprints()
+    monkeypatch.setenv("SARCDEMO_CLIP", str(tiny_clip))
+    assert list(map(str.__eq__, fingerprints(), before)) == [False, True, True, True]
 
 
 def test_the_precision_is_in(monkeypatch, tmp_path):
