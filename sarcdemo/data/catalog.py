@@ -28,6 +28,7 @@ class DatasetInfo:
     keep_out: tuple[str, ...] = ()  # sets whose validation and test rows it drops
     yields_to: tuple[str, ...] = ()  # sets that keep the rows which it shares with them
     version: int = 1  # goes up with any change to the rows or their splits
+    paper_test_rows: int | None = None  # for a set that is read from someone else's copy, which may lack some
 
     @property
     def files(self) -> dict[str, PinnedFile]:
@@ -85,8 +86,10 @@ DATASETS = {
         DatasetInfo("mustard", "Sitcom lines with the turns before them; test rows only", *_MUSTARD, corpora.mustard),
         DatasetInfo("isarcasm-ar", "iSarcasmEval's Arabic posts", *_ISARCASM, benchmarks.isarcasm, language="Arabic"),
         DatasetInfo("cmma", "Lines from television series, text only", *_CMMA, benchmarks.cmma, language="Chinese"),
-        DatasetInfo("mmsd2", "MMSD2.0 tweets with pictures (2.5 GB)", *_MMSD2, has_pictures=True),
-        DatasetInfo("msd", "The original MSD tweets with pictures (2.5 GB)", *_MSD, has_pictures=True),
+        DatasetInfo("mmsd2", "MMSD2.0 tweets with pictures (2.5 GB)", *_MMSD2, has_pictures=True, paper_test_rows=2409),
+        DatasetInfo(
+            "msd", "The original MSD tweets with pictures (2.5 GB)", *_MSD, has_pictures=True, paper_test_rows=2409
+        ),
         _training("pairs", "Sarcastic and sincere near twins; model-labelled", *_OURS, builtin_sets.pairs),
         _training(
             "replies",

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from sarcdemo.core import NON_SARCASTIC, SARCASTIC
+from sarcdemo.data.catalog import DATASETS
 from sarcdemo.evaluation.metrics import Answers
 from sarcdemo.evaluation.results import Caution, DatasetSummary, Score
 
@@ -32,6 +33,15 @@ def below_baseline(score: Score, dataset: DatasetSummary) -> Iterator[Caution]:
             message = f"Does not beat a trivial baseline: {metric_name} {100 * value:.1f}, against {100 * best:.1f} for"
             yield Caution(kind="floor", message=f"{message} {BASELINE_NAMES[name]}.")
             return
+
+
+def other_split(dataset: DatasetSummary) -> Iterator[Caution]:
+    """Warn if our copy of a benchmark has more or fewer test rows than its paper."""
+    info = None if dataset.file else DATASETS.get(dataset.name)
+    if info and info.paper_test_rows not in (None, dataset.test_rows):
+        sizes = f"{dataset.test_rows:,} test rows, where its paper has {info.paper_test_rows:,}"
+        message = f"This copy of {info.name} has {sizes}, so published scores are not strictly comparable."
+        yield Caution(kind="split", message=message)
 
 
 def about_rows(score: Score, truncated: int) -> Iterator[Caution]:

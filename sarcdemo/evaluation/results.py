@@ -46,7 +46,7 @@ class SeedRun(BaseModel):
 
 
 class Caution(BaseModel):
-    kind: Literal["collapsed", "floor", "seen", "unanswered", "cut", "context", "file"]
+    kind: Literal["collapsed", "floor", "seen", "unanswered", "cut", "context", "file", "split"]
     message: str
 
 

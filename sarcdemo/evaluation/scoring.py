@@ -108,6 +108,7 @@ def score(entry: Entry, seeds: Sequence[Answered], dataset: DatasetSummary) -> t
     result.warnings = [
         *next(filter(None, (list(cautions.collapsed(each)) for each in answers)), []),
         *cautions.below_baseline(result, dataset),
+        *cautions.other_split(dataset),
         *cautions.about_rows(result, sum(each.cut for each in first.predictions)),
         *(Caution(kind="file", message=message) for message in entry.warnings),
     ]

@@ -29,6 +29,7 @@ CAUTIONS = {
     "cut": "texts truncated",
     "context": "ignored the context",
     "file": "check its file",
+    "split": "not the paper's test set",
 }
 F1_KINDS = {"f1_macro": "macro", "f1_sarcastic": "sarcastic class", "unclear": "unclear"}
 
