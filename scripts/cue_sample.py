@@ -41,9 +41,9 @@ def report(title: str, detector: str | Path, examples: Iterable[Example]) -> Non
     print(title, *cells, f"{answers.right.sum()} of {len(rows)} right", sep=" | ")
 
 
-def train(dataset: str | Path, changes: dict[str, Any]) -> Checkpoint:
+def train(dataset: str | Path, changes: dict[str, Any], recipe: str = "cue") -> Checkpoint:
     started = time.process_time()
-    saved = run.train(load_recipe("cue").varied({"data.0.dataset": str(dataset), **changes}))
+    saved = run.train(load_recipe(recipe).varied({"data.0.dataset": str(dataset), **changes}))
     assert saved
     print(f"Trained in {time.process_time() - started:.0f} processor seconds: {saved.manifest.history}")
     return saved

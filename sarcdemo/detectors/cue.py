@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from sarcdemo.core import Detector, DetectorInfo, Options, Post, Prediction, digest
+from sarcdemo.detectors.picture_classifier import PictureClassifier
 from sarcdemo.errors import UnavailableError, unknown
 from sarcdemo.files import validated
 from sarcdemo.models.clip import weights
@@ -44,9 +45,7 @@ def _age(folder: Path) -> tuple[int, int]:
     return int(folder.stat().st_mtime), int(folder.name.rpartition("-")[2])
 
 
-class CueDetector(Detector):
-    chunk_size = 64
-
+class CueDetector(PictureClassifier):
     def __init__(self, name: str, checkpoint: Checkpoint | None) -> None:
         self.checkpoint = checkpoint
         self.manifest = checkpoint.manifest if checkpoint else _untrained_manifest()
@@ -71,21 +70,8 @@ class CueDetector(Detector):
             return self.checkpoint.fingerprint
         return digest([NAME, weights.fetch(self.clip).revision, self.spec.picture_fit, self.spec.discrete_prompts()])
 
-    def answer(self, posts: Sequence[Post]) -> list[Prediction]:
-        refusals = [self._refusal(post) for post in posts]
-        readable = [post for post, refusal in zip(posts, refusals, strict=True) if refusal is None]
-        answers = iter(self._predict(readable) if readable else [])
-        return [refusal or next(answers) for refusal in refusals]
-
     def count_seen(self, posts: Sequence[Post]) -> int | None:
         return self.checkpoint.count_seen(posts) if self.checkpoint else 0
-
-    def _refusal(self, post: Post) -> Prediction | None:
-        if self.spec.sees_pictures and post.image is None:
-            return Prediction("unsupported", message="This model needs a picture, and the post has none.")
-        if not self.spec.sees_pictures and not post.text.strip():
-            return Prediction("unsupported", message="This model reads text, and the post has none.")
-        return None
 
     def _predict(self, posts: Sequence[Post]) -> list[Prediction]:
         key = self.checkpoint.folder if self.checkpoint else NAME, self.fingerprint

@@ -8,10 +8,13 @@ from sarcdemo.core import Detector, DetectorInfo, Options
 from sarcdemo.detectors import cascade, classifier, cue, predictions_file, vote
 from sarcdemo.detectors.baselines import trivial
 from sarcdemo.detectors.custom import names
+from sarcdemo.detectors.fusion import FusionDetector
 from sarcdemo.detectors.prompted import api_family, local_family
 from sarcdemo.detectors.trained import TrainedDetector
 from sarcdemo.errors import InputError, SarcdemoError, unknown
-from sarcdemo.models.registry import KINDS, ClipKind
+from sarcdemo.models.clip.spec import CueSpec
+from sarcdemo.models.fusion.spec import FusionSpec
+from sarcdemo.models.registry import KINDS
 from sarcdemo.runtime import checkpoint, hub_checkpoints
 from sarcdemo.settings import mode_named, settings
 
@@ -58,8 +61,11 @@ def load(name: str, options: Options | None = None) -> Detector:
     saved = checkpoint.read(folder)
     if saved.manifest.kind not in KINDS:
         raise InputError(f"The checkpoint {folder} is of an unknown kind, {saved.manifest.kind!r}. Upgrade sarcdemo.")
-    if isinstance(KINDS[saved.manifest.kind], ClipKind):
+    spec = KINDS[saved.manifest.kind].spec
+    if spec is CueSpec:
         return cue.CueDetector(name, saved)
+    if issubclass(spec, FusionSpec):
+        return FusionDetector(name, saved, spec)
     return TrainedDetector(name, saved, options.any_language, options.float32)
 
 

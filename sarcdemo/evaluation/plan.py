@@ -17,7 +17,7 @@ from sarcdemo.evaluation.results import ContextUse, PictureUse
 from sarcdemo.evaluation.samples import Sample
 from sarcdemo.evaluation.suite import OWN, Suite, Training
 from sarcdemo.files import validated
-from sarcdemo.models.clip.spec import CueSpec
+from sarcdemo.models.registry import KINDS, PictureKind
 from sarcdemo.settings import mode_named
 from sarcdemo.training.recipe import Recipe, load_recipe
 
@@ -176,7 +176,8 @@ def _source_detail(source: str | None) -> str | None:
 
 def _to_train(training: Training, samples: Sequence[Sample], suite: Suite) -> Iterator[Entry]:
     base = load_recipe(training.recipe).varied(training.set)
-    is_cue = base.kind == "cue"
+    kind = KINDS.get(base.kind)
+    picture_spec = kind.spec if isinstance(kind, PictureKind) else None
     sources: Sequence[str | None] = training.on or [None]
     for on, value, sample in product(sources, training.values or [None], samples):
         source = sample.name if on == OWN else on
@@ -184,8 +185,8 @@ def _to_train(training: Training, samples: Sequence[Sample], suite: Suite) -> It
         if training.vary:
             recipe = recipe.varied({training.vary: value})
         value_detail = training.vary and f"{training.vary.rpartition('.')[2]}={value}"
-        uses = _picture_uses(is_cue, sample, suite)
-        if is_cue and not validated(CueSpec, recipe.model, f"Recipe {recipe.name}, [model]").sees_pictures:
+        uses = _picture_uses(picture_spec is not None, sample, suite)
+        if picture_spec and not validated(picture_spec, recipe.model, f"Recipe {recipe.name}, [model]").sees_pictures:
             uses = [("ignored", None)]  # the text-only baselines of cue learning
         for (picture, picture_detail), (context, context_detail) in product(uses, _context_uses(True, sample, suite)):
             runs: dict[int, Detector | Recipe] = {seed: recipe.varied({"schedule.seed": seed}) for seed in suite.seeds}
@@ -195,7 +196,7 @@ def _to_train(training: Training, samples: Sequence[Sample], suite: Suite) -> It
             entry.varied, entry.value = training.vary, value
             if any(sample.would_leak(part.dataset) for part in recipe.data):
                 entry.obstacle = WOULD_LEAK
-            elif is_cue and not sample.has_pictures:
+            elif picture_spec and not sample.has_pictures:
                 entry.obstacle = NEEDS_PICTURES
             yield entry
 

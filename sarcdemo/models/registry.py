@@ -5,20 +5,24 @@ from typing import Any
 
 from sarcdemo.models.backbone.kind import BACKBONE
 from sarcdemo.models.clip.spec import CueSpec
+from sarcdemo.models.fusion.spec import MultiViewSpec, ResNetBertSpec
 from sarcdemo.models.kind import TextKind
 from sarcdemo.models.networks.kind import NETWORK
+from sarcdemo.models.picture_spec import PictureSpec
 
 
 @dataclass(frozen=True)
-class ClipKind:
-    """A classifier of captioned pictures, which has a few-shot protocol and a detector of its own."""
+class PictureKind:
+    """A classifier of captioned pictures, which has a trainer and a detector of its own."""
 
-    spec: type[CueSpec]
+    spec: type[PictureSpec]
 
 
-KINDS: dict[str, TextKind[Any] | ClipKind] = {
+KINDS: dict[str, TextKind[Any] | PictureKind] = {
     "lora": BACKBONE,
     "full": BACKBONE,
     "network": NETWORK,
-    "cue": ClipKind(CueSpec),
+    "cue": PictureKind(CueSpec),
+    "multi-view-clip": PictureKind(MultiViewSpec),
+    "resnet-bert": PictureKind(ResNetBertSpec),
 }

@@ -19,9 +19,11 @@ from sarcdemo.runtime.packages import require
 SMALL_FILES = ["*.json", "*.txt", "*.model", "*.jinja"]
 TIMEOUT_SECONDS = 5
 NO_DOWNLOADED_CODE = {"trust_remote_code": False}  # left unset, transformers offers to run a model's own code
-# The shipped checkpoints' backbones. A new commit on the Hub would otherwise cost a second download and a second copy
-# in memory, and change the default LLM's and the neighbour search's answers.
+# Backbones of shipped checkpoints and recipes. A new commit on the Hub would otherwise cost a second download and a
+# second copy in memory, and change the default LLM's and the neighbour search's answers.
 PINNED = {
+    "google-bert/bert-base-uncased": "86b5e0934494bd15c9632b12f734a8a67f723594",
+    "microsoft/resnet-50": "34c2154c194f829b11125337b98c8f5f9965ff19",
     "FacebookAI/roberta-base": "e2da8e2f811d1448a5b465c236feacd80ffbac7b",
     "HuggingFaceTB/SmolLM2-135M-Instruct": "12fd25f77366fa6b3b4b768ec3050bf629380bac",
     "sentence-transformers/all-MiniLM-L6-v2": "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",

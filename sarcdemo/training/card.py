@@ -6,6 +6,7 @@ from typing import Any
 from sarcdemo.data.catalog import DATASETS
 from sarcdemo.data.language import ENGLISH
 from sarcdemo.files import replacing
+from sarcdemo.models.registry import KINDS, PictureKind
 from sarcdemo.runtime.checkpoint import CARD, Checkpoint, Manifest
 
 
@@ -38,8 +39,10 @@ def write_card(checkpoint: Checkpoint, scores: Sequence[Mapping[str, Any]] = (),
 def _facts(manifest: Manifest) -> str:
     revision = f", revision `{manifest.base_revision[:12]}`" if manifest.base_revision else ""
     calibration = "calibrated on validation rows" if manifest.calibration else "not calibrated"
+    picture = manifest.model.get("picture_model")
     facts = (
         manifest.base_model and f"Base model: `{manifest.base_model}`{revision}.",
+        picture and f"Picture encoder: `{picture}`, revision `{manifest.model['picture_revision'][:12]}`.",
         manifest.parent and f"Learnt from `{manifest.parent}`, whose other datasets are listed too.",
         f"Scores are {calibration}; the threshold is {manifest.threshold:g}.",
         "The whole recipe and the training curves are in `manifest.json`.",
@@ -71,6 +74,8 @@ def _interval(score: Mapping[str, Any], metric: str) -> str:
 def _limits(manifest: Manifest) -> Iterable[str]:
     sees = "a post and the turn that it answers" if manifest.reads_context else "one post, without the conversation"
     yield f"It sees {sees}. It knows nothing of the author, and only posts like those it was trained on."
+    if isinstance(KINDS.get(manifest.kind), PictureKind):
+        yield "It reads only the start of a long caption, and its answer then says so."
     if tokens := manifest.model.get("max_tokens"):
         missed = "one sarcastic sentence before the last" if manifest.pooling else "a single sarcastic sentence"
         yield f"It reads a post of over {tokens} tokens in windows, and usually misses {missed} in it."

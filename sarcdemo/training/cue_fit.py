@@ -13,29 +13,27 @@ from torch.nn.functional import normalize
 
 from sarcdemo import progress
 from sarcdemo.core import SARCASTIC, digest
-from sarcdemo.data.catalog import DATASETS
-from sarcdemo.errors import InputError
-from sarcdemo.models.clip.inference import POSTS_AT_ONCE, probe_logits
+from sarcdemo.models.clip.inference import probe_logits
 from sarcdemo.models.clip.model import ClipClassifier, build_model
 from sarcdemo.models.clip.screening import screen
 from sarcdemo.models.clip.spec import METHODS, CueSpec, Prompts
 from sarcdemo.models.clip.towers import Towers, load_towers
 from sarcdemo.models.clip.weights import Weights
-from sarcdemo.runtime.checkpoint import Manifest, Probe, TrainingData, text_hash, trainable
-from sarcdemo.training.cue_shots import Shots
+from sarcdemo.models.pixels import POSTS_AT_ONCE, PROBE_TEXTS
+from sarcdemo.runtime.checkpoint import Manifest, Probe, text_hash, trainable
+from sarcdemo.training.cue_shots import Shots, check_both_labels, training_data
 from sarcdemo.training.learned import Learned, Workspace
 from sarcdemo.training.loop import Rows, fit
 from sarcdemo.training.processes import processes
 from sarcdemo.training.recipe import Recipe
 
-PROBE_TEXTS = ("Oh good, the printer is jammed again.", "The library closes at six on Fridays.")
 TOKENS_OF_A_POST = 64  # roughly; it sets how many posts the loop validates at once
 
 
 def fit_cues(
     clip: Weights, spec: CueSpec, train: Shots, validation: Shots, recipe: Recipe, workspace: Workspace, sha256: str
 ) -> Learned:
-    schedule, source = recipe.schedule, recipe.data[0].dataset
+    schedule = recipe.schedule
     towers = load_towers(clip)
     towers.clip.to(processes().device)
     learning, checking = (_Posts(shots, towers, spec, workspace.folder) for shots in (train, validation))
@@ -58,14 +56,14 @@ def fit_cues(
         tried.append((model, history | {"learning_rate": rate}))
     model, history = max(tried, key=lambda pair: _merit(pair[1]))
     scores = torch.tensor(probe_logits(model, PROBE_TEXTS)).sigmoid().tolist()
-    name, known, count = Path(source).name, DATASETS.get(source), len(learning.texts)
+    data = training_data(recipe, len(learning.texts), sha256)
     manifest = Manifest(
         kind="cue",
-        summary=f"{METHODS[spec.method]}, on {Path(clip.name).name}; trained on {count:,} posts of {name}.",
+        summary=f"{METHODS[spec.method]}, on {Path(clip.name).name}; trained on {data.rows:,} posts of {data.dataset}.",
         base_model=clip.name,
         base_revision=clip.revision,
         model={"spec": spec.model_dump(mode="json"), "kept_prompts": kept},
-        data=[TrainingData(dataset=name, rows=count, sha256=sha256, licence=known.licence if known else "")],
+        data=[data],
         probes=[Probe(text=text, score=round(score, 4)) for text, score in zip(PROBE_TEXTS, scores, strict=True)],
         history=history,
     )
@@ -114,8 +112,7 @@ class _Posts:
                     file.write(towers.pixels(example.post.image, spec.picture_fit).numpy().tobytes())
                 self.texts.append(example.post.text)
                 self.labels.append(example.label)
-            if len(set(self.labels)) < 2:
-                raise InputError("Too few of the shots' pictures can be read. Mend or remove the damaged ones.")
+            check_both_labels(self.labels)
             file.flush()
             shape = (len(self.texts), *towers.picture_shape, 3)
             self._pixels = np.memmap(file, np.uint8, "r", shape=shape) if spec.sees_pictures else None

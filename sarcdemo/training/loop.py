@@ -3,7 +3,7 @@
 import math
 import random
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
@@ -48,14 +48,16 @@ def fit(
     autocast: torch.dtype | None = None,
     parent_share: float = 0.0,
     stop_loss: float = 0.0,
+    rate_shares: Mapping[str, float] | None = None,
 ) -> dict[str, Any]:
     """Train the parameters that require a gradient, leave the best epoch's in the model, and return the curves.
 
     Every epoch must have the same number of rows. A run goes on from `state_file` if that exists.
     What is validated and kept takes `parent_share` from the weights that the model came with.
     It stops early after an epoch whose mean training loss is below `stop_loss`.
+    `rate_shares` multiplies the learning rate of the model's parts, by their attribute names.
     """
-    stepper = _Stepper(model.to(processes().device), schedule, autocast)
+    stepper = _Stepper(model.to(processes().device), schedule, autocast, rate_shares or {})
     parents = {name: weight.detach().clone() for name, weight in stepper.weights.items() if parent_share}
     state = State.restore(state_file, model, stepper.optimizer) if state_file.exists() else State()
     per_epoch = math.ceil(len(rows_of_epoch(0).targets) / schedule.batch_size)
@@ -155,11 +157,17 @@ def _measure(logits: torch.Tensor, rows: Rows) -> dict[str, float]:
 class _Stepper:
     """One optimiser step, or one pass without learning, shared among the processes."""
 
-    def __init__(self, model: torch.nn.Module, schedule: Schedule, autocast: torch.dtype | None) -> None:
+    def __init__(
+        self, model: torch.nn.Module, schedule: Schedule, autocast: torch.dtype | None, rate_shares: Mapping[str, float]
+    ) -> None:
         self.model, self.schedule, self.autocast = model, schedule, autocast
         self.device = processes().device
         self.weights = trainable(model)
-        self.optimizer = torch.optim.AdamW(self.weights.values(), weight_decay=schedule.weight_decay, fused=True)
+        by_share: dict[float, list[torch.Tensor]] = {}
+        for name, weight in self.weights.items():
+            by_share.setdefault(rate_shares.get(name.partition(".")[0], 1.0), []).append(weight)
+        groups = [{"params": weights, "share": share} for share, weights in by_share.items()]
+        self.optimizer = torch.optim.AdamW(groups, weight_decay=schedule.weight_decay, fused=True)
         self.rows_at_once = schedule.batch_size
 
     def step(self, rows: Rows, batch: list[int], step: int, total: int) -> float:
@@ -175,7 +183,8 @@ class _Stepper:
             raise SarcdemoError(f"The loss stopped being a number at step {step + 1}. Lower the learning rate.")
         if self.schedule.clip:
             torch.nn.utils.clip_grad_norm_(self.weights.values(), self.schedule.clip, foreach=self.device.type != "mps")
-        self.optimizer.param_groups[0]["lr"] = rate_at(step, total, self.schedule)
+        for group in self.optimizer.param_groups:
+            group["lr"] = group["share"] * rate_at(step, total, self.schedule)
         self.optimizer.step()
         return loss.item()
 

@@ -16,13 +16,15 @@ from sarcdemo.data.read_options import reading_files
 from sarcdemo.detectors import registry
 from sarcdemo.errors import InputError, NoRoomError, SarcdemoError, unknown
 from sarcdemo.files import remove_drafts, validated
+from sarcdemo.models.clip.spec import CueSpec
+from sarcdemo.models.fusion.spec import FusionSpec
 from sarcdemo.models.kind import TrainingSetup
-from sarcdemo.models.registry import KINDS, ClipKind
+from sarcdemo.models.registry import KINDS, PictureKind
 from sarcdemo.runtime import checkpoint
 from sarcdemo.runtime.checkpoint import Checkpoint
 from sarcdemo.runtime.packages import require
 from sarcdemo.settings import home, settings
-from sarcdemo.training import cue
+from sarcdemo.training import cue, fusion
 from sarcdemo.training.card import write_card
 from sarcdemo.training.learned import Learned, Workspace
 from sarcdemo.training.mix import gather
@@ -74,8 +76,12 @@ def train(recipe: Recipe, out: Path | None = None, *, compile: bool = False) -> 
 
 def _learn(recipe: Recipe, workspace: Workspace) -> Learned:
     kind = KINDS[recipe.kind]
-    if isinstance(kind, ClipKind):
-        return cue.learn(kind.spec(**recipe.model), recipe, workspace)
+    if isinstance(kind, PictureKind):
+        spec = kind.spec(**recipe.model)
+        if isinstance(spec, FusionSpec):
+            return fusion.learn(spec, recipe, workspace)
+        assert isinstance(spec, CueSpec)
+        return cue.learn(spec, recipe, workspace)
     mix = gather(recipe)  # before the slow imports, so that bad data is refused at once
 
     import torch

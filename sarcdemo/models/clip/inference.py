@@ -4,18 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import torch
-from PIL import Image
 
 from sarcdemo.core import Post
-from sarcdemo.data.pictures.loading import load_picture
 from sarcdemo.models.clip.model import ClipClassifier, UntrainedModel, build_model
 from sarcdemo.models.clip.spec import CueSpec
 from sarcdemo.models.clip.towers import load_towers
 from sarcdemo.models.clip.weights import Weights
+from sarcdemo.models.pixels import POSTS_AT_ONCE, probe_posts
 from sarcdemo.runtime.checkpoint import Checkpoint
 from sarcdemo.runtime.devices import by_length
-
-POSTS_AT_ONCE = 16
 
 
 @dataclass(frozen=True)
@@ -53,6 +50,4 @@ def run(model: ClipClassifier, posts: Sequence[Post]) -> list[Logits]:
 
 
 def probe_logits(model: ClipClassifier, texts: Sequence[str]) -> list[float]:
-    """Score the probe texts with a fixed picture, so that a change in either tower shows."""
-    picture = load_picture(Image.linear_gradient("L"))
-    return [logits.whole for logits in run(model, [Post(text, picture) for text in texts])]
+    return [logits.whole for logits in run(model, probe_posts(texts))]

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
 from sarcdemo.core import NON_SARCASTIC, SARCASTIC
-from sarcdemo.settings.section import Section
+from sarcdemo.models.picture_spec import PictureSpec
 
 Similarity = Literal["cosine", "pearson", "euclidean", "none"]
 Texts = Annotated[tuple[str, ...], Field(min_length=1)]
@@ -20,14 +20,12 @@ METHODS = {
 }
 
 
-class CueSpec(Section):
+class CueSpec(PictureSpec):
     kind: Literal["cue"] = "cue"
     method: Literal["cue", "clip-mlp", "text-probe", "picture-probe", "text-prompts"] = "cue"
     base_model: str | None = None  # ARCHITECTURE:WEIGHTS, hf-hub:ORG/NAME or a folder; None for the default CLIP
-    picture_fit: Literal["pad", "crop"] = "pad"  # CLIP's own crop loses the top and bottom lines of a meme
 
-    shots: PositiveInt | Literal["all"] = 16  # of each label, to train on; and as many to validate on
-    small_download: bool = False  # draw the shots from as few parts of the dataset's files as hold them
+    shots: PositiveInt | Literal["all"] = 16
     learning_rates: tuple[PositiveFloat, ...] = ()  # each is tried in place of the schedule's; validation chooses
     stop_loss: NonNegativeFloat = 0  # an epoch with a lower training loss is the last, since the shots are learnt
 

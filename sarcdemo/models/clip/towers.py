@@ -4,18 +4,16 @@ from collections.abc import Sequence
 from typing import Any
 from weakref import WeakValueDictionary
 
-import numpy as np
 import open_clip
 import torch
 from open_clip.transformer import QuickGELU, VisionTransformer
-from PIL import Image, ImageOps
 from timm.models.vision_transformer import VisionTransformer as TimmVisionTransformer
 from torch import Tensor, nn
 
 from sarcdemo.core import Picture
-from sarcdemo.data.pictures.loading import to_pil
 from sarcdemo.errors import InputError, UnavailableError, one_line
 from sarcdemo.models.clip.weights import Weights
+from sarcdemo.models.pixels import resized, standardised
 from sarcdemo.runtime.devices import by_length, pick_device
 from sarcdemo.runtime.hub import LOADING
 
@@ -71,14 +69,7 @@ class Towers:
 
     def pixels(self, picture: Picture, fit: str) -> Tensor:
         """Resize a picture for CLIP, and return its bytes as height by width by colour."""
-        image, size = to_pil(picture), self.picture_shape[::-1]
-        if fit == "crop":
-            return torch.from_numpy(np.array(ImageOps.fit(image, size)))
-        scale = min(size[0] / image.width, size[1] / image.height)
-        whole = image.resize((max(1, round(image.width * scale)), max(1, round(image.height * scale))))
-        canvas = Image.new("RGB", size, "gray")
-        canvas.paste(whole, ((size[0] - whole.width) // 2, (size[1] - whole.height) // 2))
-        return torch.from_numpy(np.array(canvas))
+        return resized(picture, self.picture_shape, fit)
 
     def encode_texts(self, ids: Tensor, prompts: Tensor | None = None) -> Tensor:
         """Encode token ids. `prompts` is layers by length by width, and each layer's replace those of the last."""
@@ -108,6 +99,11 @@ class Towers:
         return torch.cat([mean, embedded[0, ends[0]][None]])
 
     def encode_embeddings(self, x: Tensor, ends: Tensor, prompts: Tensor | None = None) -> Tensor:
+        slots = 0 if prompts is None else prompts.shape[1]
+        pooled = self._text_states(x, prompts)[torch.arange(len(x), device=x.device), ends + slots]
+        return _projected(self._text.ln_final(pooled), self._text.text_projection)
+
+    def _text_states(self, x: Tensor, prompts: Tensor | None = None) -> Tensor:
         text, start = self._text, self._first_slot
         slots = 0 if prompts is None else prompts.shape[1]
         if prompts is not None:
@@ -118,10 +114,29 @@ class Towers:
             if prompts is not None and 0 < layer < len(prompts):
                 x = _spliced(x, prompts[layer], start, start + slots)
             x = block(x, attn_mask=mask)
-        pooled = text.ln_final(x[torch.arange(len(x), device=x.device), ends + slots])
-        return _projected(pooled, text.text_projection)
+        return x
+
+    def encode_tokens(self, ids: Tensor, pixels: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """Project every token into the shared space: the captions' tokens, where each ends, and the pictures' tokens.
+
+        A caption's end token and a picture's first token are CLIP's own features of them.
+        """
+        text, visual = self._text, self.clip.visual
+        if not self._causal or self._trunk or visual.attn_pool is not None or visual.pool_type != "tok":
+            raise InputError("This CLIP lacks a class token or an end token. Choose one such as ViT-B-32:openai.")
+        ends = ids.argmax(dim=1)
+        states = self._text_states(text.token_embedding(ids[:, : int(ends.max()) + 1]))
+        caption = _projected(text.ln_final(states), text.text_projection)
+        padded = nn.functional.pad(caption, (0, 0, 0, ids.shape[1] - caption.shape[1]))
+        return padded, ends, _projected(visual.ln_post(self._picture_states(pixels)), visual.proj)
 
     def encode_pictures(self, pixels: Tensor, prompts: Tensor | None = None) -> Tensor:
+        visual, trunk, x = self.clip.visual, self._trunk, self._picture_states(pixels, prompts)
+        if trunk:
+            return visual.head(trunk.forward_head(trunk.norm(x)))
+        return _projected(visual._pool(x)[0], visual.proj)
+
+    def _picture_states(self, pixels: Tensor, prompts: Tensor | None = None) -> Tensor:
         visual, trunk = self.clip.visual, self._trunk
         x = self.normalised(pixels)
         x = trunk.norm_pre(trunk._pos_embed(trunk.patch_embed(x))) if trunk else visual._embeds(x)
@@ -130,14 +145,11 @@ class Towers:
             if prompts is not None and layer < len(prompts):
                 x = _spliced(x, prompts[layer], own, x.shape[1])
             x = block(x)
-        if trunk:
-            return visual.head(trunk.forward_head(trunk.norm(x[:, :own])))
-        return _projected(visual._pool(x[:, :own])[0], visual.proj)
+        return x[:, :own]
 
     def normalised(self, pixels: Tensor) -> Tensor:
         settings = open_clip.get_model_preprocess_cfg(self.clip)
-        mean, deviation = (torch.tensor(settings[key], device=self.device) for key in ("mean", "std"))
-        return ((pixels.to(self.device) / 255 - mean) / deviation).permute(0, 3, 1, 2)
+        return standardised(pixels.to(self.device), settings["mean"], settings["std"])
 
 
 def _fold_quick_gelu(clip: nn.Module) -> None:
@@ -171,6 +183,12 @@ def load_towers(weights: Weights) -> Towers:
         if towers is None:
             towers = _in_use[weights] = Towers(*_create(weights))
         return towers
+
+
+def load_own_towers(weights: Weights) -> Towers:
+    """Load a copy of a CLIP that no other model shares, to fine-tune it."""
+    with LOADING:
+        return Towers(*_create(weights))
 
 
 def _create(weights: Weights) -> tuple[Any, Any]:
