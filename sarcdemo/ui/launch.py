@@ -96,6 +96,7 @@ def start(host: str | None = None, port: int | None = None, *, share: bool = Fal
         ssr_mode=False,
         num_workers=0,
         pwa=False,
+        _frontend=False,  # or Gradio gives its own page three seconds to answer, and fails on a busy machine
     )
     return Server(blocks, share_url or url, token)
 

@@ -149,7 +149,7 @@ def test_unknown_values_are_named_together_and_can_be_mapped():
         with_labels(*values).rows()
     file = with_labels(*values, label_values={"regular": "non-sarcastic", "figurative": "skip"})
     assert labels(file) == ["sarcastic", "non-sarcastic", None, "non-sarcastic"]
-    assert "'figurative' as no label (1)" in file.reading.lines()[1]
+    assert "'figurative' as no label (1 row)" in file.reading.lines()[1]
     assert labels(with_labels(1, 2, label_values={"1": "non-sarcastic", "2": "sarcastic"}))[0] == "non-sarcastic"
 
 

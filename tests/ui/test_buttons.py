@@ -1,5 +1,6 @@
 """A button acts once however it is pressed, and what goes wrong is said beside it."""
 
+import re
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -29,6 +30,8 @@ def press_twice(page, app, button):
     with page.expect_request(is_click) as sent:
         button.click()
     body = sent.value.post_data_json | {"session_hash": "again"}
+    sessions = app.server.page.state_holder
+    sessions.session_data["again"] = sessions[sent.value.post_data_json["session_hash"]]  # with the uploads' options
     http = app.http()
     http.post("gradio_api/queue/join", json=body).raise_for_status()
     assert "process_completed" in http.get("gradio_api/queue/data", params={"session_hash": "again"}).text
@@ -64,7 +67,7 @@ def test_training_starts_once_and_reports_skipped_rows(start_app, page, no_worke
     press_twice(page, app, start)
     expect(tab.get_by_role("button", name="Cancel")).to_be_visible()
     assert len(jobs.history()) == 1
-    expect(tab.get_by_text("a.csv: Skipped 1 row with no label.")).to_be_visible()
+    expect(tab.get_by_text(re.compile(r"a\.csv: .*Skipped 1 row with no label"))).to_be_visible()
     expect(tab.get_by_text("plain letters")).to_be_hidden()
 
 

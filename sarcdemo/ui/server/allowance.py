@@ -14,7 +14,7 @@ from sarcdemo.runtime import hub
 from sarcdemo.settings import SMALL_LLM, price_of, settings
 from sarcdemo.storage import budget
 from sarcdemo.ui.server import zero_gpu
-from sarcdemo.ui.server.access import Visitor
+from sarcdemo.ui.server.access import PATH, Visitor
 
 MAX_VISITOR_CELLS = 12
 OWN_KEY = "Enter a key of your own under “Detectors and settings”."
@@ -56,7 +56,8 @@ def offered(visitor: Visitor) -> list[str]:
 def check_listed_for_script(visitor: Visitor, names: Sequence[str]) -> None:
     """Refuse an unlisted name from a local script, which is probably the owner's and only lacks the token."""
     if visitor.is_local and (unlisted := [name for name in names if name not in offered(visitor)]):
-        raise InputError(f"{unlisted[0][:100]!r} is not among those of `sarcdemo detectors`. {SEND_THE_TOKEN}")
+        name = "A path" if PATH.search(unlisted[0]) else repr(unlisted[0][:100])  # visitors are shown no path
+        raise InputError(f"{name} is not among those of `sarcdemo detectors`. {SEND_THE_TOKEN}")
 
 
 def plan(
