@@ -84,7 +84,7 @@ def test_each_mode_gets_a_real_reply(name, mode):
 
 
 def test_the_server_agrees_with_transformers_on_the_same_prompt():
-    served, local = ask("openai/smollm2", mode="few-shot"), ask(SMALL_LLM, mode="few-shot")
+    served, local = ask("openai/smollm2", mode="few-shot"), ask(SMALL_LLM, mode="few-shot", correct_prior=False)
     assert served.input_tokens == local.input_tokens
     assert served.status == "ok"
     assert served.score == pytest.approx(local.score, abs=0.15)
