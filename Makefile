@@ -19,7 +19,7 @@ test: .venv/.dev
 
 # Needs llama-server, and downloads the benchmark files.
 test-live: .venv/.dev
-	$(BIN)/pytest -m live
+	$(BIN)/pytest -m live -n 2 --dist worksteal
 
 # Needs an NVIDIA GPU, and downloads the shipped models and the benchmark files. Without a GPU it skips, and says so.
 test-gpu: .venv/.dev
