@@ -46,6 +46,19 @@ def home(tmp_path, monkeypatch, request):
     return folder
 
 
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    """The backup folder, turned on."""
+    monkeypatch.setenv("SARCDEMO_BACKUP_DIR", str(tmp_path / "backup"))
+    return tmp_path / "backup"
+
+
+@pytest.fixture
+def move_to(tmp_path, monkeypatch):
+    """Switches to another home, by name."""
+    return lambda name: monkeypatch.setenv("SARCDEMO_HOME", str(tmp_path / name))
+
+
 @dataclass
 class Outcome:
     status: int

@@ -15,17 +15,6 @@ from tests.support.annotating import ANA, BEN, NO, YES, enqueue, events, files_h
 SECRET = Post("a zebra secret " * 600, picture())
 
 
-@pytest.fixture
-def folder(tmp_path, monkeypatch):
-    monkeypatch.setenv("SARCDEMO_BACKUP_DIR", str(tmp_path / "backup"))
-    return tmp_path / "backup"
-
-
-@pytest.fixture
-def move_to(tmp_path, monkeypatch):
-    return lambda name: monkeypatch.setenv("SARCDEMO_HOME", str(tmp_path / name))
-
-
 def test_a_post_leaves_every_file_and_its_neighbours_stay(home, folder, move_to):
     agreement.stats()
     with closing(sqlite3.connect(home / "annotations.db")) as bystander:  # keeps the write-ahead log from going away

@@ -40,11 +40,6 @@ def target(request):
     return request.getfixturevalue(request.param)
 
 
-@pytest.fixture
-def move_to(tmp_path, monkeypatch):
-    return lambda name: monkeypatch.setenv("SARCDEMO_HOME", str(tmp_path / name))
-
-
 @pytest.fixture(autouse=True)
 def stopped(monkeypatch):
     yield

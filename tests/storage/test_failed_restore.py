@@ -12,17 +12,6 @@ from sarcdemo.storage import backup
 from tests.support.annotating import YES
 
 
-@pytest.fixture
-def folder(tmp_path, monkeypatch):
-    monkeypatch.setenv("SARCDEMO_BACKUP_DIR", str(tmp_path / "backup"))
-    return tmp_path / "backup"
-
-
-@pytest.fixture
-def move_to(tmp_path, monkeypatch):
-    return lambda name: monkeypatch.setenv("SARCDEMO_HOME", str(tmp_path / name))
-
-
 def put_a_file_in_the_way(folder):
     shutil.rmtree(folder)
     folder.touch()

@@ -18,11 +18,6 @@ def small_limits(monkeypatch):
     monkeypatch.setattr("sarcdemo.storage.backup.exchange.MERGE_AT_FILES", 4)
 
 
-@pytest.fixture
-def move_to(tmp_path, monkeypatch):
-    return lambda name: monkeypatch.setenv("SARCDEMO_HOME", str(tmp_path / name))
-
-
 def flag_in_rounds(*posts):
     for post in posts:
         flags.flag(post, YES)
