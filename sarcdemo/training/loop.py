@@ -3,7 +3,7 @@
 import math
 import random
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
@@ -37,6 +37,7 @@ class Rows:
     lengths: Sequence[int]  # in tokens; all the same where length does not matter
     inputs: Callable[[Sequence[int]], dict[str, torch.Tensor]]
     sources: Sequence[str] | None = None  # validation macro F1 is the mean over these
+    groups: Sequence[Hashable] | None = None  # rows of one group are learnt side by side
 
 
 def fit(
@@ -85,7 +86,7 @@ def fit(
         if last_losses and fmean(last_losses) < stop_loss:
             break
         rows = rows_of_epoch(epoch)
-        batches = bucketed(rows.lengths, schedule.batch_size, random.Random(f"{schedule.seed}/{epoch}"))
+        batches = bucketed(rows.lengths, schedule.batch_size, random.Random(f"{schedule.seed}/{epoch}"), rows.groups)
         for batch in batches[state.step - epoch * per_epoch :]:
             tell("Training")
             recent.append(stepper.step(rows, batch, state.step, total))
@@ -123,12 +124,21 @@ def _blended(weights: dict[str, torch.Tensor], others: dict[str, torch.Tensor], 
         weights[name].detach().copy_(weight)
 
 
-def bucketed(lengths: Sequence[int], batch_size: int, chance: random.Random) -> list[list[int]]:
-    """Split the rows into batches of similar length, in a random order."""
-    order = chance.sample(range(len(lengths)), len(lengths))
+def bucketed(
+    lengths: Sequence[int], batch_size: int, chance: random.Random, groups: Sequence[Hashable] | None = None
+) -> list[list[int]]:
+    """Split the rows into batches of similar length, in a random order. The rows of a group stay adjacent."""
+    members: dict[Hashable, list[int]] = {}
+    for position, group in enumerate(groups or range(len(lengths))):
+        members.setdefault(group, []).append(position)
+    shuffled = chance.sample(list(members.values()), len(members))
     bucket = batch_size * BATCHES_IN_A_BUCKET
-    for start in range(0, len(order), bucket):
-        order[start : start + bucket] = sorted(order[start : start + bucket], key=lengths.__getitem__)
+    order = [
+        position
+        for start in range(0, len(shuffled), bucket)
+        for group in sorted(shuffled[start : start + bucket], key=lambda group: max(lengths[at] for at in group))
+        for position in group
+    ]
     batches = [order[start : start + batch_size] for start in range(0, len(order), batch_size)]
     chance.shuffle(batches)
     return batches

@@ -64,7 +64,9 @@ def learn_text(
     def rows_of_epoch(epoch: int) -> Rows:
         examples, chance = mix.draw(epoch), random.Random(f"{mix.seed}/{epoch}")
         texts = [with_context(augmented(row.post, recipe.augment, chance)) for row in examples]
-        return _rows(model, texts, [target_of(row) for row in examples])
+        # When one reply comes under two contexts in the same batch, only the context can lower the loss.
+        groups = [row.post.text if row.post.context else position for position, row in enumerate(examples)]
+        return replace(_rows(model, texts, [target_of(row) for row in examples]), groups=groups)
 
     sources, examples = zip(*mix.validation(), strict=True)
     texts, targets = [with_context(row.post) for row in examples], [_gold(row) for row in examples]
