@@ -31,7 +31,7 @@ JOB_MS = 120_000  # for what a job has to finish first
 AS_VISITOR = {"X-Forwarded-For": "203.0.113.7"}  # what a reverse proxy adds
 ROOT = Path(__file__).parents[2]
 # Leaving a page cuts the streams and downloads that Gradio has open, which it logs or throws.
-CUT_SHORT = "net::ERR_|network error|Failed to fetch|Unable to preload|Abort"
+CUT_SHORT = "net::ERR_|network error|Failed to fetch|Unable to preload|Abort|Connection errored out"
 # Chromium's own failures, the only ones that earn a rerun. A timeout or a failed expectation is a race to mend.
 BROWSER_ERRORS = ["Target crashed", "Page crashed", r"BrowserType\.launch", "net::ERR_NETWORK_CHANGED"]
 

@@ -113,10 +113,7 @@ def test_a_reply_is_judged_and_flagged_in_its_conversation(start_app, page, home
     expect(tab.locator(".sd-reason")).to_contain_text("According to fast")
 
 
-def test_a_visitor_on_a_phone_tries_an_example_then_signs_in(
-    start_app, new_page, home, stub_api, monkeypatch, errors_allowed
-):
-    errors_allowed.append("Connection errored out")  # it leaves for the sign-in page while a tab is loading
+def test_a_visitor_on_a_phone_tries_an_example_then_signs_in(start_app, new_page, home, stub_api, monkeypatch):
     monkeypatch.setenv("SARCDEMO_OWNER_PASSWORD", "open sesame")
     use_detectors(home, "baseline/always", "baseline/never", "baseline/hashtag", "anthropic/chat")
     page = new_page(width=390, dark=True)
