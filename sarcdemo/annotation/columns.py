@@ -12,12 +12,12 @@ EVENT_COLUMNS: dict[str, type] = {
     **dict.fromkeys(("id", "text", "label", "annotator", "annotator_id", "source", "created_at"), str),
     **dict.fromkeys(("blind", "undone", "wrote_it"), bool),
     **dict.fromkeys(("undoes", "kind", "note", "flagged", "origin", "post_key", "picture", "predictions"), str),
-    "context": str,
+    **dict.fromkeys(("context", "sampling"), str),
 }
 CONSENSUS_COLUMNS: dict[str, type] = {
     **dict.fromkeys(("id", "text", "label", "state"), str),
     **dict.fromkeys(("votes_sarcastic", "votes_non_sarcastic", "votes_unsure", "blind_reviews"), int),
-    **dict.fromkeys(("picture", "context"), str),
+    **dict.fromkeys(("picture", "context", "sampling"), str),
 }
 OWN_COLUMNS = {*EVENT_COLUMNS, *CONSENSUS_COLUMNS}
 

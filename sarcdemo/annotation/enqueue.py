@@ -58,7 +58,8 @@ def enqueue_file(path: Path, detector_names: Sequence[str] = (), options: ReadOp
                     ]
                 yield from batch
 
-        return Queued(queue.enqueue(judged(), path.name), len(entries), tuple(incoming.file.reading.lines()))
+        added = queue.enqueue(judged(), path.name, whole_file=True)
+        return Queued(added, len(entries), tuple(incoming.file.reading.lines()))
 
 
 def _verdicts_in(row: posts.PostRow) -> list[Verdict]:

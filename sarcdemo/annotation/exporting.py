@@ -13,7 +13,7 @@ from sarcdemo.data import tables
 from sarcdemo.errors import InputError, SarcdemoError
 from sarcdemo.files import replacing
 from sarcdemo.storage import backup, pictures
-from sarcdemo.storage.annotations import consensus
+from sarcdemo.storage.annotations import consensus, sampling
 
 LABEL_STUDIO = ".json"
 SUFFIXES = (*tables.WRITABLE, LABEL_STUDIO)
@@ -41,6 +41,8 @@ def export(path: Path, *, only_consensus: bool = False) -> Exported:
     backup.require_restored(path)
     exported, files = Exported(note=consensus.left_out() if only_consensus else ""), FileRows()
     rows: Rows = consensus.consensus_rows() if only_consensus else consensus.event_rows()
+    sampled = sampling.of_posts()
+    rows = (row | {"sampling": sampled.get(row.get("post_key", row["id"]), "")} for row in rows)
     if suffix == LABEL_STUDIO:  # which has no place for what was taken back
         rows = (row for row in rows if row.get("source") != "undo" and not row.get("undone"))
     else:

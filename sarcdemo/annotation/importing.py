@@ -24,7 +24,7 @@ from sarcdemo.storage.annotations.events import Annotator, Event, derived_id
 from sarcdemo.storage.annotations.identity import Ballot
 
 EVENTS_A_TRANSACTION = 5_000
-AS_FLAGS = "The records are flags. Only reviews count towards agreement: for that, give each the source 'review'."
+AS_FLAGS = "The records are flags. Only reviews count for agreement and learning: give each the source 'review'."
 _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _NUMBER = re.compile(r"(\d+)(?:[.,]0+)?")
 _EXPORTED = (*records.PARSERS, "id", "annotator", "annotator_id", "post_key")  # an export's columns that are read
@@ -87,6 +87,8 @@ class _Reader:
             self.columns = records.own_columns(self.file)
             if self.file.options.annotator_column is None and (ids := self.file.column("annotator_id")):
                 self.columns["annotator_id"] = ids
+        if "sampling" not in self.columns and (sampling := self.file.column("sampling")):
+            self.columns["sampling"] = sampling
         self.others = incoming.other_columns(self.columns.values())
 
     def drafts(self) -> list[_Draft]:
@@ -109,6 +111,8 @@ class _Reader:
         post, picture = self.incoming.checked(row)
         fields = {"source": "review" if self.layout else "flag", "created_at": _tools_time(row)} | fields
         undone, undoes = fields.pop("undone", False), fields.pop("undoes", "")
+        if sampling := fields.pop("sampling", ""):
+            fields["details"] = {"sampling": sampling}
         if fields["source"] != "undo":
             fields["label"] = row.meaning()
         elif not undoes:
@@ -163,7 +167,10 @@ def _events(drafts: Sequence[_Draft]) -> list[Event]:
     ids = {voter: voters.identify(voter, theirs) for voter, theirs in ballots.items()}
     events, undoings, repeats = [], [], Counter[str]()
     for draft in drafts:
-        voter, details = draft.voter, dict[str, Any](imported=True)  # so that no other owner is taken for this one
+        voter, details = (
+            draft.voter,
+            draft.event.details | {"imported": True},
+        )  # so that no other owner is taken for this one
         if isinstance(voter, LocalVoter):
             voter, details["record"] = Annotator(ids[voter], voter.name), draft.record
         event = draft.event.model_copy(update={"annotator_id": voter.id, "annotator": voter.name, "details": details})

@@ -11,7 +11,7 @@ from sarcdemo.files import replacing
 # Label Studio refuses a `completed_by` that is not one of its users, so the person goes in the result's `meta`.
 _KEPT = (
     *("id", "label", "annotator", "annotator_id", "source", "created_at"),
-    *("wrote_it", "kind", "note", "flagged", "origin", "post_key", "predictions"),
+    *("wrote_it", "kind", "note", "flagged", "origin", "post_key", "predictions", "sampling"),
 )
 
 
@@ -29,7 +29,6 @@ def write(path: Path, rows: Iterable[dict[str, Any]], cells_of: Callable[[str], 
 
 def _annotation(number: int, row: dict[str, Any]) -> dict[str, Any]:
     result = {"from_name": "sarcasm", "to_name": "text", "type": "choices", "value": {"choices": [row["label"]]}}
-    if "source" in row:
-        result["meta"] = {OWN: {name: row[name] for name in _KEPT}}
+    result["meta"] = {OWN: {name: row[name] for name in (_KEPT if "source" in row else ["label", "sampling"])}}
     is_final = row.get("source", "adjudication") == "adjudication"
     return {"id": number, "result": [result], "was_cancelled": False, "ground_truth": is_final}

@@ -29,22 +29,26 @@ class Entry(NamedTuple):
     cells: Mapping[str, str] = {}  # the rest of its row in a file, which exports give back
 
 
-def enqueue(items: Iterable[Entry | tuple[Post, Sequence[Verdict]]], origin: str) -> int:
-    """Queue posts, ranked by how far their verdicts disagree. Returns how many were not in the queue before."""
+def enqueue(items: Iterable[Entry | tuple[Post, Sequence[Verdict]]], origin: str, whole_file: bool = False) -> int:
+    """Queue posts, ranked by how far their verdicts disagree. Returns how many were not in the queue before.
+
+    `whole_file` says that the verdicts only order the posts, and did not choose them.
+    """
     added, remaining = 0, (Entry(*item) for item in items)
     with backup.backed_up_write():
         while batch := list(islice(remaining, POSTS_A_TRANSACTION)):
-            events = [_queueing(entry, origin) for entry in batch]
+            events = [_queueing(entry, origin, whole_file) for entry in batch]
             added += storage.add(events, [entry.post.image for entry in batch if entry.post.image])
     return added
 
 
-def _queueing(entry: Entry, origin: str) -> Event:
+def _queueing(entry: Entry, origin: str, whole_file: bool) -> Event:
     post, verdicts, cells = check_post(entry.post), entry.verdicts, dict(entry.cells)
     judges = [[each.detector, each.mode, each.fingerprint] for each in verdicts]
     event_id = derived_id("enqueue", post.key, judges, *sorted(cells.items()))  # rows that share a text keep their ids
     records = [each.record() for each in verdicts]
-    return Event.about(post, "enqueue", id=event_id, origin=origin, predictions=records, columns=cells)
+    details = {"whole_file": True} if whole_file else {}
+    return Event.about(post, "enqueue", id=event_id, origin=origin, predictions=records, columns=cells, details=details)
 
 
 def approve(post_key: str) -> None:

@@ -13,6 +13,7 @@ from sarcdemo.data import posts
 from sarcdemo.data.tables.columns import LABEL_WORDS, label_word
 from sarcdemo.errors import InputError, unknown
 from sarcdemo.storage.annotations.events import LABELLING_SOURCES
+from sarcdemo.storage.annotations.sampling import OTHER, SAMPLINGS
 
 SOURCES = (*LABELLING_SOURCES, "undo")
 
@@ -27,6 +28,12 @@ def _kind(cell: str) -> str:
     if (kind := cell.strip()) and kind not in KINDS:
         raise unknown("kind", kind[:40], KINDS)
     return kind
+
+
+def _sampling(cell: str) -> str:
+    """Read how a post was chosen. Any word but ours, such as "keyword", says that it was not at random."""
+    word = cell.strip().casefold()
+    return word if word in (*SAMPLINGS, "") else OTHER
 
 
 def _is_true(cell: str) -> bool:
@@ -67,8 +74,9 @@ PARSERS: dict[str, Callable[[str], Any]] = {
     "predictions": _predictions,
     "undoes": str.strip,
     "undone": _is_true,
+    "sampling": _sampling,
 }
-_IN_ANY_RECORD = ("kind", "note", "wrote_it")
+_IN_ANY_RECORD = ("kind", "note", "wrote_it", "sampling")
 
 
 def own_columns(file: posts.PostFile) -> dict[str, str]:

@@ -109,6 +109,8 @@ def answer(by: Annotator, post_key: str, source: EventSource, label: str) -> str
         if not _take(db, by.id, condition, post_key) or not (task := _task(db, post_key)):
             return None
         event = task.event(source, by, label)
+        if db.execute("SELECT 1 FROM events WHERE post_key = ? AND source = 'flag'", [post_key]).fetchone():
+            event.details["sampling"] = "flag"  # which still shows if the flag is erased with its author
         _release(db, by.id)
         log.append_in(db, [event])
         return event.id
