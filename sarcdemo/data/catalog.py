@@ -182,6 +182,18 @@ DATASETS = {
             *_OURS,
             builtin_sets.long_posts,
         ),
+        _training(
+            "reviews",
+            "Sarcastic product reviews, and sincere ones that resemble them; model-labelled",
+            *_OURS,
+            builtin_sets.reviews,
+        ),
+        _training(
+            "spoken-replies",
+            "Sarcastic and sincere replies to spoken turns or a described situation; model-labelled",
+            *_OURS,
+            builtin_sets.spoken_replies,
+        ),
         _annotated("annotations", "The consensus of the flags and annotations stored here"),
         _annotated("corrections", "That consensus with a fifth held out, for learning from it"),
     )

@@ -67,6 +67,26 @@ def test_neither_a_reply_nor_its_context_alone_tells_a_pairs_label():
     assert len(plain.train) + len(plain.validation) >= 2000
 
 
+@pytest.mark.parametrize(
+    ("name", "column", "sarcastic", "sincere"), [("reviews", "text", 190, 250), ("spoken-replies", "reply", 360, 540)]
+)
+def test_reviews_and_spoken_replies_hold_out_whole_topics(name, column, sarcastic, sincere):
+    dataset, records = catalog.load(name), builtin_sets._records(name)
+    labels = Counter(row.label for row in (*dataset.train, *dataset.validation))
+    assert labels == Counter(row["label"] for row in records) == {"sarcastic": sarcastic, "non-sarcastic": sincere}
+    topics = {row[column]: row["topic"] for row in records}
+    assert len(topics) == len(records) and not dataset.test
+    trained, held_out = ({topics[text] for text in texts(split)} for split in (dataset.train, dataset.validation))
+    assert (len(trained), len(held_out)) == (17, 3) and trained.isdisjoint(held_out)
+
+
+def test_spoken_replies_keep_their_turns_and_share_contexts_between_labels():
+    rows = catalog.load("spoken-replies").train
+    assert {len(row.post.context) for row in rows} == {1, 2, 3}
+    sarcastic, sincere = ({row.post.context for row in rows if row.label == label} for label in LABELS)
+    assert 0.3 < len(sarcastic & sincere) / len(sarcastic | sincere) < 0.4
+
+
 def test_unknown_names_and_missing_files():
     with pytest.raises(InputError, match="Did you mean 'semeval'"):
         catalog.load("semval")

@@ -13,6 +13,7 @@ FOLDER = Path(__file__).with_name("builtin")
 REPLY_KINDS = ("dialogue", "everyday", "forum", "hobbies")
 SETTINGS = ("home", "work", "threads")
 VALIDATION_TOPICS = 3  # of each file
+TURN_SEPARATOR = " | "
 
 
 def _records(name: str) -> list[dict[str, str]]:
@@ -81,6 +82,18 @@ def long_posts(name: str, files: Files) -> Dataset:
             yield Example(Post(f"{row['before']} {row[label]} {row['after']}".strip()), label)
 
     return _split_by_topic(name, ["long-posts"], twins)
+
+
+def reviews(name: str, files: Files) -> Dataset:
+    return _split_by_topic(name, ["reviews"], lambda row: [_example(row)])
+
+
+def spoken_replies(name: str, files: Files) -> Dataset:
+    def exchange(row: dict[str, str]) -> Iterable[Example]:
+        turns = tuple(row["context"].split(TURN_SEPARATOR))
+        yield Example(Post(row["reply"], context=turns), label_of(row["label"] == SARCASTIC))
+
+    return _split_by_topic(name, ["spoken-replies"], exchange)
 
 
 def _split_by_topic(
