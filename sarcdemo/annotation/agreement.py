@@ -8,6 +8,8 @@ from sarcdemo.storage.annotations import queue, views
 from sarcdemo.storage.annotations.derived import STATES
 
 NO_KIND = "not given"
+RESAMPLES = 2_000
+LEAST_POSTS_FOR_INTERVAL = 10
 
 
 def alpha(patterns: Iterable[tuple[Sequence[int], int]]) -> float | None:
@@ -23,6 +25,22 @@ def alpha(patterns: Iterable[tuple[Sequence[int], int]]) -> float | None:
             totals.update({label: posts * count for label, count in enumerate(counts)})
     expected = totals.total() ** 2 - sum(total**2 for total in totals.values())
     return 1 - (totals.total() - 1) * observed / expected if expected else None
+
+
+def alpha_interval(patterns: Iterable[tuple[Sequence[int], int]]) -> list[float] | None:
+    """Estimate a 95% interval for alpha by resampling the posts that have two votes or more, from a fixed seed."""
+    import numpy as np
+
+    posts: Counter[tuple[int, ...]] = Counter()
+    for counts, number in patterns:
+        if sum(counts) > 1:
+            posts[tuple(counts)] += number
+    if (total := posts.total()) < LEAST_POSTS_FOR_INTERVAL:
+        return None
+    kinds = sorted(posts)
+    draws = np.random.default_rng(0).multinomial(total, [posts[kind] / total for kind in kinds], RESAMPLES).tolist()
+    alphas = [each for drawn in draws if (each := alpha(zip(kinds, drawn, strict=True))) is not None]
+    return np.percentile(alphas, [2.5, 97.5]).tolist() if alphas else None
 
 
 def stats() -> dict[str, Any]:
@@ -43,6 +61,7 @@ def stats() -> dict[str, Any]:
         "queue": {"posts": queued, "complete": complete, "votes_per_post": votes_per_post},
         "awaiting_approval": views.held_count(),
         "krippendorff_alpha": alpha(decided),
+        "krippendorff_alpha_interval": alpha_interval(decided),
         "krippendorff_alpha_posts": sum(posts for counts, posts in decided if sum(counts) > 1),
         "krippendorff_alpha_with_unsure": alpha(with_unsure),
         "annotators": [_with_agreement(person) for person in views.people()],

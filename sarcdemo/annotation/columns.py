@@ -19,7 +19,9 @@ CONSENSUS_COLUMNS: dict[str, type] = {
     **dict.fromkeys(("votes_sarcastic", "votes_non_sarcastic", "votes_unsure", "blind_reviews"), int),
     **dict.fromkeys(("picture", "context", "sampling"), str),
 }
-OWN_COLUMNS = {*EVENT_COLUMNS, *CONSENSUS_COLUMNS}
+# What a paid study records beside a label. An export has those that some review has.
+STUDY_COLUMNS = ("study_position", "study_seconds", "study_rating", "study_reason", "study_rewording")
+OWN_COLUMNS = {*EVENT_COLUMNS, *CONSENSUS_COLUMNS, *STUDY_COLUMNS}
 
 Cells = dict[str, str]  # a row of a user's file, by the names that its columns have in exports
 

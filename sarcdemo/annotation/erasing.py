@@ -1,6 +1,7 @@
 """Deletes a post's or a person's annotations for good: from the whole home and from the backup."""
 
 from sarcdemo.annotation import leftovers
+from sarcdemo.annotation.study import people
 from sarcdemo.errors import InputError, SarcdemoError
 from sarcdemo.storage import backup
 from sarcdemo.storage.annotations import log, queue, quotes, views
@@ -33,7 +34,8 @@ def note_on_replies(post_key: str) -> str:
 def erase_person(id_or_name: str) -> int:
     """Erase a person's events, and return how many there were. Other people's annotations of the same posts stay."""
     backup.sync()
-    if not (matches := views.ids_of(id_or_name)):
+    participant = people.find(id_or_name)
+    if not (matches := [participant.id] if participant else views.ids_of(id_or_name)):
         raise InputError(f"Nobody has the id or name {id_or_name!r}. `sarcdemo annotations stats` lists the people.")
     if len(matches) > 1:
         raise InputError(f"{len(matches)} people are called {id_or_name!r}. Give one id: {', '.join(matches)}.")

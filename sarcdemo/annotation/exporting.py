@@ -9,11 +9,12 @@ from typing import Any
 
 from sarcdemo.annotation import label_studio
 from sarcdemo.annotation.columns import CONSENSUS_COLUMNS, EVENT_COLUMNS, FileRows
+from sarcdemo.annotation.study_answers import StudyAnswers
 from sarcdemo.data import tables
 from sarcdemo.errors import InputError, SarcdemoError
 from sarcdemo.files import replacing
 from sarcdemo.storage import backup, pictures
-from sarcdemo.storage.annotations import consensus, sampling
+from sarcdemo.storage.annotations import consensus, participants, sampling
 
 LABEL_STUDIO = ".json"
 SUFFIXES = (*tables.WRITABLE, LABEL_STUDIO)
@@ -39,16 +40,18 @@ def export(path: Path, *, only_consensus: bool = False) -> Exported:
         raise InputError(f"Cannot tell how to write {path.name}. End its name with one of: {', '.join(SUFFIXES)}.")
     tables.check_output(path.with_suffix(".jsonl") if suffix == LABEL_STUDIO else path)
     backup.require_restored(path)
-    exported, files = Exported(note=consensus.left_out() if only_consensus else ""), FileRows()
+    exported, files = Exported(note=_left_out(only_consensus)), FileRows()
     rows: Rows = consensus.consensus_rows() if only_consensus else consensus.event_rows()
-    sampled = sampling.of_posts()
-    rows = (row | {"sampling": sampled.get(row.get("post_key", row["id"]), "")} for row in rows)
+    sampled, answers = sampling.of_posts(), StudyAnswers(only_consensus)
+    rows = (row | {"sampling": sampled.get(row.get("post_key", row["id"]), "")} | answers.of_row(row) for row in rows)
     if suffix == LABEL_STUDIO:  # which has no place for what was taken back
         rows = (row for row in rows if row.get("source") != "undo" and not row.get("undone"))
     else:
         rows = _with_file_columns(rows, files, exported) if files.names else rows
     rows = _counted(rows, exported)
-    columns = (CONSENSUS_COLUMNS if only_consensus else EVENT_COLUMNS) | dict.fromkeys(files.names, str)
+    columns = (CONSENSUS_COLUMNS if only_consensus else EVENT_COLUMNS) | dict.fromkeys(
+        [*answers.names, *files.names], str
+    )
     if suffix == ".parquet":
         _write_parquet(path, columns, rows)
         return exported
@@ -61,6 +64,13 @@ def export(path: Path, *, only_consensus: bool = False) -> Exported:
     _copy_pictures(exported.pictures, folder)
     exported.picture_folder = folder if exported.pictures else None
     return exported
+
+
+def _left_out(only_consensus: bool) -> str:
+    notes = [consensus.left_out()] if only_consensus else []
+    if uncounted := participants.uncounted_reviews():
+        notes.append(f"Reviews left out because their participant is set aside or has not finished: {uncounted:,}.")
+    return " ".join(notes).strip()
 
 
 def _with_file_columns(rows: Rows, files: FileRows, exported: Exported) -> Rows:

@@ -11,6 +11,7 @@ from typing import Any
 from sarcdemo import progress
 from sarcdemo.annotation import records, sources, voters
 from sarcdemo.annotation.checks import check_annotator
+from sarcdemo.annotation.columns import STUDY_COLUMNS
 from sarcdemo.annotation.voters import LocalVoter
 from sarcdemo.data import posts
 from sarcdemo.data.read_options import DEFAULTS, Question, ReadOptions
@@ -113,6 +114,8 @@ class _Reader:
         undone, undoes = fields.pop("undone", False), fields.pop("undoes", "")
         if sampling := fields.pop("sampling", ""):
             fields["details"] = {"sampling": sampling}
+        if answers := {name: fields.pop(name) for name in STUDY_COLUMNS if name in fields}:
+            fields["details"] = fields.get("details", {}) | {"answers": answers}
         if fields["source"] != "undo":
             fields["label"] = row.meaning()
         elif not undoes:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
+from sarcdemo.annotation.columns import STUDY_COLUMNS
 from sarcdemo.data.votes.label_studio import OWN
 from sarcdemo.files import replacing
 
@@ -29,6 +30,7 @@ def write(path: Path, rows: Iterable[dict[str, Any]], cells_of: Callable[[str], 
 
 def _annotation(number: int, row: dict[str, Any]) -> dict[str, Any]:
     result = {"from_name": "sarcasm", "to_name": "text", "type": "choices", "value": {"choices": [row["label"]]}}
-    result["meta"] = {OWN: {name: row[name] for name in (_KEPT if "source" in row else ["label", "sampling"])}}
+    kept = [*_KEPT, *filter(row.get, STUDY_COLUMNS)] if "source" in row else ["label", "sampling"]
+    result["meta"] = {OWN: {name: row[name] for name in kept}}
     is_final = row.get("source", "adjudication") == "adjudication"
     return {"id": number, "result": [result], "was_cancelled": False, "ground_truth": is_final}

@@ -1,6 +1,7 @@
 """Reads the fields of an annotation that only our own records have, such as its source and its verdicts."""
 
 import json
+import re
 from collections.abc import Callable
 from datetime import UTC, datetime
 from difflib import get_close_matches
@@ -34,6 +35,12 @@ def _sampling(cell: str) -> str:
     """Read how a post was chosen. Any word but ours, such as "keyword", says that it was not at random."""
     word = cell.strip().casefold()
     return word if word in (*SAMPLINGS, "") else OTHER
+
+
+def _rating(cell: str) -> str:
+    if not (found := re.fullmatch(r"([1-5])([.,]0+)?", cell.strip())):
+        raise InputError(f"study_rating is {cell[:40]!r}. Write a whole number from 1 to 5, or leave it empty.")
+    return found[1]
 
 
 def _is_true(cell: str) -> bool:
@@ -75,6 +82,9 @@ PARSERS: dict[str, Callable[[str], Any]] = {
     "undoes": str.strip,
     "undone": _is_true,
     "sampling": _sampling,
+    **dict.fromkeys(("study_position", "study_seconds", "study_reason"), str.strip),
+    "study_rating": _rating,
+    "study_rewording": lambda cell: check_words("rewording", cell, MAX_NOTE_CHARACTERS),
 }
 _IN_ANY_RECORD = ("kind", "note", "wrote_it", "sampling")
 

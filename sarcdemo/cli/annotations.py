@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from sarcdemo.cli import reading
-from sarcdemo.cli.output import AsJson, note, print_json, print_table, showing_progress
+from sarcdemo.cli.output import AsJson, note, percent, print_json, print_table, showing_progress
 from sarcdemo.data.read_options import DEFAULTS, ReadOptions
 from sarcdemo.errors import InputError, SarcdemoError
 
@@ -102,13 +102,15 @@ def _print_stats(figures: dict[str, Any]) -> None:
     if (alpha := figures["krippendorff_alpha"]) is None:
         print("Krippendorff's alpha: needs posts with two blind reviews, and both labels in use")
     else:
-        print(f"Krippendorff's alpha: {alpha:.2f}, on {figures['krippendorff_alpha_posts']:,} posts")
+        bounds = figures["krippendorff_alpha_interval"]
+        interval = " (95% interval {:.2f} to {:.2f})".format(*bounds) if bounds else ""
+        print(f"Krippendorff's alpha: {alpha:.2f}{interval}, on {figures['krippendorff_alpha_posts']:,} posts")
     if people := figures["annotators"]:
         print()
         print_table(
             ["Person", "Id", "Posts", "Blind reviews", "Agreement"],
             (
-                [each["name"], each["id"], each["posts"], each["blind_reviews"], _percent(each["agreement"])]
+                [each["name"], each["id"], each["posts"], each["blind_reviews"], percent(each["agreement"])]
                 for each in people
             ),
         )
@@ -118,14 +120,12 @@ def _print_stats(figures: dict[str, Any]) -> None:
         print_table(["Model", "Kind of error", "Posts"], rows)
 
 
-def _percent(share: float | None) -> str:
-    return "" if share is None else f"{share:.0%}"
-
-
 @commands.command()
 def erase(
     post: Annotated[str | None, typer.Option(help="A post_key from an export.")] = None,
-    person: Annotated[str | None, typer.Option(help="An id from `stats`, or a name that one person has.")] = None,
+    person: Annotated[
+        str | None, typer.Option(help="An id from `stats` or from a study's pay sheet, or a name that one person has.")
+    ] = None,
     yes: Annotated[bool, typer.Option("--yes", help="Do not ask first.")] = False,
 ) -> None:
     """Delete a post's or a person's annotations for good, from the backup too."""

@@ -8,7 +8,20 @@ from collections.abc import Callable
 
 import typer
 
-from sarcdemo.cli import annotations, clean, deploy, evaluate, export, jobs, label, listings, predict, serve, train
+from sarcdemo.cli import (
+    annotations,
+    clean,
+    deploy,
+    evaluate,
+    export,
+    jobs,
+    label,
+    listings,
+    predict,
+    serve,
+    study,
+    train,
+)
 from sarcdemo.errors import Cancelled, InputError, one_line
 
 # In the order of --help. Each module imports what is slow inside its commands.
@@ -20,6 +33,7 @@ COMMANDS: tuple[Callable[[typer.Typer], None], ...] = (
     train.register,
     export.register,
     annotations.register,
+    study.register,
     listings.register,
     jobs.register,
     clean.register,

@@ -34,6 +34,10 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> No
     Console(width=None if sys.stdout.isatty() else 240).print(table)
 
 
+def percent(share: float | None) -> str:
+    return "" if share is None else f"{share:.0%}"
+
+
 def note(message: str) -> None:
     print(message, file=sys.stderr)
 

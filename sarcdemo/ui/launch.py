@@ -17,7 +17,7 @@ from sarcdemo.errors import InputError
 from sarcdemo.settings import on_space, settings
 from sarcdemo.settings.sharing import owner_password
 from sarcdemo.storage import backup
-from sarcdemo.ui import json_api, page
+from sarcdemo.ui import json_api, page, participant
 from sarcdemo.ui.markup import FOLDER
 from sarcdemo.ui.server import accounts, downloads, turns, uploads, zero_gpu
 from sarcdemo.ui.server.gate import Gate, is_loopback
@@ -79,7 +79,10 @@ def start(host: str | None = None, port: int | None = None, *, share: bool = Fal
         server_name=f"[{host}]" if ":" in host and "[" not in host else host,
         server_port=port,
         share=share,
-        app_kwargs={"middleware": [gate], "routes": [*accounts.ROUTES, uploads.ROUTE, json_api.ROUTE]},
+        app_kwargs={
+            "middleware": [gate],
+            "routes": [*accounts.ROUTES, uploads.ROUTE, json_api.ROUTE, participant.ROUTE],
+        },
         theme=theme(),
         head=f"<style>{_sources('css')}{page.hide_owners_tabs()}</style><script>{_sources('js')}</script>",
         favicon_path=FOLDER / "icon.svg",
@@ -123,7 +126,8 @@ def _open_in_browser(address: str) -> None:
 
 
 def _sources(extension: str) -> str:
-    files = sorted(FOLDER.rglob(f"*.{extension}"), key=lambda path: (path.stem != "base", path))
+    found = (path for path in FOLDER.rglob(f"*.{extension}") if path.parent.name != "participant")  # a page of its own
+    files = sorted(found, key=lambda path: (path.stem != "base", path))
     return "\n".join(path.read_text(encoding="utf-8") for path in files)
 
 

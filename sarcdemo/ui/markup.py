@@ -2,7 +2,7 @@
 
     html("<p>{} said {}</p>", name, text)        # never an f-string
     notice("Saved.", "success") + table(["Detector", "F1"], rows)
-    render("job.html", job=job)                  # a Jinja template in server/, widgets/ or tabs/
+    render("job.html", job=job)                  # a Jinja template in server/, widgets/, tabs/ or participant/
     panel()                                      # the gr.HTML to show it in
 
 base.css has the tokens (--sd-text, -muted, -line, -surface, -sunken, -accent, -sarcastic, -sincere, -unsure, -danger,
@@ -47,7 +47,7 @@ def render(template: str, **values: Any) -> Markup:
 
 @cache
 def _templates() -> Environment:
-    loader = FileSystemLoader([FOLDER / part for part in ("server", "widgets", "tabs")])
+    loader = FileSystemLoader([FOLDER / part for part in ("server", "widgets", "tabs", "participant")])
     templates = Environment(
         loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )

@@ -1,6 +1,7 @@
 import json
 
 import krippendorff
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -98,3 +99,17 @@ def test_search_filters_and_pages():
     assert found(source="flag") == found(state="agreed") == ["Plain_one", "ÜBER 100% fun"]
     total, last_page = views.search(views.Filter(), page=1)
     assert (total, len(last_page), last_page[-1]["text"]) == (27, 7, "Filler 0")
+
+
+def test_the_interval_is_the_one_that_resampling_whole_posts_gives():
+    patterns = [((3, 0), 40), ((0, 3), 70), ((2, 1), 25), ((1, 2), 30), ((1, 1), 5), ((1, 0), 50)]
+    posts = np.array([counts for counts, number in patterns if sum(counts) > 1 for _ in range(number)])
+    random = np.random.default_rng(1)
+    alphas = [
+        krippendorff.alpha(value_counts=random.choice(posts, len(posts)), level_of_measurement="nominal")
+        for _ in range(1000)
+    ]
+    interval = agreement.alpha_interval(patterns)
+    assert interval == pytest.approx(np.percentile(alphas, [2.5, 97.5]), abs=0.02)
+    assert interval == agreement.alpha_interval(patterns[::-1])
+    assert agreement.alpha_interval([((2, 0), 4), ((1, 1), 5)]) is None

@@ -5,6 +5,7 @@ import shutil
 import sqlite3
 import tempfile
 from contextlib import closing, suppress
+from itertools import chain
 from pathlib import Path
 
 import pytest
@@ -13,13 +14,15 @@ from hypothesis import strategies as st
 
 from sarcdemo.annotation import agreement, consensus, erasing, flags, queue
 from sarcdemo.annotation.importing import import_file
+from sarcdemo.annotation.study import methods, people, planning
 from sarcdemo.core import Post
 from sarcdemo.errors import InputError
 from sarcdemo.storage import backup
-from sarcdemo.storage.annotations import identity, log, schema, views
+from sarcdemo.storage.annotations import identity, log, sampling, schema, views
 from sarcdemo.storage.annotations.consensus import consensus_rows
 from sarcdemo.storage.annotations.events import Annotator, Event
 from tests.support.annotating import LEAD, NO, YES, enqueue, events, verdict
+from tests.support.studying import answer, set_gold, take_part
 
 NAMES = ("a", "b", "c")
 
@@ -122,6 +125,10 @@ def observed():
     newcomer = Annotator("newcomer")
     with schema.STORE.writing() as db:
         db.execute("DELETE FROM leases")
+    if design := planning.find():
+        reports = people.reports()
+        seen += [planning.overview(design), reports, methods.paragraph(reports), sampling.of_posts()]
+        seen.append(take_part("newcomer", lambda _: YES, posts=1))
     while task := queue.next_post(newcomer):
         seen.append(task.text)
         queue.skip(newcomer, task.post_key)
@@ -155,6 +162,18 @@ def act(action, text, label, name, votes, time):
             log.erase(post_key=post.key)
         case "erase person":
             log.erase(annotator_id=person.id)
+        case "design":
+            planning.save(consent="I agree.", posts_per_person=len(votes), places=len(votes) % 3)
+        case "gold":
+            set_gold("checks" if time else "practice", {text: label})
+        case "step":
+            answer(name, label)
+        case "take part":
+            take_part(name, lambda _: label, posts=None if time else len(votes))
+        case "set aside" | "restored" | "counted":
+            people.decide([name], action)
+        case "erase participant":
+            log.erase(annotator_id=people.require(name).id)
 
 
 VOTE = st.sampled_from(["One", "Two", "Three"]), st.sampled_from([YES, NO, "unsure"]), st.sampled_from(NAMES)
@@ -162,22 +181,31 @@ ACTIONS = [
     *("import", "import", "import", "flag", "visitor's flag", "approve", "enqueue", "review", "review", "undo"),
     *("settle", "sign in", "study", "erase post", "erase person"),
 ]
-STEP = st.tuples(
-    st.sampled_from(ACTIONS),
-    *VOTE,
-    st.lists(st.tuples(*VOTE), min_size=1, max_size=4),
-    st.sampled_from(["", "2026-03-31"]),
+STUDY_ACTIONS = [
+    *("take part", "take part", "take part", "step", "design", "gold", "set aside", "restored", "counted"),
+    *("erase participant", "erase post", "enqueue", "review", "flag", "settle", "study"),
+]
+
+
+def steps_of(actions, least=1, most=1):
+    votes, time = st.lists(st.tuples(*VOTE), min_size=1, max_size=4), st.sampled_from(["", "2026-03-31"])
+    return st.lists(st.tuples(st.sampled_from(actions), *VOTE, votes, time), min_size=least, max_size=most)
+
+
+STUDY = st.tuples(*(steps_of([each]) for each in ("enqueue", "design", "take part")), steps_of(STUDY_ACTIONS, 8, 20))
+
+
+@pytest.mark.parametrize(
+    "histories", [steps_of(ACTIONS, 8, 25), STUDY.map(lambda parts: list(chain(*parts)))], ids=["reviews", "paid study"]
 )
-
-
-@given(st.lists(STEP, min_size=8, max_size=25), st.randoms())
-def test_any_history_in_any_files_and_order_gives_the_same_state(monkeypatch, tmp_path, steps, random):
+@given(data=st.data(), random=st.randoms())
+def test_any_history_in_any_files_and_order_gives_the_same_state(monkeypatch, tmp_path, histories, data, random):
     monkeypatch.setattr(schema.STORE, "synchronous", "OFF")
     monkeypatch.delenv("SARCDEMO_BACKUP_DIR", raising=False)
     folder = Path(tempfile.mkdtemp(dir=tmp_path))
     monkeypatch.setenv("SARCDEMO_HOME", str(folder / "first"))
     lines = {}  # with those that are erased later, as an old copy of the backup would hold them
-    for step in steps:
+    for step in data.draw(histories):
         with suppress(InputError):
             act(*step)
         with schema.STORE.reading() as db:

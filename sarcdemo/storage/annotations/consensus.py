@@ -7,6 +7,7 @@ from typing import Any
 from sarcdemo.storage.annotations import people, queue, views
 from sarcdemo.storage.annotations.derived import LABEL
 from sarcdemo.storage.annotations.events import IN_ORDER
+from sarcdemo.storage.annotations.participants import COUNTS
 from sarcdemo.storage.annotations.schema import STORE
 
 _PERSON = people.person_sql("e.annotator_id")
@@ -21,7 +22,7 @@ SELECT id, text, label, annotator, {_PERSON} AS annotator_id, source, created_at
        {people.UNDONE} AS undone,
        undoes, kind, note, wrote_it, flagged, origin, post_key, picture, predictions, context, columns
 FROM events AS e
-WHERE (source IN ('flag', 'review', 'adjudication')
+WHERE {COUNTS} AND (source IN ('flag', 'review', 'adjudication')
        OR source = 'undo' AND NOT EXISTS (SELECT 1 FROM events WHERE id = e.undoes AND source = 'skip'))
 """
 _CONSENSUS = f"""
@@ -58,6 +59,14 @@ def file_rows(post_key: str | None = None) -> Iterator[tuple[str, bool, dict[str
     query = f"SELECT post_key, source = 'enqueue', columns FROM events WHERE columns != '' {where} ORDER BY {IN_ORDER}"
     with STORE.reading() as db:
         yield from ((key, bool(queued), json.loads(columns)) for key, queued, columns in db.execute(query, values))
+
+
+def study_answers() -> Iterator[tuple[str, str, dict[str, str]]]:
+    """Yield what a paid study recorded beside each review that counts: the event's id, its post, and the cells."""
+    query = f"""SELECT id, post_key, json_extract(details, '$.answers') AS answers FROM events AS e
+                WHERE source = 'review' AND answers IS NOT NULL AND {COUNTS} ORDER BY {IN_ORDER}"""
+    with STORE.reading() as db:
+        yield from ((event_id, key, json.loads(answers)) for event_id, key, answers in db.execute(query))
 
 
 def left_out() -> str:

@@ -11,6 +11,7 @@ from sqlite_utils import Database
 from sarcdemo.core import LABELS, NON_SARCASTIC, SARCASTIC, label_of
 from sarcdemo.storage.annotations.events import (
     FROM_VISITOR,
+    GOLD_SOURCES,
     IN_ORDER,
     LABELLING_SOURCES,
     UNSURE,
@@ -18,6 +19,7 @@ from sarcdemo.storage.annotations.events import (
     approval_id,
     turns_of,
 )
+from sarcdemo.storage.annotations.participants import COUNTS
 from sarcdemo.storage.annotations.people import person_sql
 
 STATES = ("agreed", "disputed", "settled", "incomplete", "unlabelled")
@@ -56,7 +58,8 @@ class _Votes:
 def refresh(db: Database, post_key: str) -> None:
     """Rebuild one post's rows in the derived tables."""
     columns = ", ".join([person_sql("annotator_id"), *_EventRow._fields[1:]])
-    query = f"SELECT {columns} FROM events WHERE post_key = ? ORDER BY {IN_ORDER}"
+    query = f"""SELECT {columns} FROM events AS e
+                WHERE post_key = ? AND source NOT IN {GOLD_SOURCES} AND {COUNTS} ORDER BY {IN_ORDER}"""
     rows = [_EventRow(*row) for row in db.execute(query, [post_key])]
     known = db.execute("SELECT id FROM posts WHERE post_key = ?", [post_key]).fetchone()
     if known:

@@ -26,8 +26,26 @@ IN_ORDER = "created_at, sequence, id"
 LATEST_FIRST = "created_at DESC, sequence DESC, id DESC"
 
 EventSource = Literal[
-    "flag", "review", "adjudication", "undo", "skip", "enqueue", "study", "erasure", "approval", "alias"
+    "flag",
+    "review",
+    "adjudication",
+    "undo",
+    "skip",
+    "enqueue",
+    "study",
+    "erasure",
+    "approval",
+    "alias",
+    "design",  # this and the rest belong to a paid study
+    "gold",  # a post with a known answer
+    "enrolment",
+    "progress",
+    "practice",  # an answer to a gold post, as is a check
+    "check",
+    "decision",  # the lead's, on whether a participant's votes count
 ]
+_WITHOUT_POST = ("study", "erasure", "approval", "alias", "design", "enrolment", "progress", "decision")
+GOLD_SOURCES = ("gold", "practice", "check")  # these hold a post, but never enter the results
 
 
 def now() -> str:
@@ -88,7 +106,7 @@ class Event(BaseModel):
     @property
     def post_key(self) -> str:
         """The post's `Post.key`, computed without reading the picture."""
-        if self.source in ("study", "erasure", "approval", "alias"):
+        if self.source in _WITHOUT_POST:
             return ""
         return digest([self.text, self.picture.partition(".")[0] or None, *self.context])
 

@@ -11,7 +11,7 @@ from sqlite_utils import Database
 
 from sarcdemo.core import Picture, digest
 from sarcdemo.storage import pictures
-from sarcdemo.storage.annotations import derived, people
+from sarcdemo.storage.annotations import derived, participants, people
 from sarcdemo.storage.annotations.events import IN_ORDER, Event, now
 from sarcdemo.storage.annotations.schema import STORE
 
@@ -39,6 +39,7 @@ def append_in(
     db: Database, events: Iterable[Event], images: Iterable[Picture] = (), *, made_here: bool = True
 ) -> Appended:
     outcome, touched, people_changed = Appended(), dict[str, None](), False
+    authors = set[str]()
     latest = db.execute("SELECT coalesce(max(sequence), 0) FROM events").fetchone()[0]
     erasures = dict(db.execute("SELECT subject, until FROM erasures"))
     for event in events:
@@ -55,16 +56,20 @@ def append_in(
             outcome.known += 1
             if event.sequence and db.execute(_KEEP_FIRST, row).rowcount:
                 touched[row["post_key"]] = None
+                authors.add(event.annotator_id)
         else:
             outcome.added += 1
             db.execute("INSERT OR IGNORE INTO unsent VALUES (?)", [event.id])
             touched[event.details["post_key"] if event.source == "approval" else row["post_key"]] = None
             people_changed |= event.source in ("alias", "erasure")
+            authors.add(event.annotator_id)
             if event.source == "erasure":
+                authors.update(participants.ids(db))
                 touched |= dict.fromkeys(_apply_erasure(db, event))
                 erasures = dict(db.execute("SELECT subject, until FROM erasures"))
     if people_changed:
         touched |= dict.fromkeys(people.refresh(db))
+    touched |= dict.fromkeys(participants.refresh(db, authors))
     for post_key in filter(None, touched):
         derived.refresh(db, post_key)
     for image in images:  # under the write lock, so that `scrub` cannot take one for an orphan
@@ -105,6 +110,10 @@ def erase(*, post_key: str = "", annotator_id: str = "") -> int:
             until = max(now(), latest, _just_after(outlived) if outlived else "")
             append_in(db, [Event(source="erasure", created_at=until, details={"subject": each}) for each in subjects])
     return count
+
+
+def was_erased(db: Database, annotator_id: str) -> bool:
+    return bool(db.execute("SELECT 1 FROM erasures WHERE subject = ?", [_person_subject(annotator_id)]).fetchone())
 
 
 def _just_after(moment: str) -> str:

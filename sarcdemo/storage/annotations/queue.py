@@ -9,7 +9,7 @@ from sqlite_utils import Database
 
 from sarcdemo.core import Picture
 from sarcdemo.errors import InputError
-from sarcdemo.storage.annotations import log, people
+from sarcdemo.storage.annotations import log, participants, people
 from sarcdemo.storage.annotations.events import (
     FROM_VISITOR,
     LATEST_FIRST,
@@ -24,7 +24,7 @@ from sarcdemo.storage.annotations.schema import STORE
 LEASE_SECONDS = 600
 
 _UNSEEN = "NOT EXISTS (SELECT 1 FROM votes WHERE annotator_id = :person AND post = posts.id)"
-_HAS_ROOM = f"""priority IS NOT NULL AND reviews < :wanted AND {_UNSEEN} AND :wanted > reviews +
+_HAS_ROOM = f"""priority IS NOT NULL AND reviews < :wanted AND {_UNSEEN} AND :wanted > reviews + {participants.HOLDS} +
     (SELECT count(*) FROM leases WHERE post = posts.id AND annotator_id != :person AND expires > :now)"""
 _HELD = "posts.id = (SELECT post FROM leases WHERE annotator_id = :person)"
 _RESERVED = f"""{_HELD} AND priority IS NOT NULL AND {_UNSEEN}
@@ -74,6 +74,11 @@ def wanted(db: Database) -> dict[str, int]:
     return {"wanted": _study(db).votes_per_post}
 
 
+def room(db: Database) -> dict[str, object]:
+    """Return the parameters of a query that asks whether a post has room for a review."""
+    return {"now": time.time(), "idle_since": participants.idle_since(), **wanted(db)}
+
+
 def approve(post_key: str) -> None:
     """Let reviewers see a post that visitors flagged. An approval holds no text, so erasing them leaves none."""
     query = "SELECT id FROM events WHERE post_key = ? AND source = 'flag' AND origin = ?"
@@ -97,7 +102,7 @@ def lease(person: str) -> Task | None:
     with STORE.writing() as db:
         for condition in (_RESERVED, f"{_HELD} AND {_HAS_ROOM}", f"{_HAS_ROOM} ORDER BY priority DESC, since"):
             if post_key := _take(db, person, condition):
-                return _task(db, post_key)
+                return task_in(db, post_key)
         _release(db, person)
         return None
 
@@ -106,14 +111,19 @@ def answer(by: Annotator, post_key: str, source: EventSource, label: str) -> str
     """Store a review or a skip, even on an expired lease. Returns its id, or None if the post is not theirs."""
     with STORE.writing() as db:
         condition = f"post_key = :key AND ({_HELD} AND {_UNSEEN} OR {_HAS_ROOM})"
-        if not _take(db, by.id, condition, post_key) or not (task := _task(db, post_key)):
+        if not _take(db, by.id, condition, post_key) or not (task := task_in(db, post_key)):
             return None
         event = task.event(source, by, label)
-        if db.execute("SELECT 1 FROM events WHERE post_key = ? AND source = 'flag'", [post_key]).fetchone():
-            event.details["sampling"] = "flag"  # which still shows if the flag is erased with its author
+        event.details.update(sampling_of(db, post_key))
         _release(db, by.id)
         log.append_in(db, [event])
         return event.id
+
+
+def sampling_of(db: Database, post_key: str) -> dict[str, str]:
+    """Make the details that mark a review of a flagged post, which still show if the flag is erased with its author."""
+    flag = db.execute("SELECT 1 FROM events WHERE post_key = ? AND source = 'flag'", [post_key]).fetchone()
+    return {"sampling": "flag"} if flag else {}
 
 
 def last_answer(person: str) -> str:
@@ -155,17 +165,17 @@ def progress(person: str) -> tuple[int, int]:
 
 def task(post_key: str) -> Task | None:
     with STORE.reading() as db:
-        return _task(db, post_key)
+        return task_in(db, post_key)
 
 
-def _task(db: Database, post_key: str) -> Task | None:
+def task_in(db: Database, post_key: str) -> Task | None:
     query = "SELECT text, picture, context FROM events WHERE post_key = ? AND post_key != '' LIMIT 1"
     row = db.execute(query, [post_key]).fetchone()
     return Task(post_key, row[0], row[1], turns_of(row[2])) if row else None
 
 
 def _values(db: Database, person: str) -> dict[str, object]:
-    return {"person": people.person_of(db, person), "now": time.time(), **wanted(db)}
+    return {"person": people.person_of(db, person), **room(db)}
 
 
 def _release(db: Database, person: str) -> None:

@@ -11,6 +11,7 @@ from sqlite_utils import Database
 from sarcdemo.storage.annotations import queue
 from sarcdemo.storage.annotations.derived import LABEL
 from sarcdemo.storage.annotations.events import IN_ORDER
+from sarcdemo.storage.annotations.participants import COUNTS
 from sarcdemo.storage.annotations.schema import STORE
 
 RANDOM: Final = "random"
@@ -31,8 +32,9 @@ class _Step(NamedTuple):
 
 def of_posts() -> dict[str, str]:
     """Give the sampling of every post, by its key."""
-    query = f"""SELECT post_key, source, origin, said != '', details FROM events
-                WHERE source IN ('enqueue', 'flag', 'review', 'adjudication') ORDER BY post_key, {IN_ORDER}"""
+    query = f"""SELECT post_key, source, origin, said != '', details FROM events AS e
+                WHERE source IN ('enqueue', 'flag', 'review', 'adjudication') AND {COUNTS}
+                ORDER BY post_key, {IN_ORDER}"""
     found, files = {}, defaultdict[str, set[str]](set)
     with STORE.reading() as db:
         for post_key, rows in groupby(map(_Step._make, db.execute(query)), key=lambda step: step.post_key):

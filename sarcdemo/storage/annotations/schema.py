@@ -135,3 +135,23 @@ def keep_context_and_columns(db: Database) -> None:
     db.execute("ALTER TABLE events ADD COLUMN context TEXT NOT NULL DEFAULT ''")  # JSON, as is `columns`, or empty
     db.execute("ALTER TABLE events ADD COLUMN columns TEXT NOT NULL DEFAULT ''")
     db.execute("CREATE INDEX events_with_columns ON events (created_at, sequence) WHERE columns != ''")
+
+
+_PAID_STUDY = """
+CREATE INDEX events_design ON events (created_at, sequence) WHERE source = 'design';
+CREATE INDEX posts_drawn ON posts (priority DESC, post_key, reviews) WHERE priority IS NOT NULL;
+CREATE TABLE participants (
+    id TEXT PRIMARY KEY,
+    counted INTEGER NOT NULL,
+    working_at TEXT NOT NULL -- the time of their last step, or empty once they hold no place
+) WITHOUT ROWID;
+CREATE TABLE assignments (post_key TEXT NOT NULL, participant TEXT NOT NULL, PRIMARY KEY (post_key, participant))
+    WITHOUT ROWID;
+CREATE INDEX assignments_by_participant ON assignments (participant)
+"""
+
+
+@migrations()
+def run_paid_studies(db: Database) -> None:
+    for statement in _PAID_STUDY.split(";"):
+        db.execute(statement)

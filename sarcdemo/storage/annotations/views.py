@@ -1,8 +1,10 @@
 """Queries for the study lead's views. They read the derived tables, never the whole log."""
 
+from collections import Counter, defaultdict
 from dataclasses import asdict, dataclass
 from typing import Any
 
+from sarcdemo.core import NON_SARCASTIC, SARCASTIC
 from sarcdemo.storage.annotations import queue
 from sarcdemo.storage.annotations.derived import LABEL, STATE
 from sarcdemo.storage.annotations.events import LATEST_FIRST, turns_of
@@ -89,6 +91,7 @@ def people() -> list[dict[str, Any]]:
                 SELECT (SELECT seq FROM events WHERE annotator_id = known.annotator_id
                         AND source NOT IN ('undo', 'alias') ORDER BY {LATEST_FIRST} LIMIT 1)
                 FROM (SELECT DISTINCT annotator_id FROM events WHERE annotator_id > '') AS known
+                WHERE known.annotator_id NOT IN (SELECT id FROM participants WHERE NOT counted)
             )
         ), names AS (
             SELECT DISTINCT person, first_value(annotator) OVER (PARTITION BY person ORDER BY {LATEST_FIRST}) AS name
@@ -99,6 +102,14 @@ def people() -> list[dict[str, Any]]:
         FROM names LEFT JOIN votes ON annotator_id = person GROUP BY person ORDER BY posts DESC, person"""
     with STORE.reading() as db:
         return list(db.query(query))
+
+
+def blind_votes() -> defaultdict[str, Counter[str]]:
+    """Count each post's blind reviews for either label, by its key."""
+    query = "SELECT post_key, sarcastic, non_sarcastic FROM posts WHERE reviews"
+    with STORE.reading() as db:
+        counts = {key: Counter({SARCASTIC: yes, NON_SARCASTIC: no}) for key, yes, no in db.execute(query)}
+    return defaultdict(Counter, counts)
 
 
 def ids_of(id_or_name: str) -> list[str]:

@@ -8,7 +8,7 @@ import gradio as gr
 from sarcdemo.annotation.checks import MAX_NAME_CHARACTERS
 from sarcdemo.ui import markup
 from sarcdemo.ui.server.access import endpoint
-from sarcdemo.ui.tabs.annotate import files, lead, review
+from sarcdemo.ui.tabs.annotate import files, lead, paid_study, review
 
 
 def build() -> None:
@@ -21,8 +21,10 @@ def build() -> None:
             markup.panel('<sd-filters from="annotate_filters"></sd-filters><sd-posts></sd-posts>')
         with gr.Tab("Agreement"):
             markup.panel('<sd-remote from="annotate_agreement"></sd-remote>')
+        with gr.Tab("Paid study"):
+            paid_study.build()
         with gr.Tab("Set up and export"):
             markup.panel('<sd-remote from="annotate_study" once></sd-remote>')
             files.build()
-    for handler in (review.annotate_review, *lead.HANDLERS):
+    for handler in (review.annotate_review, *lead.HANDLERS, *paid_study.HANDLERS):
         endpoint(handler)

@@ -27,7 +27,7 @@
     connectedCallback() {
       super.connectedCallback();
       const seconds = this.getAttribute("every");
-      if (seconds) this.timer = setInterval(() => this.visible && this.load(), seconds * 1000);
+      if (seconds) this.timer = setInterval(() => this.visible && !this.inUse && this.load(), seconds * 1000);
     }
 
     disconnectedCallback() {
@@ -89,6 +89,17 @@
     }
   }
 
+  class PaidStudy extends Remote {
+    // A refresh could put another person's button under the pointer, or take away what is being read or typed.
+    get inUse() {
+      return Boolean(this.querySelector("tr button:hover, details[open], input:focus"));
+    }
+
+    request() {
+      return ["study_overview", new URL(".", location).href]; // only the browser knows the address behind a proxy
+    }
+  }
+
   function tell(place, words, kind) {
     place.querySelector(":scope > .annotate-told")?.remove();
     const notice = Object.assign(document.createElement("div"), { className: `sd-notice annotate-told ${kind}` });
@@ -108,6 +119,8 @@
   customElements.define("sd-remote", Remote);
   customElements.define("sd-filters", Filters);
   customElements.define("sd-posts", Posts);
+  customElements.define("sd-paid-study", PaidStudy);
+  Object.assign(sarcdemo, { tell, outcome });
 
   sarcdemo.on("input", ".annotate-filters", () => document.querySelector("sd-posts").turnTo(0));
   sarcdemo.on("submit", ".annotate-filters", (_, event) => event.preventDefault());
@@ -120,7 +133,7 @@
   sarcdemo.on("click", "#annotate-views [data-call]", async (button, event) => {
     // After a double click the list may have moved, and put another post's button under the pointer.
     if (event.detail > 1 || (button.dataset.confirm && !confirm(button.dataset.confirm))) return;
-    const view = button.closest("sd-posts, sd-remote");
+    const view = button.closest("sd-posts, sd-remote, sd-paid-study");
     const { id } = button.closest("[data-id]").dataset;
     const told = await outcome(button.dataset.call, id, ...(button.value ? [button.value] : []));
     await Promise.all([view.load(), document.querySelector("[from=annotate_held]").load()]);

@@ -7,11 +7,13 @@ from pathlib import Path
 from typing import Any
 
 import gradio as gr
+from gradio.events import Dependency
 from gradio.utils import get_upload_folder
 
 from sarcdemo import progress
 from sarcdemo.annotation.enqueue import Queued, enqueue_file
 from sarcdemo.annotation.importing import Imported, import_file
+from sarcdemo.annotation.study.gold import Loaded
 from sarcdemo.data.read_options import ReadOptions
 from sarcdemo.detectors import registry
 from sarcdemo.errors import SarcdemoError
@@ -25,6 +27,7 @@ UPLOAD = "annotate-upload"
 FORMATS = [("JSON Lines", "jsonl"), ("CSV", "csv"), ("Excel", "xlsx"), ("Parquet", "parquet"), ("Label Studio", "json")]
 
 Outcome = tuple[str, Any]  # what to tell, and the upload box, which is emptied once its file is taken
+Reader = Callable[[Path, ReadOptions], Queued | Imported | Loaded]
 
 
 def build() -> None:
@@ -34,7 +37,7 @@ def build() -> None:
         posts = gr.File(label="Posts to queue", height=150, elem_id="annotate-upload-posts", elem_classes=UPLOAD)
         chosen = reading.TablePreview(posts, "posts").chosen
         rank = gr.Checkbox(label="Run the trained models first, so that hard posts come first", container=False)
-        _start_button("Queue these posts", queue_upload, [chosen, rank], posts)
+        start_button("Queue these posts", queue_upload, [chosen, rank], posts)
     with gr.Column(elem_classes="sd-card"):
         tools = "Label Studio, Prodigy, doccano, Argilla, Mechanical Turk or Prolific"
         lead = f"An export from another copy, {tools}, or a table of votes. Importing it twice adds nothing."
@@ -42,7 +45,7 @@ def build() -> None:
         records = gr.File(
             label="Annotations to import", height=150, elem_id="annotate-upload-annotations", elem_classes=UPLOAD
         )
-        _start_button(
+        start_button(
             "Import these annotations", import_upload, [reading.TablePreview(records, "votes").chosen], records
         )
     with gr.Column(elem_classes="sd-card"):
@@ -56,18 +59,18 @@ def build() -> None:
     make.click(export, [content, form], [made, told]).success(None, made, js=downloads.SAVE)
 
 
-def _start_button(title: str, handler: Callable[..., Outcome], inputs: list[Any], upload: gr.File) -> None:
+def start_button(title: str, handler: Callable[..., Outcome], inputs: list[Any], upload: gr.File) -> Dependency:
     button, told = gr.Button(title, variant="primary", size="md"), markup.panel()
-    button.click(handler, inputs, [told, upload], show_progress="full", show_progress_on=told)
     upload.upload(None, None, told, js="() => ''")
+    return button.click(handler, inputs, [told, upload], show_progress="full", show_progress_on=told)
 
 
 def queue_upload(chosen: reading.Chosen, rank: bool, bar: gr.Progress = gr.Progress()) -> Outcome:  # noqa: B008
-    return _take(chosen, bar, lambda path, options: enqueue_file(path, _trained_models() if rank else (), options))
+    return take(chosen, bar, lambda path, options: enqueue_file(path, _trained_models() if rank else (), options))
 
 
 def import_upload(chosen: reading.Chosen, bar: gr.Progress = gr.Progress()) -> Outcome:  # noqa: B008
-    return _take(chosen, bar, import_file)
+    return take(chosen, bar, import_file)
 
 
 def _trained_models() -> list[str]:
@@ -75,7 +78,7 @@ def _trained_models() -> list[str]:
     return [name for name, info in infos.items() if not info.modes] or [settings().default_detector]
 
 
-def _take(chosen: reading.Chosen, bar: gr.Progress, read: Callable[[Path, ReadOptions], Queued | Imported]) -> Outcome:
+def take(chosen: reading.Chosen, bar: gr.Progress, read: Reader) -> Outcome:
     def show(now: progress.Progress | None) -> None:
         if now and now.total:
             bar(now.done / now.total, now.step)
