@@ -42,6 +42,7 @@ def create_or_change(
     seed: Annotated[int | None, typer.Option(help="The seed of each person's order; at first 0.")] = None,
 ) -> None:
     from sarcdemo.annotation import queue
+    from sarcdemo.annotation.checks import check_words
     from sarcdemo.annotation.study import planning
 
     if context.info_name == "change":
@@ -50,7 +51,7 @@ def create_or_change(
         raise InputError("This home has a study already. Use `sarcdemo study change`, or another SARCDEMO_HOME.")
     elif not consent:
         raise InputError("A study needs a consent text. Put it in a text file, and name that with --consent.")
-    instructions = guidelines and _text_in(guidelines)
+    instructions = guidelines and check_words("guidelines text", _text_in(guidelines), queue.MAX_GUIDELINE_CHARACTERS)
     given = {
         "consent": consent and _text_in(consent),
         "title": title,
@@ -62,9 +63,9 @@ def create_or_change(
         "return_url": "" if return_url == NOTHING else return_url,
         "seed": seed,
     }
+    planning.save(**{name: value for name, value in given.items() if value is not None})
     if instructions:
         queue.set_study(instructions, queue.study().votes_per_post)
-    planning.save(**{name: value for name, value in given.items() if value is not None})
     status()
     note("`sarcdemo study link` gives the link to hand out.")
 

@@ -17,7 +17,7 @@ from sarcdemo.core import Post
 from sarcdemo.errors import InputError
 from sarcdemo.storage import dataset
 from sarcdemo.storage.annotations import participants
-from tests.support.annotating import ANA, NO, YES, events, files_holding, review
+from tests.support.annotating import ANA, LEAD, NO, YES, events, files_holding, review
 from tests.support.studying import CHECKS, PRACTICE, answer, set_gold, set_up, take_part, truth, visit, wrong
 
 REAL_ID = "5f3c9a7be2d14c0a8b6e71d2"
@@ -59,9 +59,11 @@ def test_a_pilot_with_few_places_completes_the_posts_that_it_starts():
 
 def test_a_crowd_takes_no_more_places_than_there_are():
     set_up(10, 2, 5)
+    queue.next_post(LEAD)  # as opening the Annotate tab does
     with ThreadPoolExecutor(12) as threads:
         screens = list(threads.map(lambda number: visit(f"p{number % 12}", step="consent"), range(24)))
     assert Counter(screen.kind for screen in screens) == {"guidelines": 8, "busy": 16}
+    assert set(Counter(key for each in participants.everyone() for key in each.enrolment.order).values()) == {2, 4}
     assert queue.next_post(ANA) is None  # nor does a colleague get the posts that they hold
 
 

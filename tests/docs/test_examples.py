@@ -23,8 +23,8 @@ RESULTS = {
         ["table.tex", "report.html", "rows.csv", "splits.jsonl"],
     ),
     "docs/walkthroughs/study.md": (
-        ["6 of 40 posts", "1 disputed", "Krippendorff's alpha: 0.", "annotations: 6 test rows"],
-        ["labels.csv", "every-vote.jsonl", "railway-study-backup/events-v2"],
+        ["6 of 40 posts", "1 disputed", "Krippendorff's alpha: 0.", "annotations: 6 test rows", "11 more people"],
+        ["labels.csv", "every-vote.jsonl", "pay.csv", "railway-study-backup/events-v2"],
     ),
     "docs/walkthroughs/spreadsheet.md": (
         ["Corrected share", "review of 30 posts", "2 of the groups can show only a raw share", "precision"],

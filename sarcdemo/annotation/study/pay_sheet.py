@@ -41,4 +41,5 @@ def _row(report: people.Report) -> dict[str, Any]:
 
 
 def _quoted(checks: list[Event]) -> str:
-    return " | ".join(sorted(" ".join(each.text.split())[:QUOTED_CHARACTERS] or each.post_key[:12] for each in checks))
+    texts = sorted(" ".join(each.text.split()) or each.post_key for each in checks)
+    return " | ".join(text[:QUOTED_CHARACTERS] + "…" * (len(text) > QUOTED_CHARACTERS) for text in texts)

@@ -21,7 +21,7 @@ from sarcdemo.storage.database import Database
 
 CONSENT = "consent"
 ANSWERED = "You had already answered that post, perhaps in another tab, and your first answer stays."
-WITHDRAWN = "That post was taken out of the study, so your answer to it was not needed."
+OUT_OF_DATE = "That page was out of date, so its answer was not stored. Please go on from here."
 
 Form = Mapping[str, str]
 
@@ -140,7 +140,7 @@ def _answer(db: Database, design: Design, person: Participant, form: Form) -> No
         return
     step, post = _next(db, person) or (None, None)
     if not step or step.name != form["step"]:
-        raise InputError(WITHDRAWN)
+        raise InputError(OUT_OF_DATE)
     details: dict[str, Any] = {"step": step.name}
     if not post or step.kind == "feedback":
         _record(db, person.id, "progress", details)

@@ -11,8 +11,8 @@ from sarcdemo.storage.annotations.events import LATEST_FIRST, Event
 
 Role = Literal["checks", "practice"]  # of a gold post, which is one with a known answer
 
-_NEED = f""":wanted - reviews - {participants.HOLDS}
-            - (SELECT count(*) FROM leases WHERE post = posts.id AND expires > :now)"""
+# Leases are not subtracted: the lead takes one by opening the tab, and a post left short costs another paid person.
+_NEED = f":wanted - reviews - {participants.HOLDS}"
 _IN_POOL = "priority IS NOT NULL AND post_key NOT IN (SELECT value FROM json_each(:gold))"
 
 

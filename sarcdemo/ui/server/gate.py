@@ -26,7 +26,7 @@ PROXY_HEADERS = ("forwarded", "x-forwarded-", "x-real-ip", "via", "cf-connecting
 # A list of what is allowed, so that a route that Gradio adds later starts closed. Uploads and files are not on it.
 VISITOR_ROUTES = re.compile(
     r"/(|config|manifest\.json|robots\.txt|sign-in|sign-out|picture|v1/predict|logout|login/huggingface|login/callback"
-    r"|study/.*|gradio_api/(info|openapi\.json|app_id|startup-events|cancel|reset|queue/(join|data|status)"
+    r"|study/[^/]*|gradio_api/(info|openapi\.json|app_id|startup-events|cancel|reset|queue/(join|data|status)"
     r"|(heartbeat|run|api|call)(/[\w-]+)+))/?"
 )
 

@@ -6,6 +6,7 @@ import gradio as gr
 
 from sarcdemo.annotation import queue
 from sarcdemo.annotation.flags import Annotator
+from sarcdemo.annotation.study import planning
 from sarcdemo.errors import InputError
 from sarcdemo.storage import backup, pictures
 from sarcdemo.ui import markup
@@ -13,6 +14,7 @@ from sarcdemo.ui.server.access import public, visitor_of
 from sarcdemo.ui.server.annotators import annotator_of
 
 SAVED = {"sarcastic": "Saved: sarcastic.", "non-sarcastic": "Saved: not sarcastic.", "unsure": "Saved: unsure."}
+RESERVED = "These posts are reserved for a study. Use the link that you were sent, or sign in to review them here."
 BACKUP_FAILING = " The backup is failing, so a restart could lose it: tell the study's lead."
 
 
@@ -25,6 +27,9 @@ def annotate_review(action: str, post_key: str, name: str, request: gr.Request) 
     if not all(isinstance(each, str) for each in (action, post_key, name)):
         raise InputError("The action, the post's id and the name must be text.")
     visitor = visitor_of(request)
+    # Or a participant could vote a second time here, and see which posts are not checks.
+    if not (visitor.is_owner or visitor.signed_in or visitor.is_local) and (study := planning.find()) and study.is_open:
+        raise InputError(RESERVED)
     person = annotator_of(request, name)
     try:
         said, refused = _act(action, post_key, person), False
