@@ -43,7 +43,7 @@ def export(path: Path, *, only_consensus: bool = False) -> Exported:
     exported, files = Exported(note=_left_out(only_consensus)), FileRows()
     rows: Rows = consensus.consensus_rows() if only_consensus else consensus.event_rows()
     sampled, answers = sampling.of_posts(), StudyAnswers(only_consensus)
-    rows = (row | {"sampling": sampled.get(row.get("post_key", row["id"]), "")} | answers.of_row(row) for row in rows)
+    rows = (row | {"sampling": sampled.get(row.get("post_key") or row["id"], "")} | answers.of_row(row) for row in rows)
     if suffix == LABEL_STUDIO:  # which has no place for what was taken back
         rows = (row for row in rows if row.get("source") != "undo" and not row.get("undone"))
     else:

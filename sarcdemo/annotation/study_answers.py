@@ -26,7 +26,7 @@ class StudyAnswers:
         ]
 
     def of_row(self, row: dict[str, Any]) -> Cells:
-        values = self._values.get(row["id"], {})
+        values: dict[str, list[str]] = self._values.get(row["id"], {})
         return {name: self._cell(name, values[name]) if name in values else "" for name in self.names}
 
     def _cell(self, name: str, values: list[str]) -> str:
