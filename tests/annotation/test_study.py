@@ -296,3 +296,9 @@ def test_a_bad_file_of_checks_is_refused(labels, message):
     with pytest.raises(InputError, match=message):
         set_gold("checks", labels)
     assert planning.require() == design
+
+
+def test_explanations_are_not_taken_for_the_posts(cli):
+    set_up(1, 1, 1)
+    Path("practice.csv").write_text("label,explanation\nsarcastic,It sounds like praise but it is a complaint.\n")
+    assert "has no column of posts" in cli("study", "practice", "practice.csv").err

@@ -17,7 +17,7 @@ from sarcdemo.storage.annotations.schema import STORE
 
 LIMITS: dict[Role, int] = {"checks": 500, "practice": 20}
 NAMES: dict[Role, str] = {"checks": "attention check", "practice": "practice post"}
-EXPLANATION = ("explanation", "feedback")  # the headings of the column that a practice post's feedback quotes
+EXPLANATION = "explanation"  # the heading of the column that a practice post's feedback quotes
 
 
 @dataclass(frozen=True)
@@ -57,13 +57,16 @@ def _differs(post: Event, stored: Event | None) -> bool:
 
 def _read(incoming: sources.IncomingFile, role: Role, taken: tuple[str, ...]) -> dict[str, Event]:
     file, posts = incoming.file, dict[str, Event]()
+    if (explained := file.column(EXPLANATION)) and explained == file.text_column and not file.options.text_column:
+        cause = f"{file.table.path.name} has no column of posts: {explained!r} is for the explanations."
+        raise Question(cause, "Add one, or name it with --text-column.", "text_column")
     for row in incoming.rows():
         with row.named_in_errors(sources.NOTHING_ADDED):
             if (label := row.meaning()) == "skip":
                 file.reading.skipped["no label"] += 1
                 continue
             post, picture = incoming.checked(row)
-            note = check_words("explanation", row.under(*EXPLANATION).strip(), MAX_NOTE_CHARACTERS)
+            note = check_words("explanation", row.under(EXPLANATION).strip(), MAX_NOTE_CHARACTERS)
             event = Event(source="gold", text=post.text, context=post.context, picture=picture, label=label, note=note)
             if label == UNSURE and role == "checks":
                 raise InputError("A check needs a clear answer, and this one is 'unsure'. Remove it.")
