@@ -1,13 +1,14 @@
 """`sarcdemo train`, `learn` and `default`."""
 
 import os
+from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from sarcdemo.cli import reading
-from sarcdemo.cli.output import note, print_table, showing_progress
+from sarcdemo.cli.output import AsJson, note, print_json, print_table, showing_progress
 from sarcdemo.data.read_options import DEFAULTS, ReadOptions
 from sarcdemo.errors import InputError
 from sarcdemo.settings import settings
@@ -53,21 +54,37 @@ def train(
 
 
 def learn(
-    parent: Annotated[
-        str | None, typer.Argument(help="The checkpoint to continue; the default detector if none.")
-    ] = None,
+    parent: Annotated[str | None, typer.Argument(help="The checkpoint to adapt; the default detector if none.")] = None,
     name: Name = None,
-    limit: Annotated[int | None, typer.Option(min=2, help="Compare on a sample of each benchmark.")] = None,
+    deep: Annotated[bool, typer.Option("--deep", help="Train its adapter too; for thousands of labels.")] = False,
+    limit: Annotated[int | None, typer.Option(min=2, help="Also compare on this many rows of each benchmark.")] = None,
+    as_json: AsJson = False,
 ) -> None:
-    """Continue a checkpoint on the collected corrections, and compare the retrained model with its parent."""
+    """Adapt a checkpoint to the posts that were reviewed at random, and say whether that made it better."""
     from sarcdemo import jobs
     from sarcdemo.evaluation import retraining
-    from sarcdemo.evaluation.report.formatting import p_value, points
+    from sarcdemo.training.adapting.comparison import Comparison
 
     parent = parent or settings().default_detector
     with showing_progress():
-        request = retraining.request_for(parent, name, limit)
-        result = jobs.run_here("corrections", request, f"Teach {parent} the corrections")
+        result = jobs.run_here("corrections", retraining.request_for(parent, name, limit, deep), f"Improve {parent}")
+    new, comparison = result["detector"], Comparison.model_validate(result["comparison"])
+    note("\n".join([*result["notes"], f"Saved {new} in {result['folder']}."]))
+    if as_json:
+        record = {"detector": new, "finding": comparison.finding, "recommended": comparison.is_better}
+        benchmarks = [asdict(change) for change in retraining.changes(result)] if limit else []
+        print_json(record | comparison.model_dump() | {"benchmarks": benchmarks})
+        return
+    if limit:
+        _print_benchmarks(result)
+    print(comparison.sentence(new))
+    print(f"To make it the default: sarcdemo default {new}" if comparison.is_better else comparison.advice())
+
+
+def _print_benchmarks(result: dict[str, Any]) -> None:
+    from sarcdemo.evaluation import retraining
+    from sarcdemo.evaluation.report.formatting import p_value, points
+
     rows = []
     for change in retraining.changes(result):
         scores = points(change.parent_f1_macro), points(change.retrained_f1_macro)
@@ -77,7 +94,6 @@ def learn(
         note(warning)
     for failure in result["results"]["failures"]:
         note(f"Not scored: {failure['message']}")
-    note(f"{retraining.HELD_OUT_NOTE} To make the new model the default: sarcdemo default {result['detector']}")
 
 
 def default(

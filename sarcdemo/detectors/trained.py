@@ -4,7 +4,7 @@ import math
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, cast
 
 from sarcdemo.core import DetectorInfo, Post, Prediction, digest
@@ -22,6 +22,7 @@ from sarcdemo.runtime.checkpoint import Checkpoint
 from sarcdemo.runtime.model_cache import MODELS
 
 if TYPE_CHECKING:
+    from sarcdemo.detectors.features import PostFeatures
     from sarcdemo.models.backbone.model import BackboneClassifier
     from sarcdemo.models.text_model import TextModel
 
@@ -95,6 +96,18 @@ class TrainedDetector(LanguageChecked):
         attributions = [(piece, whole - score) for piece, score in zip(pieces, scores, strict=True)]
         return [pair for pair in ((before, 0.0), *attributions, (after, 0.0)) if pair[0]]
 
+    def features(self, posts: Sequence[Post]) -> list["PostFeatures"]:
+        """Read the posts as `judge` does, and keep what the head is given. Only a model with a backbone has that."""
+        from sarcdemo.detectors.features import of_long_post, of_short_posts
+
+        model, by_passage = cast("BackboneClassifier", self._model()), bool(self.checkpoint.manifest.pooling)
+        short = [post for post in posts if not self._is_long(post)]
+        found = dict(zip(short, of_short_posts(model, list(map(self._input, short))) if short else [], strict=True))
+        return [
+            found.get(post) or of_long_post(model, post.text, by_passage, partial(self._part_input, post))
+            for post in posts
+        ]
+
     def count_seen(self, posts: Sequence[Post]) -> int | None:
         return self.checkpoint.count_seen(posts)
 
@@ -105,9 +118,7 @@ class TrainedDetector(LanguageChecked):
 
     def _judge_long(self, post: Post) -> Prediction:
         pooling, started = self.checkpoint.manifest.pooling, time.perf_counter()
-        reading = read_whole(
-            self._model(), post.text, bool(pooling), lambda part: self._input(replace(post, text=part))
-        )
+        reading = read_whole(self._model(), post.text, bool(pooling), partial(self._part_input, post))
         logit, passage = reading.pooled(pooling)
         seconds = time.perf_counter() - started
         return self._prediction(post, logit, passage=passage, input_tokens=reading.tokens, seconds=seconds)
@@ -117,6 +128,9 @@ class TrainedDetector(LanguageChecked):
 
     def _input(self, post: Post) -> str:
         return with_context(post) if self.checkpoint.manifest.reads_context else post.text
+
+    def _part_input(self, post: Post, part: str) -> str:
+        return self._input(replace(post, text=part))
 
     def _model(self) -> "TextModel":
         return MODELS.get(self._model_key, self._load)

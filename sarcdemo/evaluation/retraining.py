@@ -1,27 +1,18 @@
-"""Retrains a checkpoint on the corrections, then compares the retrained model with its parent."""
+"""The job of `sarcdemo learn`: learns from the reviews, and compares with the parent on benchmarks if asked."""
 
-import json
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from sarcdemo import progress
-from sarcdemo.data.read_options import ReadOptions
+from sarcdemo.errors import InputError
 from sarcdemo.evaluation.results import SIGNIFICANT, Results
 from sarcdemo.evaluation.run import evaluate
 from sarcdemo.evaluation.significance import holm
 from sarcdemo.evaluation.suite import Suite
-from sarcdemo.files import replacing, validated
-from sarcdemo.runtime import checkpoint
-from sarcdemo.training import run as training
-from sarcdemo.training.corrections import CORRECTIONS, corrections_recipe
-from sarcdemo.training.recipe import Recipe
+from sarcdemo.training.adapting import reviews
+from sarcdemo.training.adapting import run as adapting
 
-BENCHMARKS = ("starter", "semeval", "isarcasm")  # besides those that the parent was trained on
-HELD_OUT_NOTE = (
-    "Corrections are mostly the parent's errors, so on them a model that merely says the opposite looks perfect. "
-    "Judge it by the benchmarks as well."
-)
+BENCHMARKS = ("starter", "semeval", "isarcasm")
 
 
 @dataclass(frozen=True)
@@ -45,43 +36,33 @@ class Change:
         return "better" if self.retrained_f1_macro > self.parent_f1_macro else "worse"
 
 
-def request_for(parent: str, name: str | None = None, limit: int | None = None) -> dict[str, Any]:
-    """Build the request of a `corrections` job. `limit` scores a sample of each benchmark."""
-    return {"recipe": corrections_recipe(parent, name).model_dump(mode="json"), "limit": limit}
+def request_for(parent: str, name: str | None = None, limit: int | None = None, deep: bool = False) -> dict[str, Any]:
+    """Build the request of a `corrections` job. `limit` also scores a sample of each benchmark."""
+    _enough_reviews(parent)
+    return {"parent": parent, "name": adapting.new_name(parent, name), "deep": deep, "limit": limit}
 
 
 def run_job(request: dict[str, Any], folder: Path) -> dict[str, Any]:
-    """Retrain and compare. The result is a `train` job's, with `parent`, `corrections` (a count) and `results`."""
-    recipe = validated(Recipe, request["recipe"], "Recipe")
-    trained_file = folder / "trained.json"  # so that a resumed job does not train a second model
-    if not trained_file.exists():
-        trained = training.run_job(request, folder)
-        with replacing(trained_file) as draft:
-            draft.write_text(json.dumps(trained), encoding="utf-8")
-    trained = json.loads(trained_file.read_text(encoding="utf-8"))
-    own = {source.dataset: source.chosen() for source in recipe.data if source.load().test}
-    suite = Suite(
-        detectors=(str(recipe.parent), trained["detector"]),
-        datasets=tuple(dict.fromkeys([CORRECTIONS, *BENCHMARKS, *own])),
-        files={name: ReadOptions(**chosen) for name, chosen in own.items() if chosen},
-        limit=request.get("limit"),
+    """Learn and compare. With a `limit`, the result also has the benchmarks' `results`."""
+    if "parent" not in request:
+        raise InputError("An earlier version started this job, and it would train on flags. Run `sarcdemo learn` anew.")
+    result = adapting.once(
+        folder, lambda: adapting.learn(_enough_reviews(request["parent"]), request["name"], folder, request["deep"])
     )
-    outside = progress.relay()
+    if not request["limit"]:
+        return result
+    suite = Suite(detectors=(result["parent"], result["detector"]), datasets=BENCHMARKS, limit=request["limit"])
+    return result | {"results": evaluate(suite).model_dump(mode="json")}
 
-    def pass_on(now: progress.Progress | None) -> None:
-        if now:
-            details = {**now.details, "history": trained["history"]}
-            now = progress.Progress(f"Trained; now comparing. {now.step}", now.done, now.total, details)
-        outside(now)
 
-    with progress.watched_by(pass_on):
-        results = evaluate(suite).model_dump(mode="json")
-    learnt = {data.dataset: data.rows for data in checkpoint.read(Path(trained["folder"])).manifest.data}
-    return trained | {"parent": recipe.parent, "corrections": learnt[CORRECTIONS], "results": results}
+def _enough_reviews(parent: str) -> reviews.Reviews:
+    usable = reviews.from_annotations(parent)
+    usable.require_enough(reviews.HOW_TO_COLLECT)
+    return usable
 
 
 def changes(result: dict[str, Any]) -> list[Change]:
-    """List the changes in a finished job's result: the held-out corrections first, then each benchmark."""
+    """List the change on each test set in a finished job's `results`."""
     results = Results.read(result["results"])
     found = []
     tests = results.differences

@@ -17,7 +17,7 @@ from sarcdemo.exporting import layout, modeling_sarcasm, stock
 from sarcdemo.exporting.stock import Head, Weights
 from sarcdemo.exporting.tokenizer import tokenizer_of
 from sarcdemo.files import validated
-from sarcdemo.models.backbone.model import HEAD_WIDTH, BackboneClassifier
+from sarcdemo.models.backbone.model import BackboneClassifier
 from sarcdemo.models.backbone.spec import BackboneSpec
 from sarcdemo.runtime import hub
 from sarcdemo.runtime.checkpoint import Calibration, Checkpoint, Manifest, trainable
@@ -102,7 +102,7 @@ def _as_custom(model: BackboneClassifier, head: Head) -> tuple[Any, Weights]:
     settings = model.backbone.config.to_dict()
     config = modeling_sarcasm.SarcasmConfig()
     config.backbone_settings = {key: value for key, value in settings.items() if key != "_name_or_path"}
-    config.pooling, config.head_width = str(model.spec.pooling), HEAD_WIDTH
+    config.pooling, config.head_width = str(model.spec.pooling), model.spec.head_width
     config.architectures = [modeling_sarcasm.SarcasmForSequenceClassification.__name__]
     module = Path(layout.CUSTOM_CODE).stem
     config.auto_map = {

@@ -18,12 +18,12 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from sarcdemo.models.backbone.model import HEAD_WIDTH, BackboneClassifier
+from sarcdemo.models.backbone.model import BackboneClassifier
 
 SIGNAL, ANCHOR, SHARPNESS = 1e9, 1e13, 1e4
-# The added layer's hidden state holds the head's units, then these.
-UNITS, LOGITS = slice(HEAD_WIDTH), slice(HEAD_WIDTH, HEAD_WIDTH + 2)
-ZERO, UP, DOWN = range(LOGITS.stop, LOGITS.stop + 3)  # one that stays empty, and the anchor's two
+# The added layer's hidden state starts with the head's units, and ends with these.
+LOGITS = slice(-5, -3)
+ZERO, UP, DOWN = range(LOGITS.stop, 0)  # one that stays empty, and the anchor's two
 RELU_LIKE = ("relu", "gelu", "gelu_new", "gelu_pytorch_tanh", "silu")
 ENCODERS = {"bert": "Bert", "roberta": "Roberta", "xlm-roberta": "XLMRoberta", "camembert": "Camembert"}
 
@@ -49,22 +49,23 @@ def form_for(model: BackboneClassifier) -> Callable[[BackboneClassifier, Head], 
         form, attention_width = _as_llama, config.num_attention_heads * config.head_dim
     else:
         return None
-    is_wide_enough = min(config.hidden_size, config.intermediate_size, attention_width) > DOWN
+    width = model.spec.head_width - LOGITS.start
+    is_wide_enough = min(config.hidden_size, config.intermediate_size, attention_width) >= width
     return form if is_wide_enough and config.hidden_act in RELU_LIKE else None
 
 
 def _as_encoder(model: BackboneClassifier, head: Head) -> tuple[Any, Weights]:
     config, weights = copy.deepcopy(model.backbone.config), model.backbone.state_dict()
-    layer = _blank_layer(weights, "encoder.layer.0.")
+    layer, units = _blank_layer(weights, "encoder.layer.0."), slice(model.spec.head_width)
     # LayerNorm also subtracts the mean, which reading each unit against the empty one undoes.
     read = torch.eye(config.hidden_size)
     read[:, ZERO] -= 1
 
-    layer["attention.self.value.weight"][UNITS] = head.hidden_weight
-    layer["attention.self.value.bias"][UNITS] = head.hidden_bias
-    layer["attention.output.dense.weight"].diagonal()[UNITS] = SIGNAL
-    layer["intermediate.dense.weight"][UNITS] = SHARPNESS * read[UNITS]
-    layer["output.dense.weight"][LOGITS, UNITS] = SIGNAL / SHARPNESS * head.output_weight
+    layer["attention.self.value.weight"][units] = head.hidden_weight
+    layer["attention.self.value.bias"][units] = head.hidden_bias
+    layer["attention.output.dense.weight"].diagonal()[units] = SIGNAL
+    layer["intermediate.dense.weight"][units] = SHARPNESS * read[units]
+    layer["output.dense.weight"][LOGITS, units] = SIGNAL / SHARPNESS * head.output_weight
     layer["output.dense.bias"][LOGITS] = SIGNAL * head.output_bias
     for block in ("attention.output", "output"):
         layer[f"{block}.dense.bias"][[UP, DOWN]] = torch.tensor([ANCHOR, -ANCHOR])
@@ -90,25 +91,25 @@ def _as_llama(model: BackboneClassifier, head: Head) -> tuple[Any, Weights]:
     _add_biases(config, weights)
     if model.spec.pooling == "mean":
         _ungroup_heads(config, weights)
-    layer = _blank_layer(weights, "layers.0.")
+    layer, units = _blank_layer(weights, "layers.0."), slice(model.spec.head_width)
     final_norm = weights["norm.weight"]
     weights["norm.weight"] = torch.full_like(final_norm, ANCHOR / SIGNAL / config.hidden_size**0.5)
 
     if model.spec.pooling == "mean":  # the last token attends to all of them
         layer["input_layernorm.weight"] = final_norm
-        layer["self_attn.v_proj.weight"][UNITS] = head.hidden_weight
-        layer["self_attn.v_proj.bias"][UNITS] = head.hidden_bias
-        layer["self_attn.o_proj.weight"].diagonal()[UNITS] = SIGNAL
+        layer["self_attn.v_proj.weight"][units] = head.hidden_weight
+        layer["self_attn.v_proj.bias"][units] = head.hidden_bias
+        layer["self_attn.o_proj.weight"].diagonal()[units] = SIGNAL
         layer["self_attn.o_proj.bias"][UP] = ANCHOR
         layer["post_attention_layernorm.weight"] += weights["norm.weight"]
-        layer["mlp.gate_proj.weight"].diagonal()[UNITS] = SHARPNESS
+        layer["mlp.gate_proj.weight"].diagonal()[units] = SHARPNESS
     else:
         layer["post_attention_layernorm.weight"] = final_norm
-        layer["mlp.gate_proj.weight"][UNITS] = SHARPNESS * head.hidden_weight
-        layer["mlp.gate_proj.bias"][UNITS] = SHARPNESS * head.hidden_bias
+        layer["mlp.gate_proj.weight"][units] = SHARPNESS * head.hidden_weight
+        layer["mlp.gate_proj.bias"][units] = SHARPNESS * head.hidden_bias
         layer["mlp.down_proj.bias"][UP] = ANCHOR
-    layer["mlp.up_proj.bias"][UNITS] = 1
-    layer["mlp.down_proj.weight"][LOGITS, UNITS] = SIGNAL / SHARPNESS * head.output_weight
+    layer["mlp.up_proj.bias"][units] = 1
+    layer["mlp.down_proj.weight"][LOGITS, units] = SIGNAL / SHARPNESS * head.output_weight
     layer["mlp.down_proj.bias"][LOGITS] = SIGNAL * head.output_bias
     weights |= _prefixed(f"layers.{config.num_hidden_layers}.", layer)
 

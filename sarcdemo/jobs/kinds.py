@@ -31,9 +31,16 @@ def _labelling() -> Runner:
     return run_job
 
 
+def _adapting() -> Runner:
+    from sarcdemo.labelling.adapt import run_job
+
+    return run_job
+
+
 KINDS: dict[str, Callable[[], Runner]] = {
     "eval": _evaluation,
     "train": _training,
     "corrections": _retraining,
     "label": _labelling,
+    "adapt": _adapting,
 }

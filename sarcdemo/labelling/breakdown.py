@@ -17,7 +17,7 @@ from sarcdemo.labelling.formatting import counted
 from sarcdemo.labelling.groups import Grouping, group
 from sarcdemo.labelling.review import Answer, tallied
 from sarcdemo.labelling.share import MIN_REVIEWED, Rate, Share, corrected_share
-from sarcdemo.labelling.tally import Summary, Tally, signal_of
+from sarcdemo.labelling.tally import Summary, Tally, signals_of
 
 RAW = (
     "A raw share counts the detector's verdicts, and can be far from the truth. Its 95% interval shows only how much "
@@ -91,13 +91,13 @@ def tally_column(file: posts.PostFile, grouping: Grouping) -> ColumnTally:
     grouping = grouping.model_copy(update={"column": named_column(file.table, grouping.column, "by")})
     tally, by_value = Tally(), defaultdict[str, Counts](Counts)
     values: dict[int, str] = {}
-    for row, label, score in tallied(file, tally):
+    for row, label, signal in tallied(file, tally):
         value = grouping.value_of(row.text_in(grouping.column))
         counts = by_value[value]
         counts.posts += 1
         counts.verdicts += label is not None
         counts.sarcastic += label == SARCASTIC
-        counts.signal += signal_of(label, score)
+        counts.signal += signal
         if tally.drew_last:
             values[tally.rows] = value
     summary = tally.summary(str(file.table.path), [], file.reading.columns)
@@ -121,7 +121,7 @@ def _share(name: str, values: Sequence[str], column: ColumnTally, answers: Seque
     truths = [answers[place] and answers[place] == SARCASTIC for place in places if place < len(answers)]
     corrected = None
     if len(truths) >= least and any(truth is not None for truth in truths):
-        signals = [column.summary.sample[place].signal for place in places[: len(truths)]]
+        signals = signals_of([column.summary.sample[place] for place in places[: len(truths)]])
         corrected = corrected_share(truths, signals, mean_signal, size)
     needed = places[least - 1] + 1 if len(places) >= least else None
     return GroupShare(name, size, verdicts, sarcastic, Rate.of(sarcastic, verdicts), len(truths), corrected, needed)

@@ -18,7 +18,7 @@ from sarcdemo.data.tables.table import Stamp, stamp_of
 from sarcdemo.errors import InputError, SarcdemoError
 from sarcdemo.files import replacing
 from sarcdemo.labelling.share import Share, corrected_share
-from sarcdemo.labelling.tally import Drawn, Summary, Tally
+from sarcdemo.labelling.tally import Drawn, Summary, Tally, signal_of, signals_of
 from sarcdemo.settings import home
 
 DEFAULT_SIZE = 200
@@ -29,7 +29,7 @@ Answer = Label | None  # None when the reader cannot tell
 
 def share_of(summary: Summary, answers: Sequence[Answer]) -> Share:
     """Estimate the corrected share from the answers to the first posts of the sample, in order."""
-    signals = [drawn.signal for drawn in summary.sample[: len(answers)]]
+    signals = signals_of(summary.sample[: len(answers)])
     truths = [None if answer is None else answer == SARCASTIC for answer in answers]
     return corrected_share(truths, signals, summary.mean_signal, summary.posts)
 
@@ -95,8 +95,8 @@ def read_output(path: Path, text_column: str | None, context_column: str | None)
     return read_labelled(path, ReadOptions(text_column=text_column, context_column=context_column or NO_COLUMN))
 
 
-def tallied(file: posts.PostFile, tally: Tally) -> Iterator[tuple[posts.PostRow, Label | None, float | None]]:
-    """Add each row of a labelled file to the tally, and yield those that are posts, with their label and score."""
+def tallied(file: posts.PostFile, tally: Tally) -> Iterator[tuple[posts.PostRow, Label | None, float]]:
+    """Add each row of a labelled file to the tally, and yield those that are posts, with their label and signal."""
     for row in file.rows():
         cell, score_cell, status, _, note = (row.under(name).strip() for name in VERDICT_COLUMNS)
         with row.named_in_errors():
@@ -106,7 +106,7 @@ def tallied(file: posts.PostFile, tally: Tally) -> Iterator[tuple[posts.PostRow,
             score = _score(score_cell)
             is_post = tally.add(row.post(), label, score, "ok" if label else status.casefold(), note)
         if is_post:
-            yield row, label, score
+            yield row, label, signal_of(label, score, note)
 
 
 def summarise(file: posts.PostFile) -> Summary:
@@ -118,14 +118,16 @@ def summarise(file: posts.PostFile) -> Summary:
 
 
 def sampled_post(summary: Summary, position: int) -> Drawn:
-    """Read a post in a job's sample, with its context, from the file that the job wrote."""
-    drawn, output = summary.sample[position], Path(summary.output)
-    if drawn.text:
-        return drawn
-    columns = summary.text_column, summary.context_column
+    drawn = summary.sample[position]
+    return drawn if drawn.text else sample_of(summary)[position]
+
+
+def sample_of(summary: Summary) -> list[Drawn]:
+    """Read a job's sample, with the posts' texts and contexts, from the file that the job wrote."""
+    output, columns = Path(summary.output), (summary.text_column, summary.context_column)
     sample = _sample_of(output, *columns, stamp_of(output)) if output.is_file() else []
     check_unchanged(summary, sample)
-    return sample[position]
+    return sample
 
 
 def check_unchanged(summary: Summary, drawn_again: Sequence[Drawn]) -> None:

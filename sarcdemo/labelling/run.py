@@ -12,6 +12,7 @@ from sarcdemo.data.columns.headings import VERDICT_COLUMNS
 from sarcdemo.data.datasets.sampling import shuffled_positions
 from sarcdemo.errors import SarcdemoError
 from sarcdemo.files import sha256_of, validated
+from sarcdemo.labelling import learnt
 from sarcdemo.labelling.formatting import counted
 from sarcdemo.labelling.request import Request, in_chunks, is_blank
 from sarcdemo.labelling.tally import OTHER_LANGUAGE, Tally
@@ -43,9 +44,7 @@ def run_job(request: dict[str, Any], folder: Path) -> dict[str, Any]:
         for rows, posts in in_chunks(file):
             for row, post, answer in zip(rows, posts, labeller.predict(posts), strict=True):
                 score = None if answer.score is None else round(answer.score, SCORE_DIGITS)
-                status, note = (
-                    (None, "") if is_blank(table, row) else (answer.status, _note(post, answer, asked.threshold))
-                )
+                status, note = (None, "") if is_blank(table, row) else (answer.status, labeller.note(post, answer))
                 tally.add(post, answer.label, score, status, note)
                 yield [*row, answer.label, score, status, answer.unsure if answer.label else None, note or None]
         labeller.require_a_verdict()
@@ -63,14 +62,6 @@ def run_job(request: dict[str, Any], folder: Path) -> dict[str, Any]:
     summary = tally.summary(str(output), notes, columns)
     summary.answered_by, summary.threshold = dict(labeller.answered_by), asked.threshold
     return summary.model_dump(mode="json", exclude={"sample": {"__all__": {"text", "context"}}})
-
-
-def _note(post: Post, answer: Prediction, threshold: float | None) -> str:
-    """Say why a row has no verdict, or what of it was not read."""
-    if not post.text.strip():
-        return NO_TEXT
-    unmoved = [NO_SCORE] if threshold and _lacks_score(answer) else []
-    return " ".join([*answer.notes(), *unmoved, *([OTHER_LANGUAGE] if answer.language else [])])
 
 
 def _lacks_score(answer: Prediction) -> bool:
@@ -91,6 +82,7 @@ class _Labeller:
     def __init__(self, request: Request, total: int) -> None:
         self._detector = request.load_detector()
         self._threshold = request.threshold
+        self._learnt = learnt.marker(self._detector)
         capped = request.max_calls is not None or request.max_dollars is not None
         self._cap = Cap(calls=request.max_calls, dollars=request.max_dollars) if capped else None
         self._outside = progress.relay()
@@ -123,6 +115,13 @@ class _Labeller:
             return answers
         self._without_score += sum(map(_lacks_score, answers))
         return [decided_at(answer, self._threshold) for answer in answers]
+
+    def note(self, post: Post, answer: Prediction) -> str:
+        """Say why a row has no verdict, what of it was not read, and whether the detector learnt from it."""
+        if not post.text.strip():
+            return NO_TEXT
+        unmoved = [NO_SCORE] if self._threshold and _lacks_score(answer) else []
+        return " ".join([*answer.notes(), *unmoved, *([OTHER_LANGUAGE] if answer.language else self._learnt(post))])
 
     def require_a_verdict(self) -> None:
         if self._has_verdict:

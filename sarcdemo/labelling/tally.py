@@ -3,6 +3,7 @@
 import heapq
 import random
 from collections import Counter
+from collections.abc import Sequence
 from typing import Literal
 
 from pydantic import BaseModel, model_validator
@@ -10,6 +11,7 @@ from pydantic import BaseModel, model_validator
 from sarcdemo.core import MAX_TEXT_CHARACTERS, SARCASTIC, Post, digest
 from sarcdemo.data.posts import Columns
 from sarcdemo.labelling.formatting import counted
+from sarcdemo.labelling.learnt import LEARNT, held_out_score
 
 OTHER_LANGUAGE = "Left out of the share for its language."  # ends the row's note, which is how `share` knows it
 BINS = 10
@@ -17,8 +19,10 @@ MAX_SAMPLE = 1_000
 SAMPLE_SEED = 0  # fixed, so that a review fits the same file labelled again, by any detector
 
 
-def signal_of(label: str | None, score: float | None) -> float:
-    """Give the number that the corrected share is fitted on. Any is sound: the review decides its weight."""
+def signal_of(label: str | None, score: float | None, note: str = "") -> float:
+    """Give the number that the corrected share is fitted on. Any is sound, unless it was fitted to the review."""
+    if (held_out := held_out_score(note)) is not None:
+        return held_out
     if score is not None:
         return score
     return float(label == SARCASTIC) if label else 0.5
@@ -30,6 +34,13 @@ class Drawn(BaseModel):
     context: tuple[str, ...] = ()  # nor is this
     signal: float
     has_score: bool = False  # the signal is the detector's score
+    label: str | None = None  # the detector's
+    is_learnt: bool = False  # the signal comes from a model that was fitted to this post's review
+
+
+def signals_of(reviewed: Sequence[Drawn]) -> list[float]:
+    """List the signals of reviewed posts. If any cannot be trusted they are all the same, and so adjust nothing."""
+    return [0.5] * len(reviewed) if any(drawn.is_learnt for drawn in reviewed) else [each.signal for each in reviewed]
 
 
 class Summary(BaseModel):
@@ -101,7 +112,7 @@ class Tally:
         self._histogram = [0] * BINS
         self._signal = 0.0
         self._draw = random.Random(SAMPLE_SEED).random
-        self._highest: list[tuple[float, int, Post, float, bool]] = []
+        self._highest: list[tuple[float, int, Post, str | None, float | None, str]] = []
         self.drew_last = False  # the last post is in the sample, unless later ones push it out
 
     def add(self, post: Post, label: str | None, score: float | None, status: str | None, note: str = "") -> bool:
@@ -118,19 +129,15 @@ class Tally:
         self._sarcastic += label == SARCASTIC
         if score is not None:
             self._histogram[min(int(score * BINS), BINS - 1)] += 1
-        signal = signal_of(label, score)
-        self._signal += signal
+        self._signal += signal_of(label, score, note)
         keep = heapq.heappush if len(self._highest) < MAX_SAMPLE else heapq.heappushpop
-        drawn = rank, self.rows, post, signal, score is not None
+        drawn = rank, self.rows, post, label, score, note
         self.drew_last = keep(self._highest, drawn) is not drawn
         return True
 
     def summary(self, output: str, notes: list[str], columns: Columns) -> Summary:
         posts = self.statuses.total()
-        sample = [
-            Drawn(row=row, text=post.text[:MAX_TEXT_CHARACTERS], context=post.context, signal=signal, has_score=scored)
-            for _, row, post, signal, scored in sorted(self._highest, reverse=True)
-        ]
+        sample = [_drawn(*drawn[1:]) for drawn in sorted(self._highest, reverse=True)]
         return Summary(
             output=output,
             rows=self.rows - self._blank,
@@ -145,3 +152,16 @@ class Tally:
             text_column=columns.text,
             context_column=columns.context,
         )
+
+
+def _drawn(row: int, post: Post, label: str | None, score: float | None, note: str) -> Drawn:
+    is_learnt = LEARNT in note and held_out_score(note) is None
+    return Drawn(
+        row=row,
+        text=post.text[:MAX_TEXT_CHARACTERS],
+        context=post.context,
+        signal=signal_of(label, score, note),
+        has_score=score is not None and not is_learnt,
+        label=label,
+        is_learnt=is_learnt,
+    )

@@ -1,12 +1,12 @@
 """The shape of every trainable text classifier: texts become token ids, and a batch of ids becomes logits."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
 
 import torch
 
-from sarcdemo.runtime.devices import batch_tokens, by_length
+from sarcdemo.runtime.devices import Result, batch_tokens, by_length
 
 
 @dataclass(frozen=True)
@@ -34,13 +34,17 @@ class TextModel(torch.nn.Module):
             "mask": (torch.arange(width) < torch.tensor(lengths)[:, None]).long(),
         }
 
-    @torch.inference_mode()
     def logits(self, rows: Sequence[Encoded]) -> list[float]:
+        return self.in_batches(rows, lambda **inputs: self(**inputs).tolist())
+
+    @torch.inference_mode()
+    def in_batches(self, rows: Sequence[Encoded], predict: Callable[..., list[Result]]) -> list[Result]:
+        """Call `predict` with what `collate` makes of each batch of like length, and give its results in order."""
         device = next(self.parameters()).device
 
-        def run(batch: list[int]) -> list[float]:
+        def run(batch: list[int]) -> list[Result]:
             inputs = self.collate([rows[position] for position in batch])
-            return self(**{name: tensor.to(device) for name, tensor in inputs.items()}).tolist()
+            return predict(**{name: tensor.to(device) for name, tensor in inputs.items()})
 
         with torch.autocast(device.type, self.autocast) if self.autocast else nullcontext():
             return by_length([len(row.ids) for row in rows], run, batch_tokens(str(device)))

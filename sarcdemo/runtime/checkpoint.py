@@ -129,6 +129,16 @@ class Checkpoint:
         path = self.folder / SEEN
         return set(load_file(path)["texts"].tolist()) if path.is_file() else None
 
+    def held_out_scores(self) -> dict[int, float | None]:
+        """Give the reviews that `learn` taught it, by `text_hash`, each with any score from a fit without it."""
+        from safetensors.numpy import load_file
+
+        tensors = load_file(self.folder / SEEN) if (self.folder / SEEN).is_file() else {}
+        if "reviews" not in tensors:
+            return {}
+        scores = (None if math.isnan(score) else score for score in tensors["held_out_scores"].tolist())
+        return dict(zip(tensors["reviews"].tolist(), scores, strict=True))
+
     def count_seen(self, posts: Sequence[Post]) -> int | None:
         seen = self.seen_hashes()
         if seen is None:
@@ -172,17 +182,27 @@ def read(folder: Path) -> Checkpoint:
     return Checkpoint(folder, manifest)
 
 
-def write(folder: Path, manifest: Manifest, weights: Mapping[str, "torch.Tensor"], seen: Iterable[int]) -> Checkpoint:
+def write(
+    folder: Path,
+    manifest: Manifest,
+    weights: Mapping[str, "torch.Tensor"],
+    seen: Iterable[int],
+    held_out: Mapping[int, float | None] | None = None,
+) -> Checkpoint:
     """Make the folder, whole or not at all. `seen` holds the `text_hash` of each training text."""
     import torch
     from safetensors.torch import save
 
+    texts = {"texts": torch.tensor(sorted(set(seen)), dtype=torch.int64)}
+    if held_out:
+        texts["reviews"] = torch.tensor(list(held_out), dtype=torch.int64)
+        texts["held_out_scores"] = torch.tensor([math.nan if score is None else score for score in held_out.values()])
     with replacing(folder) as draft:
         draft.mkdir()
         (draft / WEIGHTS).write_bytes(
             save({name: value.detach().cpu().contiguous() for name, value in weights.items()})
         )
-        (draft / SEEN).write_bytes(save({"texts": torch.tensor(sorted(set(seen)), dtype=torch.int64)}))
+        (draft / SEEN).write_bytes(save(texts))
         manifest = manifest.model_copy(update={"weights_sha256": sha256_of(draft / WEIGHTS)})
         (draft / MANIFEST).write_text(manifest.model_dump_json(indent=1) + "\n", encoding="utf-8")
     return Checkpoint(folder, manifest)

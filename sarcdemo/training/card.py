@@ -38,14 +38,18 @@ def write_card(checkpoint: Checkpoint, scores: Sequence[Mapping[str, Any]] = (),
 
 def _facts(manifest: Manifest) -> str:
     revision = f", revision `{manifest.base_revision[:12]}`" if manifest.base_revision else ""
-    calibration = "calibrated on validation rows" if manifest.calibration else "not calibrated"
+    has_new_head = "head_penalty" in manifest.history
+    calibrated_on = "the reviews" if has_new_head else "validation rows"
+    calibration = f"calibrated on {calibrated_on}" if manifest.calibration else "not calibrated"
     picture = manifest.model.get("picture_model")
     facts = (
         manifest.base_model and f"Base model: `{manifest.base_model}`{revision}.",
         picture and f"Picture encoder: `{picture}`, revision `{manifest.model['picture_revision'][:12]}`.",
         manifest.parent and f"Learnt from `{manifest.parent}`, whose other datasets are listed too.",
         f"Scores are {calibration}; the threshold is {manifest.threshold:g}.",
-        "The whole recipe and the training curves are in `manifest.json`.",
+        "Only its head differs from its parent's, whose recipe is in `manifest.json`."
+        if has_new_head
+        else "The whole recipe and the training curves are in `manifest.json`.",
     )
     return "\n".join(f"- {fact}" for fact in facts if fact)
 
@@ -53,8 +57,10 @@ def _facts(manifest: Manifest) -> str:
 def _scores(manifest: Manifest, name: str, scores: Sequence[Mapping[str, Any]]) -> Iterable[str]:
     if "f1_macro" in manifest.history:
         yield f"Macro F1 on the validation rows that chose the epoch: {100 * manifest.history['f1_macro']:.1f}."
+    if finding := manifest.history.get("finding"):
+        yield finding[0].upper() + finding[1:]
     if not scores:
-        yield f"It has not been tested. To test it: `sarcdemo eval -d {name} --dataset NAME_OR_FILE`."
+        yield f"It has not been benchmarked. To test it: `sarcdemo eval -d {name} --dataset NAME_OR_FILE`."
         return
     yield "On test rows, in points, with 95% bootstrap intervals:"
     yield _table(

@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext
 from itertools import count
 from pathlib import Path
@@ -21,7 +21,7 @@ from sarcdemo.models.fusion.spec import FusionSpec
 from sarcdemo.models.kind import TrainingSetup
 from sarcdemo.models.registry import KINDS, PictureKind
 from sarcdemo.runtime import checkpoint
-from sarcdemo.runtime.checkpoint import Checkpoint
+from sarcdemo.runtime.checkpoint import Checkpoint, Manifest
 from sarcdemo.runtime.packages import require
 from sarcdemo.settings import home, settings
 from sarcdemo.training import cue, fusion
@@ -63,15 +63,27 @@ def train(recipe: Recipe, out: Path | None = None, *, compile: bool = False) -> 
                 "parent": recipe.parent or recipe.teacher,
             }
         )
-        with FileLock(home("training") / "naming.lock"):
-            remove_drafts(home("checkpoints"))
-            saved = checkpoint.write(out or _unused_folder(recipe.name), manifest, learned.weights, learned.seen)
-        try:
-            write_card(saved)
-        except SarcdemoError:  # the next try writes both from the saved state, and needs this name free
-            shutil.rmtree(saved.folder, ignore_errors=True)
-            raise
-        return saved
+        return save(out or recipe.name, manifest, learned.weights, learned.seen)
+
+
+def save(
+    where: Path | str,
+    manifest: Manifest,
+    weights: Mapping[str, Any],
+    seen: Iterable[int],
+    held_out: Mapping[int, float | None] | None = None,
+) -> Checkpoint:
+    """Write a checkpoint and its card: in a new folder, or in the home under this name or the next free one like it."""
+    with FileLock(home("training") / "naming.lock"):
+        remove_drafts(home("checkpoints"))
+        folder = where if isinstance(where, Path) else _unused_folder(where)
+        saved = checkpoint.write(folder, manifest, weights, seen, held_out)
+    try:
+        write_card(saved)
+    except SarcdemoError:  # the next try writes both again, and needs this name free
+        shutil.rmtree(saved.folder, ignore_errors=True)
+        raise
+    return saved
 
 
 def _learn(recipe: Recipe, workspace: Workspace) -> Learned:

@@ -11,7 +11,9 @@ from sarcdemo.labelling.review import SavedReview
 from sarcdemo.labelling.tally import Summary, Tally
 from sarcdemo.ui import markup
 from tests.support.browser import JOB_MS, shown_tab, visit
+from tests.support.reviewing import new_kind
 from tests.support.stub_api import Says
+from tests.support.tiny_models import write_labelled
 
 POSTS = ['<img src=x onerror="alert(1)"> Café shut again #not', "=1+1 is the level here #not", "", "NA", "Nice day out"]
 
@@ -134,6 +136,36 @@ def test_a_large_file_then_groups_and_a_threshold(start_app, page, tmp_path, cli
     assert (len(jobs.history("label")), len(stub_api.calls)) == (2, 3)
     with (tmp_path / "out.csv").open(newline="") as file:  # the first file is left as it was
         assert sum(row["sarcasm_label"] == "sarcastic" for row in csv.DictReader(file)) == 120
+
+
+def test_adapting_to_a_file_after_its_review(start_app, page, tmp_path, cli, tiny_checkpoint, monkeypatch):
+    def submit_in_this_process(kind, request, title):  # a worker would load torch anew
+        jobs.run_here(kind, request, title)
+        return jobs.history()[0].id
+
+    monkeypatch.setattr(jobs, "submit", submit_in_this_process)
+    rows = new_kind(150)
+    write_labelled(tmp_path / "posts.csv", [(row.post.text, "") for row in rows])
+    assert cli("label", "posts.csv", "-o", "out.csv", "-d", tiny_checkpoint).status == 0
+    tab = visit(page, start_app(), "label")
+    review = tab.locator(".label-review")
+    review.get_by_text("Adapt to this file").click()
+    expect(review).to_contain_text("Learning needs at least 20 posts")
+    review.get_by_role("button", name="Review 150 posts first").click()
+    expect(review).to_contain_text("Post 1 of 150")
+
+    summary = Summary.model_validate(jobs.get(1).result)
+    for position, drawn in enumerate(summary.sample):
+        SavedReview(summary).answer(position, rows[drawn.row - 1].label)
+    page.reload()
+    shown_tab(page, "label")
+    corrected = review.locator(".sd-notice.success").inner_text()
+    review.get_by_text("Adapt to this file").click()
+    expect(review).to_contain_text("under a minute to learn")
+    review.get_by_role("button", name="Learn and label again").dblclick()
+    expect(tab.locator("#label-result")).to_contain_text("labelled again with toy-adapted", timeout=JOB_MS)
+    expect(review.locator(".sd-notice.success")).to_have_text(corrected)
+    assert len(jobs.history("adapt")) == 1
 
 
 def test_scores_are_drawn_as_a_histogram():

@@ -1,17 +1,17 @@
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
 from playwright.sync_api import expect
 
 from sarcdemo import jobs
-from sarcdemo.annotation import flags
-from sarcdemo.core import Post
-from sarcdemo.data import catalog
 from sarcdemo.detectors import default
 from sarcdemo.errors import InputError
+from sarcdemo.runtime import hub
 from sarcdemo.settings import settings
 from tests.support.annotating import label_alone
 from tests.support.browser import JOB_MS, open_tab, visit
+from tests.support.reviewing import new_kind, store
 from tests.support.tiny_models import toy_rows, write_labelled
 
 
@@ -24,6 +24,7 @@ def test_train_on_an_upload_use_it_and_improve_it(start_app, page, tiny_encoder,
     label_alone()
     monkeypatch.setattr(jobs, "submit", submit_in_this_process)  # a worker would load torch anew
     (home / "sarcdemo.toml").write_text('default_detectors = ["baseline/never"]\n')
+    monkeypatch.setattr(hub, "is_cached", lambda name, *_: Path(name).is_dir())  # so that no shipped model is timed
     tab = visit(page, start_app(), "train")
     expect(tab.get_by_text("The whole recipe")).to_be_visible()
     tab.get_by_label("Backbone").fill(str(tiny_encoder))
@@ -44,22 +45,18 @@ def test_train_on_an_upload_use_it_and_improve_it(start_app, page, tiny_encoder,
     text.get_by_role("button", name="Compare").click()
     expect(text.locator('[data-detector="my-model"] .sd-score')).to_contain_text("% sarcastic")
 
-    # Or it would download the benchmarks, to compare on them and to keep their test rows out.
-    monkeypatch.setattr(catalog, "ENGLISH_BENCHMARKS", ("starter",))
-    monkeypatch.setattr("sarcdemo.evaluation.retraining.BENCHMARKS", ("starter",))
-    for words, label in toy_rows()[:60]:
-        flags.flag(Post(f"{words} again"), label)
+    store(new_kind(120))
+    store(new_kind(10, seed=1), "flag")
     tab = open_tab(page, "train")
     tab.get_by_role("tab", name="Learn from corrections").click()
-    expect(tab.get_by_text("60 posts have a consensus label")).to_be_visible()
+    expect(tab.get_by_text("not sampled at random: 10")).to_be_visible()
     tab.get_by_role("combobox", name="Detector to improve").click()
     tab.get_by_role("option", name="my-model").click()
     expect(tab.get_by_role("combobox", name="Detector to improve")).to_have_value("my-model")
+    expect(tab.locator("#train-needs")).to_contain_text("120 posts were reviewed at random")
+    expect(tab.locator("#train-needs")).to_contain_text("under a minute")
     tab.get_by_role("button", name="Learn and compare").click()
-    comparison = tab.get_by_role("table", name="my-model (old) against my-model-corrected (new)")
-    expect(comparison).to_contain_text("Held-out corrections", timeout=JOB_MS)
-    expect(comparison).to_contain_text("starter")
-    expect(tab.get_by_text("The new one learnt from")).to_be_visible()
+    expect(tab.get_by_text("my-model-corrected is better than my-model")).to_be_visible(timeout=JOB_MS)
 
     tab.get_by_role("button", name="Make my-model-corrected the default").click()
     expect(tab.get_by_text("The default detector is my-model-corrected.")).to_be_visible()

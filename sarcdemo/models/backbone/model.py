@@ -20,7 +20,6 @@ from sarcdemo.runtime.shared_weights import share_weights
 
 log = logging.getLogger(__name__)
 
-HEAD_WIDTH = 256
 HEAD_DROPOUT = 0.1
 # What model families call the query and value projections, apart or fused.
 QUERY_AND_VALUE = (
@@ -56,10 +55,10 @@ class BackboneClassifier(TextModel):
             if spec.kind == "lora":
                 _add_adapters(self.backbone, spec)
             self.head = nn.Sequential(
-                nn.Linear(self.backbone.config.hidden_size, HEAD_WIDTH),
+                nn.Linear(self.backbone.config.hidden_size, spec.head_width),
                 nn.ReLU(),
                 nn.Dropout(HEAD_DROPOUT),
-                nn.Linear(HEAD_WIDTH, 1),
+                nn.Linear(spec.head_width, 1),
             )
         self.snapshot = snapshot
         self.is_decoder = any(getattr(module, "is_causal", False) for module in self.backbone.modules())
@@ -87,15 +86,26 @@ class BackboneClassifier(TextModel):
         ]
 
     def forward(self, ids: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
+        pooled = self._pooled(ids, mask)
+        with torch.autocast(pooled.device.type, enabled=False):
+            return self.head(pooled).squeeze(-1)
+
+    def features(self, rows: Sequence[Encoded]) -> list[tuple[Any, float]]:
+        """Give each row's input to the head, as a NumPy vector, with its logit."""
+
+        def run(ids: torch.Tensor, mask: torch.Tensor) -> list[tuple[Any, float]]:
+            pooled = self._pooled(ids, mask)
+            return list(zip(pooled.cpu().numpy(), self.head(pooled).squeeze(-1).tolist(), strict=True))
+
+        return self.in_batches(rows, run)
+
+    def _pooled(self, ids: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
         states = self.backbone(input_ids=ids, attention_mask=mask).last_hidden_state.float()
         if self.spec.pooling == "eos":  # found by the mask, since the pad token may be the same token
-            pooled = states[torch.arange(len(states)), mask.sum(1) - 1]
-        elif self.spec.pooling == "mean":
-            pooled = (states * mask[..., None]).sum(1) / mask.sum(1, keepdim=True)
-        else:
-            pooled = states[:, 0]
-        with torch.autocast(states.device.type, enabled=False):
-            return self.head(pooled).squeeze(-1)
+            return states[torch.arange(len(states)), mask.sum(1) - 1]
+        if self.spec.pooling == "mean":
+            return (states * mask[..., None]).sum(1) / mask.sum(1, keepdim=True)
+        return states[:, 0]
 
     def freeze(self) -> "BackboneClassifier":
         """Prepare the model for prediction, in float32 so that a post's score does not depend on its batch."""

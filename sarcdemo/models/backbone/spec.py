@@ -19,6 +19,7 @@ class BackboneSpec(Section):
     first_layer: NonNegativeInt = 0  # the layers below get no adapter, which saves their backward pass
     backbone_dropout: bool = True  # on a CPU, drawing its random numbers takes a third of each training step
     pooling: Literal["eos", "mean", "first"] | None = None  # None: eos for a decoder, mean for an encoder
+    head_width: PositiveInt = 256  # `learn` adds two units to its parent's
     max_tokens: int = Field(default=128, ge=8)
     cleaning: Cleaning = "none"
 

@@ -10,6 +10,6 @@ def build() -> None:
     lead = "Get your table back with a verdict on each row, and find out how much of it is really sarcastic."
     markup.panel(markup.heading("Label a file", lead))
     form = Form()
-    panel = JobPanel("label")
+    panel = JobPanel("label", "adapt")
     form.submit_to(panel)
     result.build(panel)

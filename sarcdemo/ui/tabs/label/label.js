@@ -20,6 +20,18 @@ sarcdemo.on("keydown", ".label-review", (card, event) => {
   [...card.querySelectorAll("[data-key]")].find((button) => button.dataset.key === event.key.toLowerCase())?.click();
 });
 
+// What adapting needs is asked for only on opening, since timing it loads the model.
+sarcdemo.on("click", ".label-adapt > summary", async ({ parentElement: fold }) => {
+  if (fold.open) return;
+  const plan = fold.lastElementChild;
+  plan.textContent = "Reading your review and timing the detector…";
+  try {
+    plan.innerHTML = await sarcdemo.call("label_adapt_plan", Number(fold.closest("[data-job]").dataset.job));
+  } catch (error) {
+    plan.textContent = error.message;
+  }
+});
+
 // The share of each group. An answer to an earlier choice is dropped, since a large file takes a while to read.
 async function drawLabelGroups(form) {
   const { column, period = "", order = "" } = Object.fromEntries(new FormData(form));

@@ -15,19 +15,25 @@ from sarcdemo.labelling.plan import plan
 from sarcdemo.labelling.request import Request
 from sarcdemo.labelling.review import DEFAULT_SIZE, SavedReview, sampled_post, share_of
 from sarcdemo.labelling.tally import Summary
+from sarcdemo.training.adapting.comparison import ADVISED_REVIEWS
 from sarcdemo.ui import markup
 from sarcdemo.ui.server import downloads
 from sarcdemo.ui.server.access import endpoint
-from sarcdemo.ui.tabs.label import groups
+from sarcdemo.ui.tabs.label import adapt, groups
+from sarcdemo.ui.tabs.label.finished import labelled_by
 from sarcdemo.ui.widgets.jobs import JobPanel, submit_once
 from sarcdemo.ui.widgets.reading import for_page
 
-SIZES = (50, 100, DEFAULT_SIZE, 500, 1_000)
+SIZES = (50, 100, DEFAULT_SIZE, ADVISED_REVIEWS, 500, 1_000)
 # Gradio reuses the elements when another job is shown, and they would keep the last job's choice and plot.
 _ON_LOAD = """
 element.addEventListener("click", ({ target }) => {
   const button = target.closest("button[data-threshold]");
   if (button) trigger("threshold", { job: button.closest("[data-job]").dataset.job, chosen: button.dataset.threshold });
+  if (target.matches("[data-adapt=start]") && !target.disabled) {
+    target.disabled = true;
+    trigger("adapt", { job: target.closest("[data-job]").dataset.job });
+  }
 });
 watch("value", () => element.querySelectorAll("form").forEach((form) => form.reset()));
 """
@@ -42,6 +48,14 @@ def build(panel: JobPanel) -> None:
     endpoint(label_groups)
     clicked = shown.threshold(_threshold_clicked, None, chosen, show_progress="hidden")
     panel.start_on(clicked.success, lambda asked: panel.started(_label_again(*asked)), chosen)
+    endpoint(adapt.label_adapt_plan)
+    to_adapt = gr.State(None)
+    clicked = shown.adapt(_adapt_clicked, None, to_adapt, show_progress="hidden")
+    panel.start_on(clicked.success, lambda job_id: panel.started(adapt.start(job_id)), to_adapt)
+
+
+def _adapt_clicked(event: gr.EventData) -> int:
+    return int(event.job)
 
 
 def _threshold_clicked(event: gr.EventData) -> tuple[int, str]:
@@ -50,8 +64,8 @@ def _threshold_clicked(event: gr.EventData) -> tuple[int, str]:
 
 def _label_again(job_id: int, chosen: str) -> int:
     """Queue a finished job again at another threshold. It writes a new file, and never pays for a call."""
-    job, summary = _finished(job_id)
-    asked = job.request | {"threshold": chosen, "output": Path(summary.output).name, "max_calls": 0}
+    job = labelled_by(job_id)
+    asked = job.request | {"threshold": chosen, "output": Path(job.summary.output).name, "max_calls": 0}
     planned = plan(validated(Request, asked, "The threshold"))
     if planned.request.sha256 != job.request.get("sha256"):
         raise InputError(f"{planned.request.source.name} has changed. Upload it, and set “Threshold” above.")
@@ -63,22 +77,15 @@ def _label_again(job_id: int, chosen: str) -> int:
     return submit_once("label", planned.request.model_dump(mode="json"), planned.request.title)
 
 
-def _finished(job_id: int) -> tuple[jobs.Job, Summary]:
-    job = jobs.get(job_id)
-    if job.kind != "label" or job.result is None:
-        raise InputError(f"Job {job_id} is not a finished labelling. Choose one in the history.")
-    return job, Summary.model_validate(job.result)
-
-
 def label_groups(job_id: int, column: str, period: str, order: str) -> str:
     """Plot the share of each group of a column. An empty period or order of dates is worked out from it."""
-    return groups.draw(_finished(job_id)[1], column, period, order)
+    return groups.draw(labelled_by(job_id).summary, column, period, order)
 
 
 def _show(job: jobs.Job | None) -> tuple[Any, str]:
     if job is None:
         return gr.DownloadButton(visible=False), ""
-    summary = Summary.model_validate(job.result)
+    summary = labelled_by(job.id).summary
     output = Path(summary.output)
     if gone := not output.is_file():
         download = gr.DownloadButton(visible=False)
@@ -86,12 +93,14 @@ def _show(job: jobs.Job | None) -> tuple[Any, str]:
         download = gr.DownloadButton(f"Download {output.name}", value=downloads.offer(output), visible=True)
     gaps, review = map(for_page, summary.gaps()), _review(job.id, summary)
     parts = {"gaps": gaps, "gone": gone, "review": review, "columns": groups.columns_of(summary)}
-    return download, markup.render("label/result.html", job_id=job.id, summary=summary, **parts)
+    return download, markup.render(
+        "label/result.html", job_id=job.id, summary=summary, adapted=adapt.outcome(job), **parts
+    )
 
 
 def label_review(job_id: int, position: int, action: str) -> str:
     """Take one step from the post at `position`: a label, "unsure", "back", or a number of posts to review."""
-    _, summary = _finished(job_id)
+    summary = labelled_by(job_id).summary
     saved = SavedReview(summary)
     if action == "back":
         saved.take_back(position)

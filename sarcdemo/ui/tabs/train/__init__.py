@@ -1,9 +1,9 @@
-"""The Train tab: make a detector from a recipe, or improve one with the collected corrections."""
+"""The Train tab: make a detector from a recipe, or improve one with the reviews."""
 
 import gradio as gr
 
 from sarcdemo.ui import markup
-from sarcdemo.ui.tabs.train import forms, outcome
+from sarcdemo.ui.tabs.train import forms, learning, outcome
 from sarcdemo.ui.widgets.jobs import JobPanel
 
 
@@ -13,7 +13,7 @@ def build() -> None:
         with gr.Tab("New detector"):
             from_recipe = forms.recipe_form()
         with gr.Tab("Learn from corrections") as inner_tab:
-            from_corrections = forms.corrections_form(inner_tab)
+            from_corrections = learning.form(inner_tab)
     panel = JobPanel("train", "corrections", live=outcome.curves)
     for button, submit, fields in (from_recipe, from_corrections):
         panel.start_on(button.click, lambda *values, submit=submit: panel.started(*submit(*values)), fields)

@@ -1,16 +1,13 @@
-"""The two ways to start a training job."""
+"""The form that trains a detector from a recipe."""
 
 from collections.abc import Callable
-from contextlib import suppress
 from itertools import takewhile
 from typing import Any
 
 import gradio as gr
 
 from sarcdemo.data.catalog import DATASETS
-from sarcdemo.errors import InputError, SarcdemoError
-from sarcdemo.runtime import checkpoint
-from sarcdemo.settings import settings
+from sarcdemo.errors import InputError
 from sarcdemo.training.recipe import load_recipe, shipped_recipes
 from sarcdemo.ui import markup
 from sarcdemo.ui.widgets import numbers, reading
@@ -81,7 +78,7 @@ def submit_recipe(
     if backbone and recipe.kind == "network":
         raise InputError(f"{chosen} is trained from nothing, so it has no backbone. Choose “{OWN_BACKBONE}”.")
     uploads = reading.kept(files)
-    recipe = recipe.adapted(_as_name(name), backbone, [*(datasets or ()), *uploads]).read_as(uploads)
+    recipe = recipe.adapted(as_name(name), backbone, [*(datasets or ()), *uploads]).read_as(uploads)
     if most := numbers.whole(epochs, "the most epochs"):
         recipe = recipe.varied({"schedule.epochs": most})
     check(recipe)
@@ -91,48 +88,5 @@ def submit_recipe(
     return submit_once("train", {"recipe": recipe.model_dump(mode="json")}, f"Train {recipe.name}"), notes
 
 
-def corrections_form(inner_tab: gr.Tab) -> Starter:
-    about = markup.panel()
-    with gr.Row():
-        parent = gr.Dropdown([], label="Detector to improve", interactive=True)
-        name = gr.Textbox(label="New detector's name", placeholder="NAME-corrected", max_lines=1)
-        limit = numbers.field("Rows from each benchmark", "All")
-    start = gr.Button("Learn and compare", variant="primary")
-    on_open(_offer_parents, parent, [about, parent])
-    inner_tab.select(_offer_parents, parent, [about, parent], show_progress="hidden")  # one may have been trained since
-    return start, submit_corrections, [parent, name, limit]
-
-
-def _offer_parents(chosen: str | None) -> tuple[str, Any]:
-    from sarcdemo.storage.annotations import queue, views
-    from sarcdemo.storage.dataset import examples
-    from sarcdemo.training.corrections import MIN_CORRECTIONS, parent_checkpoint
-
-    parents = []
-    for name in checkpoint.folders():
-        with suppress(SarcdemoError):
-            parent_checkpoint(name)
-            parents.append(name)
-    first = next((name for name in (settings().default_detector, *parents) if name in parents), None)
-    about = markup.render(
-        "train/corrections.html",
-        count=len(examples()),
-        least=MIN_CORRECTIONS,
-        incomplete=views.incomplete_count(),
-        votes=queue.study().votes_per_post,
-    )
-    return about, gr.Dropdown(choices=parents, **({} if chosen in parents else {"value": first}))
-
-
-def submit_corrections(parent: str | None, name: str, limit: str) -> Started:
-    from sarcdemo.evaluation.retraining import request_for
-
-    if not parent:
-        raise InputError("Choose the detector to improve.")
-    rows = numbers.whole(limit, "the rows from each benchmark")
-    request = request_for(parent, _as_name(name), rows)
-    return submit_once("corrections", request, f"Improve {parent} with corrections"), []
-
-
-def _as_name(typed: str | None) -> str | None:
+def as_name(typed: str | None) -> str | None:
     return "-".join((typed or "").split()) or None

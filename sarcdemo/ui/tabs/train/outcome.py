@@ -14,6 +14,7 @@ from sarcdemo.evaluation.report.learning import learning_curves
 from sarcdemo.evaluation.report.tables import Cell, ReportTable
 from sarcdemo.jobs import Job
 from sarcdemo.settings import settings
+from sarcdemo.training.adapting.comparison import Comparison, comparison_in
 from sarcdemo.training.learned import caution
 from sarcdemo.ui import markup
 from sarcdemo.ui.widgets.jobs import JobPanel
@@ -28,7 +29,9 @@ def build(panel: JobPanel) -> None:
         back = gr.Button("Go back", visible=False, size="md")
 
     def show_default(job_id: int | None) -> tuple[str, Any, Any]:
-        name, trained, previous = settings().default_detector, _result(job_id).get("detector"), default.previous()
+        name, previous, result = settings().default_detector, default.previous(), _result(job_id)
+        compared = comparison_in(result)
+        trained = result.get("detector") if not compared or compared.is_better else None
         return (
             markup.html(
                 '<p role="status">The default detector is <strong>{}</strong>. <span class="sd-muted">It is used '
@@ -84,7 +87,22 @@ def curves(job: Job) -> str:
 def describe(job: Job | None) -> str:
     if job is None or not job.result:
         return ""
-    result, history = job.result, job.result["history"]
+    result, compared = job.result, comparison_in(job.result)
+    top = markup.html('<div class="sd-stack">{}</div>', _learnt(result, compared) if compared else _trained(result))
+    return str(top) + (web.embedded([benchmarks(result)]) if "results" in result else "")
+
+
+def _learnt(result: dict[str, Any], compared: Comparison) -> str:
+    name = result["detector"]
+    following = "Use it from any detector list, or make it the default." if compared.is_better else compared.advice()
+    finding = markup.html("<p>{}</p><p>{}</p>", compared.sentence(name), following)
+    facts = (*result["notes"], f"Saved in {result['folder']}")
+    lines = markup.join(markup.html('<p class="sd-muted">{}</p>', markup.with_code(fact)) for fact in facts)
+    return markup.notice(finding, "success" if compared.is_better else "warning") + lines
+
+
+def _trained(result: dict[str, Any]) -> str:
+    history = result["history"]
     ready = markup.html("<strong>{}</strong> is ready, and is in every detector list.", result["detector"])
     facts = ""
     if "f1_macro" in history:
@@ -92,13 +110,12 @@ def describe(job: Job | None) -> str:
         facts = markup.html(line, history["best_epoch"], points(history["f1_macro"]), result["folder"])
     weak = caution(history)
     notice = markup.notice(markup.html("{} {}", ready, weak), "warning") if weak else markup.notice(ready, "success")
-    top = markup.html('<div class="sd-stack">{}{}</div>', notice, facts)
-    return str(top) + (web.embedded([comparison(result)]) if "results" in result else "")
+    return notice + facts
 
 
-def comparison(result: dict[str, Any]) -> ReportTable:
+def benchmarks(result: dict[str, Any]) -> ReportTable:
     from sarcdemo.evaluation.results import Results
-    from sarcdemo.evaluation.retraining import HELD_OUT_NOTE, cautions, changes
+    from sarcdemo.evaluation.retraining import cautions, changes
     from sarcdemo.training.corrections import CORRECTIONS
 
     rows = []
@@ -109,12 +126,11 @@ def comparison(result: dict[str, Any]) -> ReportTable:
         name = "Held-out corrections" if change.dataset == CORRECTIONS else PurePath(change.dataset).name
         rows.append([Cell(name), Cell(change.finding), *(Cell(each, number=True) for each in numbers)])
     failures = Results.read(result["results"]).failures
-    learnt = f"The new one learnt from {result['corrections']:,} corrections. " if "corrections" in result else ""
     return ReportTable(
         f"{result['parent']} (old) against {result['detector']} (new)",
-        f"{learnt}Macro F1, in points. Fixed rows are those that only the new one gets right. "
+        "Macro F1, in points. Fixed rows are those that only the new one gets right. "
         "The change in macro F1 has a paired permutation test, with Holm's correction over these test sets.",
         ["Tested on", "Finding", "Rows", "Old", "New", "Change", "Fixed", "Broken", "p (Holm)"],
         rows,
-        [HELD_OUT_NOTE, *cautions(result), *(failure.line for failure in failures)],
+        [*cautions(result), *(failure.line for failure in failures)],
     )
