@@ -1,6 +1,7 @@
 """Measures `sarcdemo learn` on sources that its parent never saw.
 
-Labels come from five separate samples of a source's training rows, and gains are in macro F1 on its test rows.
+Labels come from five separate samples of a source's training rows. Each gain in macro F1 is given twice: on the other
+four samples, which are like the rest of a user's file, and on the source's test split, which may be unlike them.
 The parent is trained first, from learning_parent.toml, unless a checkpoint is named.
 """
 
@@ -16,7 +17,7 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 from statistics import fmean
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from safetensors.numpy import load_file
@@ -41,7 +42,12 @@ from sarcdemo.training.run import train
 SOURCES = ("headlines", "ghosh", "figlang-reddit", "figlang-twitter", "iac-v2")  # none was used to design the method
 SAMPLES, LABELS, TEST_ROWS = 5, 300, 2_000
 
-Outcome = tuple[float, bool] | None  # the gain in points, and whether it was recommended; None if nothing was learnt
+SCORED_ON = ("other posts", "test split")
+
+
+class Outcome(NamedTuple):
+    gains: list[float]  # in points, on each of SCORED_ON
+    recommended: bool
 
 
 class Remembering(TrainedDetector):
@@ -73,16 +79,16 @@ def f1_macro(saved: Checkpoint, parent: Remembering, rows: Sequence[Example]) ->
     return 100 * f1_score([row.label == SARCASTIC for row in rows], verdicts(saved, parent, rows), average="macro")
 
 
-def learn(parent: Remembering, usable: reviews.Reviews, test: Sequence[Example], before: float) -> Outcome:
+def learn(parent: Remembering, usable: reviews.Reviews, scored_on: Sequence[Sequence[Example]]) -> Outcome | None:
     try:
         usable.require_enough("")
         result = adapting.learn(reviews.Reviews(parent, usable.examples, []), "measured", Path())
     except InputError:
         return None
     saved = checkpoint.read(Path(result["folder"]))
-    gain = f1_macro(saved, parent, test) - before
+    gains = [f1_macro(saved, parent, rows) - f1_macro(parent.checkpoint, parent, rows) for rows in scored_on]
     shutil.rmtree(saved.folder)
-    return gain, Comparison.model_validate(result["comparison"]).is_better
+    return Outcome(gains, Comparison.model_validate(result["comparison"]).is_better)
 
 
 def store(rows: Sequence[Example], source: str) -> None:
@@ -93,15 +99,15 @@ def store(rows: Sequence[Example], source: str) -> None:
     import_file(Path("records.jsonl"))
 
 
-def measure(parent: Remembering, source: str) -> dict[str, list[Outcome]]:
+def measure(parent: Remembering, source: str) -> dict[str, list[Outcome | None]]:
     dataset, name, chance = catalog.load(source), parent.info.name, random.Random(0)
     pool = chance.sample(dataset.train, SAMPLES * LABELS)
     test = chance.sample(dataset.test, min(TEST_ROWS, len(dataset.test)))
-    before = f1_macro(parent.checkpoint, parent, test)
-    print(f"{source}: the parent scores {before:.1f} on {len(test):,} test rows", flush=True)
-    outcomes: dict[str, list[Outcome]] = {}
+    before = [f"{f1_macro(parent.checkpoint, parent, rows):.1f}" for rows in (pool, test)]
+    print(f"{source}: the parent scores {before[0]} on the samples, and {before[1]} on the test split", flush=True)
+    outcomes: dict[str, list[Outcome | None]] = {}
     for start in range(0, len(pool), LABELS):
-        sample = pool[start : start + LABELS]
+        sample, others = pool[start : start + LABELS], pool[:start] + pool[start + LABELS :]
         said = verdicts(parent.checkpoint, parent, sample)
         errors = [row for row, called in zip(sample, said, strict=True) if called != (row.label == SARCASTIC)]
         store(errors, "flag")
@@ -114,17 +120,18 @@ def measure(parent: Remembering, source: str) -> dict[str, list[Outcome]]:
             "flags alone": reviews.from_annotations(name),
             "errors passed off as random": reviews.usable(name, errors),
         }.items():
-            outcomes.setdefault(condition, []).append(learn(parent, usable, test, before))
+            outcomes.setdefault(condition, []).append(learn(parent, usable, (others, test)))
     return outcomes
 
 
-def report(title: str, outcomes: Sequence[Outcome]) -> None:
-    gains = [each[0] for each in outcomes if each]
-    recommended = [each[0] for each in outcomes if each and each[1]]
-    line = f"  {title}: {len(gains)} of {len(outcomes)} learnt"
-    line += f", mean gain {fmean(gains):+.1f} ({min(gains):+.1f} to {max(gains):+.1f})" if gains else ""
-    line += f", {len(recommended)} recommended" + (f", the least {min(recommended):+.1f}" if recommended else "")
-    print(line, flush=True)
+def report(title: str, outcomes: Sequence[Outcome | None]) -> None:
+    learnt = [each for each in outcomes if each]
+    print(f"  {title}: {len(learnt)} of {len(outcomes)} learnt, {sum(each.recommended for each in learnt)} recommended")
+    for at, rows in enumerate(SCORED_ON if learnt else ()):
+        gains = [each.gains[at] for each in learnt]
+        least = min((each.gains[at] for each in learnt if each.recommended), default=None)
+        line = f"    {rows}: mean gain {fmean(gains):+.1f} ({min(gains):+.1f} to {max(gains):+.1f})"
+        print(line if least is None else f"{line}, the least of those recommended {least:+.1f}", flush=True)
 
 
 def time_the_command(parent: str, source: str) -> None:
@@ -139,7 +146,7 @@ def main(name: str | None, sources: Sequence[str], recipe: Path) -> None:
     parent = Remembering(name or str(train(load_recipe(recipe)).folder))
     if seen := set(sources) & set(parent.info.trained_on):
         sys.exit(f"The parent was trained on {', '.join(sorted(seen))}. Choose other sources.")
-    everything: dict[str, list[Outcome]] = {}
+    everything: dict[str, list[Outcome | None]] = {}
     for source in sources:
         for condition, outcomes in measure(parent, source).items():
             report(condition, outcomes)

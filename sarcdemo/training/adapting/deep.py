@@ -68,7 +68,7 @@ def split(examples: Sequence[Example]) -> dict[str, list[Example]]:
     for example in examples:
         splits[SPLIT_OF_TENTH[text_hash(cleaned_key(example.post.text)) % 10]].append(example)
     if not all(splits.values()):
-        raise InputError(f"{len(examples)} posts are too few for deep learning. Review more, or fit only a head.")
+        raise InputError(f"{len(examples)} posts are too few to train the adapter. Review more, or fit only a head.")
     return splits
 
 
