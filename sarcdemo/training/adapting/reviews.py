@@ -79,8 +79,8 @@ def usable(parent: str, examples: Sequence[Example], notes: Sequence[str] = ()) 
         said.append(f"Posts left out for being in a benchmark's test set: {count:,}.")
     if (name := detector.info.name) != parent:
         said.append(f"{parent} has learnt from some of these posts, so learning starts again from {name}.")
-    if count := detector.count_seen([example.post for example in kept]):
-        said.append(f"{name} saw {count:,} of these posts in training, which flatters it and the new model alike.")
+    if seen := detector.count_seen([example.post for example in kept]):
+        said.append(f"{name} saw {seen:,} of these posts in training, which flatters it and the new model alike.")
     return Reviews(detector, kept, said)
 
 

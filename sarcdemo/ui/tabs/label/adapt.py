@@ -38,7 +38,9 @@ def outcome(job: jobs.Job) -> str:
         return ""
     name = job.result["detector"]
     done = f"The file is labelled again with {name}, which is now in every detector list."
-    following = done if comparison.is_better else f"The file is as it was. {comparison.advice()}"
+    has_more = len(job.request["answers"]) < len(job.request["summary"]["sample"])
+    advice = comparison.advice() if has_more else f"Its whole sample is reviewed, so keep {comparison.old}."
+    following = done if comparison.is_better else f"The file is as it was. {advice}"
     lines = markup.join(markup.html("<p>{}</p>", line) for line in (comparison.sentence(name), following))
     return markup.notice(lines, "success" if comparison.is_better else "warning")
 
