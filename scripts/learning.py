@@ -32,6 +32,7 @@ from sarcdemo.detectors.trained import TrainedDetector
 from sarcdemo.errors import InputError
 from sarcdemo.runtime import checkpoint
 from sarcdemo.runtime.checkpoint import Checkpoint
+from sarcdemo.storage.dataset import examples
 from sarcdemo.training.adapting import reviews
 from sarcdemo.training.adapting import run as adapting
 from sarcdemo.training.adapting.comparison import Comparison
@@ -135,7 +136,9 @@ def report(title: str, outcomes: Sequence[Outcome | None]) -> None:
 
 
 def time_the_command(parent: str, source: str) -> None:
-    store(random.Random(1).sample(catalog.load(source).train, LABELS), "review")
+    flagged = {row.post.text for row in examples()}
+    rows = [row for row in catalog.load(source).train if row.post.text not in flagged]
+    store(random.Random(1).sample(rows, LABELS), "review")
     subprocess.run([sys.executable, "-m", "sarcdemo", "learn", parent], check=True, stderr=subprocess.DEVNULL)
     used = resource.getrusage(resource.RUSAGE_CHILDREN)
     print(f"`sarcdemo learn` on {LABELS} posts of {source}: {used.ru_utime + used.ru_stime:.0f} s of processor time")
