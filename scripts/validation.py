@@ -19,7 +19,8 @@ from sarcdemo.predicting.prediction_cache import predict_stored
 POSTS = 150  # of each source
 SOURCES = [
     *("semeval", "ghosh", "isarcasm", "iac-v1", "iac-v2", "riloff", "mmsd2-text", "long-posts", "sincere-reviews"),
-    *("figlang-twitter", "figlang-reddit", "sarc", "plain-exchanges", "context-pairs", "spoken-replies", "reviews"),
+    *("figlang-twitter", "figlang-reddit", "sarc", "plain-exchanges", "context-pairs", "spoken-replies"),
+    "product-reviews",
 ]
 
 

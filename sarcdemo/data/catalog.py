@@ -183,7 +183,7 @@ DATASETS = {
             builtin_sets.long_posts,
         ),
         _training(
-            "reviews",
+            "product-reviews",
             "Sarcastic product reviews, and sincere ones that resemble them; model-labelled",
             *_OURS,
             builtin_sets.reviews,

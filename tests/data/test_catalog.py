@@ -68,7 +68,8 @@ def test_neither_a_reply_nor_its_context_alone_tells_a_pairs_label():
 
 
 @pytest.mark.parametrize(
-    ("name", "column", "sarcastic", "sincere"), [("reviews", "text", 190, 250), ("spoken-replies", "reply", 360, 540)]
+    ("name", "column", "sarcastic", "sincere"),
+    [("product-reviews", "text", 190, 250), ("spoken-replies", "reply", 360, 540)],
 )
 def test_reviews_and_spoken_replies_hold_out_whole_topics(name, column, sarcastic, sincere):
     dataset, records = catalog.load(name), builtin_sets._records(name)

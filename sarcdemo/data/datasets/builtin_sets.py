@@ -85,7 +85,7 @@ def long_posts(name: str, files: Files) -> Dataset:
 
 
 def reviews(name: str, files: Files) -> Dataset:
-    return _split_by_topic(name, ["reviews"], lambda row: [_example(row)])
+    return _split_by_topic(name, ["product-reviews"], lambda row: [_example(row)])
 
 
 def spoken_replies(name: str, files: Files) -> Dataset:
