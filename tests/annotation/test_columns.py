@@ -29,7 +29,7 @@ def reviewed(monkeypatch):
     label_alone()
     tables.write("posts.csv", HEADINGS, ROWS)
     assert enqueue_file(Path("posts.csv")).added == 2
-    review(ANA, YES, NO)
+    assert review(ANA, NO, YES) == [ONCE, TWICE]
 
 
 def exported(name, *columns, only_consensus=True):
@@ -47,7 +47,7 @@ def test_the_consensus_joins_to_every_row_of_the_file_after_a_restore(suffix, mo
 
 def test_an_event_stays_one_row_and_brings_the_columns_to_another_home(monkeypatch):
     expected = [['["a", "c"]', "twitter"], ["b", "reddit"]]
-    assert exported("events.csv", "file_ID", "file_source", only_consensus=False) == expected
+    assert sorted(exported("events.csv", "file_ID", "file_source", only_consensus=False)) == expected
     export(Path("events.json"))
     export(Path("consensus.csv"), only_consensus=True)
     monkeypatch.delenv("SARCDEMO_BACKUP_DIR")
@@ -55,7 +55,7 @@ def test_an_event_stays_one_row_and_brings_the_columns_to_another_home(monkeypat
         monkeypatch.setenv("SARCDEMO_HOME", f"home of {name}")
         import_file(Path(name))
         label_alone()
-        assert exported("again.csv", "file_ID", "file_source") == expected and len(views.people()) == 1
+        assert sorted(exported("again.csv", "file_ID", "file_source")) == expected and len(views.people()) == 1
 
 
 def test_queueing_the_file_again_with_more_columns_repeats_no_row():

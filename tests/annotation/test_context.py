@@ -51,7 +51,7 @@ def test_training_keeps_the_same_words_under_each_context_in_one_split(name):
 def test_a_reply_is_reviewed_searched_and_settled_with_its_turns():
     label_alone()
     queue.enqueue([(post, ()) for post in (DELETED, FIXED)], "test")
-    assert queue.next_post(ANA).context == DELETED.context
+    assert queue.next_post(ANA).context == FIXED.context
     review(ANA, YES, YES)
     consensus.settle(FIXED.key, NO, LEAD)
     assert decided() == {DELETED: YES, FIXED: NO}

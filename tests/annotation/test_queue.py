@@ -77,16 +77,16 @@ def test_a_lease_holds_a_place_until_it_lapses_and_a_late_vote_is_kept(monkeypat
 
 def test_undo_walks_back_through_votes_and_skips_and_keeps_the_place():
     queue.set_study("", 1)
-    enqueue("First", "Second", "Third")
-    review(ANA, YES)
-    queue.skip(ANA, queue.next_post(ANA).post_key)
-    assert (queue.next_post(ANA).text, queue.progress(ANA.id)) == ("Third", (1, 1))
+    enqueue("One", "Two", "Three")
+    voted = review(ANA, YES)
+    queue.skip(ANA, (skipped := queue.next_post(ANA)).post_key)
+    assert queue.next_post(ANA).text not in (*voted, skipped.text) and queue.progress(ANA.id) == (1, 1)
 
     queue.undo_last(ANA)
-    assert queue.next_post(ANA).text == "Second"
+    assert queue.next_post(ANA) == skipped
     queue.undo_last(ANA)
-    assert queue.next_post(BEN).text == "Second"
-    assert review(ANA, NO) == ["First"]
+    assert queue.next_post(BEN) == skipped
+    assert review(ANA, NO) == voted
     assert [(row["source"], row["undone"]) for row in events()] == [
         ("review", True),
         ("undo", False),

@@ -25,10 +25,11 @@ def import_records(path, *records):
 
 def mixed_study():
     label_alone()
-    enqueue("In its turn", "Flagged in the file", "Picked by the lead", "Never reached")
+    enqueue("In its turn", "Flagged in the file")
     queue.enqueue([(Post("A benchmark's error"), [verdict(0.5)])], "semeval")
     flags.flag(Post("Flagged in the file"), YES, [verdict(0.1)], annotator=ANA)
     assert review(BEN, YES, YES, NO) == ["A benchmark's error", "Flagged in the file", "In its turn"]
+    enqueue("Picked by the lead", "Never reached")
     flags.flag(Post("In its turn"), NO, annotator=ANA)
     consensus.settle(Post("Picked by the lead").key, NO, LEAD)
     return {
@@ -37,6 +38,12 @@ def mixed_study():
         "A benchmark's error": "score",
         "Picked by the lead": "other",
     }
+
+
+def test_a_part_of_a_sorted_file_is_a_sample_of_all_of_it():
+    label_alone()
+    enqueue(*(f"{month} post {number}" for month in ("June", "July") for number in range(100)))
+    assert 12 < sum(text.startswith("June") for text in review(ANA, *[YES] * 40)) < 28
 
 
 @pytest.mark.parametrize("only_consensus", [False, True])

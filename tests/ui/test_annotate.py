@@ -140,7 +140,7 @@ def test_the_lead_sets_up_settles_exports_and_erases(start_app, page, tmp_path, 
 
 
 def test_a_post_whose_picture_is_lost_can_be_skipped(home):
-    queue.enqueue([(Post("Look", picture()), ()), (Post("Next"), ())], "test")
+    queue.enqueue([(Post("Look", picture()), [verdict(0.5)]), (Post("Next"), ())], "test")
     shutil.rmtree(home / "pictures")
     request = SimpleNamespace(state=SimpleNamespace(visitor=Visitor("someone", "", rates=None)))
     shown = annotate_review("show", "", "", request)

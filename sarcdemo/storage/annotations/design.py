@@ -67,9 +67,9 @@ def is_offered(db: Database, post_key: str) -> bool:
 
 
 def open_posts(db: Database, design: Design, limit: int) -> list[Need]:
-    """List the first posts that need a review. A key is a hash, so posts of one priority come in a random order."""
+    """List the first posts that need a review."""
     query = f"""SELECT post_key, {_NEED} AS need FROM posts WHERE {_IN_POOL} AND reviews < :wanted AND need > 0
-                ORDER BY priority DESC, post_key LIMIT :limit"""
+                ORDER BY {queue.IN_TURN} LIMIT :limit"""
     return list(map(Need._make, db.execute(query, _values(db, design) | {"limit": limit})))
 
 

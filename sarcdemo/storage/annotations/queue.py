@@ -22,6 +22,8 @@ from sarcdemo.storage.annotations.events import (
 from sarcdemo.storage.annotations.schema import STORE
 
 LEASE_SECONDS = 600
+# A key is a hash, so posts of one priority are shuffled, and a part of a file is a random sample of it.
+IN_TURN = "priority DESC, post_key"
 
 _UNSEEN = "NOT EXISTS (SELECT 1 FROM votes WHERE annotator_id = :person AND post = posts.id)"
 _HAS_ROOM = f"""priority IS NOT NULL AND reviews < :wanted AND {_UNSEEN} AND :wanted > reviews + {participants.HOLDS} +
@@ -100,7 +102,7 @@ def add(events: Iterable[Event], images: Iterable[Picture]) -> int:
 def lease(person: str) -> Task | None:
     """Lease a post to a person: the one that they hold already, or else the highest priority that needs a review."""
     with STORE.writing() as db:
-        for condition in (_RESERVED, f"{_HELD} AND {_HAS_ROOM}", f"{_HAS_ROOM} ORDER BY priority DESC, since"):
+        for condition in (_RESERVED, f"{_HELD} AND {_HAS_ROOM}", f"{_HAS_ROOM} ORDER BY {IN_TURN}"):
             if post_key := _take(db, person, condition):
                 return task_in(db, post_key)
         _release(db, person)

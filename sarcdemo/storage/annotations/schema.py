@@ -117,7 +117,7 @@ UPDATE posts SET voters = (SELECT count(*) FROM votes WHERE post = posts.id AND 
 );
 DROP INDEX posts_queue;
 DROP INDEX posts_tally;
-CREATE INDEX posts_queue ON posts (priority DESC, since, reviews) WHERE priority IS NOT NULL;
+CREATE INDEX posts_queue ON posts (priority DESC, post_key, reviews) WHERE priority IS NOT NULL;
 CREATE INDEX posts_tally ON posts (state, sarcastic, non_sarcastic, unsure, voters, annotations);
 CREATE INDEX posts_in_order ON posts (since);
 CREATE INDEX posts_held ON posts (post_key) WHERE held
@@ -139,7 +139,6 @@ def keep_context_and_columns(db: Database) -> None:
 
 _PAID_STUDY = """
 CREATE INDEX events_design ON events (created_at, sequence) WHERE source = 'design';
-CREATE INDEX posts_drawn ON posts (priority DESC, post_key, reviews) WHERE priority IS NOT NULL;
 CREATE TABLE participants (
     id TEXT PRIMARY KEY,
     counted INTEGER NOT NULL,
