@@ -23,9 +23,13 @@ from sarcdemo.storage import backup
 from sarcdemo.storage.annotations import identity, log
 from sarcdemo.storage.annotations.events import Annotator, Event, derived_id
 from sarcdemo.storage.annotations.identity import Ballot
+from sarcdemo.storage.annotations.sampling import NO_SOURCE
 
 EVENTS_A_TRANSACTION = 5_000
-AS_FLAGS = "The records are flags. Only reviews count for agreement and learning: give each the source 'review'."
+AS_FLAGS = (
+    "The records are flags, and only reviews count for agreement and learning. If they are reviews, add a column "
+    "'source' that says 'review', and import the file again."
+)
 _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _NUMBER = re.compile(r"(\d+)(?:[.,]0+)?")
 _EXPORTED = (*records.PARSERS, "id", "annotator", "annotator_id", "post_key")  # an export's columns that are read
@@ -110,12 +114,13 @@ class _Reader:
 
     def _draft(self, row: posts.PostRow, cells: dict[str, str], fields: dict[str, Any]) -> _Draft:
         post, picture = self.incoming.checked(row)
+        fields["details"] = {} if self.layout or "source" in fields else {NO_SOURCE: True}
         fields = {"source": "review" if self.layout else "flag", "created_at": _tools_time(row)} | fields
         undone, undoes = fields.pop("undone", False), fields.pop("undoes", "")
         if sampling := fields.pop("sampling", ""):
-            fields["details"] = {"sampling": sampling}
+            fields["details"] |= {"sampling": sampling}
         if answers := {name: fields.pop(name) for name in STUDY_COLUMNS if name in fields}:
-            fields["details"] = fields.get("details", {}) | {"answers": answers}
+            fields["details"] |= {"answers": answers}
         if fields["source"] != "undo":
             fields["label"] = row.meaning()
         elif not undoes:
@@ -170,10 +175,8 @@ def _events(drafts: Sequence[_Draft]) -> list[Event]:
     ids = {voter: voters.identify(voter, theirs) for voter, theirs in ballots.items()}
     events, undoings, repeats = [], [], Counter[str]()
     for draft in drafts:
-        voter, details = (
-            draft.voter,
-            draft.event.details | {"imported": True},
-        )  # so that no other owner is taken for this one
+        voter = draft.voter
+        details = draft.event.details | {"imported": True}  # so that no other owner is taken for this one
         if isinstance(voter, LocalVoter):
             voter, details["record"] = Annotator(ids[voter], voter.name), draft.record
         event = draft.event.model_copy(update={"annotator_id": voter.id, "annotator": voter.name, "details": details})

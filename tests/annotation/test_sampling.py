@@ -40,6 +40,15 @@ def mixed_study():
     }
 
 
+def test_records_that_were_flags_by_default_can_be_imported_again_as_reviews(tmp_path):
+    label_alone()
+    import_records(tmp_path / "plain.jsonl", {"text": "Plain"})
+    import_records(tmp_path / "flags.jsonl", {"text": "Flagged", "source": "flag"})
+    assert sampled() == {"Plain": "flag", "Flagged": "flag"}
+    import_records(tmp_path / "again.jsonl", *({"text": text, "source": "review"} for text in ("Plain", "Flagged")))
+    assert sampled() == {"Plain": "random", "Flagged": "flag"}
+
+
 def test_a_part_of_a_sorted_file_is_a_sample_of_all_of_it():
     label_alone()
     enqueue(*(f"{month} post {number}" for month in ("June", "July") for number in range(100)))

@@ -19,6 +19,7 @@ FLAG: Final = "flag"
 SCORE: Final = "score"  # chosen, or moved up the queue, by a model's score or verdict
 OTHER: Final = "other"
 SAMPLINGS = (RANDOM, FLAG, SCORE, OTHER)  # a post that came in several ways counts as the first of them
+NO_SOURCE = "no_source"  # marks a record that is a flag only by default, so it can be imported again as a review
 FINISHED_SHARE = 0.9  # of a queued file; after that, the order of its review hardly matters
 
 
@@ -52,17 +53,20 @@ def of_posts() -> dict[str, str]:
 def _sampling(steps: Iterable[_Step]) -> str:
     """Take an event's own word, and otherwise judge a review by what came before it."""
     ways: set[str] = set()
+    default = OTHER
     for step in steps:
         details = json.loads(step.details)
         if stated := details.get("sampling"):
             ways.add(stated)
+        elif details.get(NO_SOURCE):
+            default = FLAG
         elif step.source == "flag":
             ways.add(FLAG)
         elif step.source == "enqueue":
             ways |= {SCORE} if step.has_verdicts else set()
         elif FLAG not in ways and (details.get("imported") or (step.source == "review" and not ways)):
             ways.add(RANDOM)
-    return next((each for each in SAMPLINGS if each in ways), OTHER)
+    return next((each for each in SAMPLINGS if each in ways), default)
 
 
 def _is_from_whole_file(step: _Step) -> bool:
