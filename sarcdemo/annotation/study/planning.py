@@ -46,8 +46,10 @@ class Overview:
     practice: list[Event]
 
     def lines(self) -> list[str]:
+        if not self.posts and self.design.is_open:
+            return ["The study is not ready. Add a file of posts to the review queue."]
         design, checks = self.design, min(self.design.checks_per_person, len(self.checks))
-        state = {"busy": "full until someone finishes or leaves", "full": "full" if self.posts else "not ready"}
+        state = {"busy": "full until someone finishes or leaves"}
         places = f" It has {counted(design.places, 'place')}." if design.places else ""
         return [
             f"The study is {state.get(self.state, self.state)}.{places} To complete its {counted(self.posts, 'post')}, "
