@@ -24,6 +24,11 @@ def enqueue(*texts):
     return queue.enqueue([(Post(text), ()) for text in texts], "test")
 
 
+def enqueue_in_order(*texts):
+    """Ranks them, since the queue shuffles posts that have no verdict."""
+    return queue.enqueue([(Post(text), [verdict(0.5 + at / 100)]) for at, text in enumerate(texts)], "test")
+
+
 def label_alone():
     """One vote is a consensus."""
     queue.set_votes_per_post(1)

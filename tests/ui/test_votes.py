@@ -11,7 +11,7 @@ from sarcdemo.annotation.importing import import_file
 from sarcdemo.core import Post
 from sarcdemo.storage import backup
 from tests.drills.helpers import answer, ask, compare, flag, run
-from tests.support.annotating import ANA, BEN, LEAD, NO, YES, enqueue, events, files_holding, review
+from tests.support.annotating import ANA, BEN, LEAD, NO, YES, enqueue, enqueue_in_order, events, files_holding, review
 from tests.support.browser import open_tab, visit
 
 
@@ -44,7 +44,7 @@ def people():
 
 
 def test_the_owner_is_one_person_through_restores(start_app, move_to):
-    enqueue("First", "Second", "Third")
+    enqueue_in_order("First", "Second", "Third")
     for number, text in enumerate(["First", "Second", "Third"]):
         move_to(f"home-{number}")
         app = start_app()
@@ -84,7 +84,7 @@ def test_the_owner_of_an_imported_copy_is_someone_else(start_app, tmp_path, monk
 
 def test_signing_in_or_out_gives_no_second_vote(start_app, home, move_to, monkeypatch):
     monkeypatch.setenv("SARCDEMO_ACCOUNTS", "ada:secret")
-    enqueue("First", "Second", "Third")
+    enqueue_in_order("First", "Second", "Third")
     app = start_app()
     ada = browser(app)
     vote(ada)
@@ -119,7 +119,7 @@ def test_the_lead_can_tell_namesakes_apart_and_erase_one_who_undid_everything(st
 
 
 def test_undo_gives_the_post_back_or_keeps_the_vote(start_app):
-    enqueue("First", "Second")
+    enqueue_in_order("First", "Second")
     ada = browser(start_app())
     vote(ada)
     last = vote(ada)["last_answer"]
@@ -130,7 +130,7 @@ def test_undo_gives_the_post_back_or_keeps_the_vote(start_app):
 
 
 def test_undo_gives_back_a_post_that_has_enough_reviews_without_it():
-    enqueue("First", "Second")
+    enqueue_in_order("First", "Second")
     review(ANA, YES)
     review(BEN, YES)
     queue.set_study("", 1)
@@ -188,7 +188,7 @@ def test_a_visitors_post_is_reviewed_only_after_approval(start_app, home, tmp_pa
 
 def test_double_clicks_count_once_and_the_owner_approves_on_the_page(start_app, new_page, home):
     (home / "sarcdemo.toml").write_text('default_detectors = ["baseline/never"]')
-    enqueue("First", "Second", "Third")
+    enqueue_in_order("First", "Second", "Third")
     app, page = start_app(), new_page(visitor=True)
 
     def slow_double_click(button, then):
