@@ -171,6 +171,12 @@ DATASETS = {
             builtin_sets.context_pairs,
         ),
         _training(
+            "more-context-pairs",
+            "More replies like those of context-pairs, on other topics; model-labelled",
+            *_OURS,
+            builtin_sets.more_context_pairs,
+        ),
+        _training(
             "plain-exchanges",
             "Replies with their context, and no sarcasm; model-labelled",
             *_OURS,

@@ -55,14 +55,23 @@ def test_replies_keep_twins_together_and_share_no_post_with_starters_test():
     assert not replies.test and set(texts(replies.train)).isdisjoint(texts(catalog.load("starter").test))
 
 
-def test_neither_a_reply_nor_its_context_alone_tells_a_pairs_label():
-    pairs = catalog.load("context-pairs")
+@pytest.mark.parametrize("name", ["context-pairs", "more-context-pairs"])
+def test_neither_a_reply_nor_its_context_alone_tells_a_pairs_label(name):
+    pairs = catalog.load(name)
     for split in (pairs.train, pairs.validation):
         for part in (lambda post: post.text, lambda post: post.context):
             sarcastic, sincere = (Counter(part(row.post) for row in split if row.label == label) for label in LABELS)
             assert sarcastic == sincere
     assert len({*texts(pairs.train), *texts(pairs.validation)}) >= 2000
     assert {row.post for row in pairs.train}.isdisjoint(row.post for row in pairs.validation)
+
+
+def test_the_two_sets_of_pairs_share_no_reply():
+    first, more = (catalog.load(name) for name in ("context-pairs", "more-context-pairs"))
+    assert set(texts((*first.train, *first.validation))).isdisjoint(texts((*more.train, *more.validation)))
+
+
+def test_there_are_enough_plain_exchanges():
     plain = catalog.load("plain-exchanges")
     assert len(plain.train) + len(plain.validation) >= 2000
 

@@ -54,16 +54,20 @@ def _split_by_group(name: str, records: list[dict[str, str]], files: Files) -> D
 
 
 def context_pairs(name: str, files: Files) -> Dataset:
-    """Read each record as four rows: two replies under two contexts, so that neither alone tells the label."""
+    return _split_by_topic(name, [f"conversations/{setting}-pairs" for setting in SETTINGS], _crossed)
 
-    def crossed(row: dict[str, str]) -> Iterable[Example]:
-        return (
-            Example(Post(row[f"reply_{reply}"], context=(row[f"context_{context}"],)), label_of(reply != context))
-            for reply in "ab"
-            for context in "ab"
-        )
 
-    return _split_by_topic(name, [f"conversations/{setting}-pairs" for setting in SETTINGS], crossed)
+def more_context_pairs(name: str, files: Files) -> Dataset:
+    return _split_by_topic(name, ["conversations/more-pairs"], _crossed)
+
+
+def _crossed(row: dict[str, str]) -> Iterable[Example]:
+    """Read a record as four rows: two replies under two contexts, so that neither alone tells the label."""
+    return (
+        Example(Post(row[f"reply_{reply}"], context=(row[f"context_{context}"],)), label_of(reply != context))
+        for reply in "ab"
+        for context in "ab"
+    )
 
 
 def plain_exchanges(name: str, files: Files) -> Dataset:
