@@ -31,6 +31,10 @@ def watched_by(watcher: Watcher) -> Iterator[None]:
         _watcher.reset(token)
 
 
+def is_watched() -> bool:
+    return _watcher in copy_context()
+
+
 def relay() -> Watcher:
     """Return the current watcher, for a new one to pass its reports on to. It may be called from any thread."""
     outside, watcher = copy_context(), _watcher.get()

@@ -42,7 +42,11 @@ class TrainedDetector(LanguageChecked):
         self._float32 = float32 or KINDS[checkpoint.manifest.kind] is not BACKBONE
         manifest = checkpoint.manifest
         trained_on = tuple(data.dataset for data in manifest.data)
-        self.info = DetectorInfo(name, manifest.summary, trained_on=trained_on, reads_context=manifest.reads_context)
+        is_here = manifest.base_model is None or hub.is_cached(manifest.base_model, manifest.base_revision)
+        caveat = None if is_here else "Downloads its backbone on first use."
+        self.info = DetectorInfo(
+            name, manifest.summary, caveat=caveat, trained_on=trained_on, reads_context=manifest.reads_context
+        )
 
     @cached_property
     def precision(self) -> str:

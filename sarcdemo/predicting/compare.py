@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
 from contextvars import copy_context
 from dataclasses import dataclass, replace
 
@@ -56,6 +56,12 @@ def plan(names: Sequence[str], modes: Sequence[str | Mode] = (), options: Option
 
 def compare(post: Post, cells: Sequence[Cell]) -> Iterator[tuple[int, Verdict]]:
     """Yield each cell's position and verdict, as it arrives. API calls overlap; local models take turns."""
+    for arrived in in_rounds(post, cells):
+        yield from arrived
+
+
+def in_rounds(post: Post, cells: Sequence[Cell], seconds: float | None = None) -> Iterator[list[tuple[int, Verdict]]]:
+    """Yield the verdicts as `compare` does, in lists. An empty one comes whenever `seconds` pass with no verdict."""
     check_post(post)
     local, remote = ThreadPoolExecutor(1), ThreadPoolExecutor(MAX_CELLS)
     try:
@@ -63,8 +69,9 @@ def compare(post: Post, cells: Sequence[Cell]) -> Iterator[tuple[int, Verdict]]:
             (remote if cell.detector.info.remote else local).submit(copy_context().run, cell.judge, post): position
             for position, cell in enumerate(cells)
         }
-        for done in as_completed(positions):
-            yield positions[done], done.result()
+        while positions:
+            done = wait(positions, seconds, FIRST_COMPLETED).done
+            yield [(positions.pop(future), future.result()) for future in list(positions) if future in done]
     finally:
         for pool in (local, remote):
             pool.shutdown(wait=False, cancel_futures=True)

@@ -6,6 +6,7 @@ import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,7 @@ from typing import Any
 from sarcdemo import progress
 from sarcdemo.core import digest
 from sarcdemo.errors import UnavailableError, is_out_of_room, no_room, one_line
+from sarcdemo.runtime import downloads
 from sarcdemo.runtime.devices import pick_device
 from sarcdemo.runtime.packages import require
 
@@ -56,8 +58,8 @@ def fetch_newest(name: str, filenames: Sequence[str], revision: str | None = Non
     """Fetch the newest of these files that a repository has, and return their folder. Offline, the cache serves."""
     from huggingface_hub import snapshot_download
 
-    with _downloading(name):
-        return Path(snapshot_download(name, revision=revision, allow_patterns=list(filenames)))
+    with _downloading(name) as bar:
+        return Path(snapshot_download(name, revision=revision, allow_patterns=list(filenames), tqdm_class=bar))
 
 
 def is_cached(name: str, revision: str | None = None) -> bool:
@@ -70,11 +72,11 @@ def fetch_file(name: str, filenames: Sequence[str], revision: str | None = None)
 
     if file := cached_file(name, filenames, revision):
         return file
-    with _downloading(name):
+    with _downloading(name) as bar:
         for filename in filenames:
             with suppress(errors.RemoteEntryNotFoundError):  # one short question first: a download retries at length
                 get_hf_file_metadata(hf_hub_url(name, filename, revision=revision), timeout=TIMEOUT_SECONDS)
-                return Path(hf_hub_download(name, filename, revision=revision))
+                return Path(hf_hub_download(name, filename, revision=revision, tqdm_class=bar))
     raise UnavailableError(f"{name} has no {filenames[0]}. Check that it is the right kind of model.")
 
 
@@ -105,22 +107,24 @@ def _has_weights(folder: Path) -> bool:
 def _download(name: str, revision: str | None) -> Path:
     from huggingface_hub import snapshot_download
 
-    with _downloading(name):
+    with _downloading(name) as bar:
+        get = partial(snapshot_download, name, revision=revision, ignore_patterns="*/*", tqdm_class=bar)
         for patterns in (SMALL_FILES, ["model*.safetensors"], ["pytorch_model*.bin"]):
-            folder = Path(snapshot_download(name, revision=revision, allow_patterns=patterns, ignore_patterns="*/*"))
+            folder = Path(get(allow_patterns=patterns))
             if patterns is not SMALL_FILES and _has_weights(folder):
                 return folder
     raise UnavailableError(f"Cannot get the weights of {name}. Check the network, and that it is a transformers model.")
 
 
 @contextmanager
-def _downloading(name: str) -> Iterator[None]:
+def _downloading(name: str) -> Iterator[type]:
     """Report a download, and turn its failure into a message that names the cure."""
     from huggingface_hub import errors
 
     progress.report(f"Downloading {name}")
     try:
-        yield
+        with downloads.counting(name) as bar:
+            yield bar
     except errors.GatedRepoError:
         raise UnavailableError(
             f"{name} is gated. Accept its licence at https://huggingface.co/{name}, then run `hf auth login`."

@@ -10,6 +10,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import unquote, urlsplit
 
 COMMIT = "d" * 40
+HELD_FROM = 11_000_000  # just past the first chunk that the client reads
 
 
 @dataclass
@@ -18,13 +19,14 @@ class FileHub:
     requests: list[str] = field(default_factory=list)
     sent: list[int] = field(default_factory=list)
     refusing: bool = False
+    held: threading.Event | None = None  # a large file's last megabytes wait for this
 
     def find(self, path):
         if "/revision/" in path:
             return json.dumps({"id": "any/repository", "sha": COMMIT}).encode()
         if "/tree/" in path:
-            folder = path.rpartition("/")[2]
-            inside = {name: data for name, data in self.files.items() if name.startswith(f"{folder}/")}
+            folder = path.partition("/tree/")[2].partition("/")[2]
+            inside = {name: data for name, data in self.files.items() if not folder or name.startswith(f"{folder}/")}
             listed = [{"type": "file", "path": name, "size": len(data), "oid": COMMIT} for name, data in inside.items()]
             return json.dumps(listed).encode()
         return self.files.get(path.partition("/resolve/")[2].partition("/")[2])
@@ -49,7 +51,10 @@ def _handler(hub):
             self.end_headers()
             if self.command == "GET":
                 hub.sent.append(len(content))
-                self.wfile.write(content)
+                self.wfile.write(content[:HELD_FROM])
+                if hub.held and len(content) > HELD_FROM:
+                    hub.held.wait(60)
+                self.wfile.write(content[HELD_FROM:])
 
         do_GET = do_HEAD = respond
 

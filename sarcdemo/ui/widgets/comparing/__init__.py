@@ -27,6 +27,7 @@ from sarcdemo.errors import InputError, SarcdemoError
 from sarcdemo.evaluation.measured import measured
 from sarcdemo.files import validated
 from sarcdemo.predicting import compare
+from sarcdemo.runtime import downloads
 from sarcdemo.ui import markup
 from sarcdemo.ui.server import allowance, turns, uploads
 from sarcdemo.ui.server.access import endpoint, public, visitor_of
@@ -34,6 +35,7 @@ from sarcdemo.ui.widgets import evidence, flagging
 from sarcdemo.ui.widgets.comparing import board, choices
 from sarcdemo.ui.widgets.comparing.choices import Choices, Kind
 
+DOWNLOAD_POLL_SECONDS = 0.5
 # By the name of its file in examples/: what the picture shows, and its caption.
 EXAMPLE_PICTURES = {
     "storm": ("A beach in a storm", "Perfect weather for our one day at the beach."),
@@ -85,13 +87,16 @@ def compare_post(
     case = flagging.Case(post)
     flagging.CASES.put(case.token, case, case.size(len(cells)))
     yield {"board": str(board.frame(cells, scores, case))}
-    words = None
-    for place, verdict in compare.compare(post, turns.in_turn(visitor, cells)):
-        case.verdicts = case.verdicts | {place: verdict}  # a new one, since a flag may be reading the old
-        parts = board.arrival(case, place, scores)
-        if words is None and (words := verdict.prediction.picture_words) is not None:
-            parts |= board.picture_words(words)
-        yield parts
+    words, download = None, board.download(downloads.Download())
+    for arrived in compare.in_rounds(post, turns.in_turn(visitor, cells), DOWNLOAD_POLL_SECONDS):
+        if download != (download := board.download(downloads.running())):
+            yield download
+        for place, verdict in arrived:
+            case.verdicts = case.verdicts | {place: verdict}  # a new one, since a flag may be reading the old
+            parts = board.arrival(case, place, scores)
+            if words is None and (words := verdict.prediction.picture_words) is not None:
+                parts |= board.picture_words(words)
+            yield parts
     if post.image and words is None:  # no detector needed them
         yield board.picture_words(as_text(post)[1] or "")
 

@@ -7,6 +7,7 @@ from sarcdemo.core import NON_SARCASTIC, SARCASTIC, DetectorInfo
 from sarcdemo.evaluation.measured import Measured
 from sarcdemo.evaluation.summary import summarise
 from sarcdemo.predicting.compare import Cell
+from sarcdemo.runtime.downloads import Download
 from sarcdemo.ui.markup import Markup, render
 from sarcdemo.ui.widgets import evidence, flagging
 from sarcdemo.ui.widgets.flagging import Case
@@ -62,6 +63,11 @@ def arrival(case: Case, place: int, scores: Scores) -> dict[str, str]:
         f"evidence-{place}": evidence.show(verdict),
     }
     return {name: str(html) for name, html in parts.items()}
+
+
+def download(now: Download) -> dict[str, str]:
+    """Say how far the downloads are. They are not named, since one may be another person's."""
+    return {"download": f"Downloading a model: {now.done:,} of {now.total:,} MB." if now.total else ""}
 
 
 def picture_words(words: str) -> dict[str, str]:
