@@ -18,7 +18,7 @@ from sarcdemo import progress
 from sarcdemo.cli.output import print_table, showing_progress
 from sarcdemo.core import digest
 from sarcdemo.detectors import registry
-from sarcdemo.detectors.long_posts import Reading, read_whole
+from sarcdemo.detectors.long_posts import Reading, is_long, read_whole
 from sarcdemo.detectors.trained import TrainedDetector, load_model
 from sarcdemo.files import replacing
 from sarcdemo.models.text_model import Encoded
@@ -83,7 +83,8 @@ def report(model: KeptLogits, posts: Sequence[LongPost], manifest: Manifest) -> 
     for post, reading in zip(posts, read(model, posts, bool(manifest.pooling), "Measuring"), strict=True):
         (row,) = model.encode([post.text])
         (first,) = model.logits([row])
-        logits = (first, reading.tone, reading.pooled(manifest.pooling).logit) if row.truncated else (first,) * 3
+        in_parts = is_long(row, bool(manifest.pooling))
+        logits = (first, reading.tone, reading.pooled(manifest.pooling).logit) if in_parts else (first,) * 3
         kind = f"recall, sarcasm {post.sarcasm}" if post.sarcasm else "false alarms"
         for group in (LENGTHS[bisect((250, 500), len(post.text.split()))], f"all {post.source}", "all"):
             groups[kind, group].append([manifest.score(logit) >= manifest.threshold for logit in logits])
@@ -104,13 +105,13 @@ def main() -> None:
     checkpoint = detector.checkpoint
     model, manifest = KeptLogits(checkpoint), checkpoint.manifest
 
-    def is_long(text: str) -> bool:
-        return model.encode([text])[0].truncated
+    def is_long_text(text: str) -> bool:
+        return is_long(model.encode([text])[0], by_passage=True)
 
     with showing_progress():
-        to_fit, to_measure = halves(checkpoint, is_long)
+        to_fit, to_measure = halves(checkpoint, is_long_text)
         if arguments.fit:
-            sincere = [post for post in to_fit if post.sarcasm is None and is_long(post.text)]
+            sincere = [post for post in to_fit if post.sarcasm is None and is_long_text(post.text)]
             manifest.pooling = fit(list(read(model, sincere, True, "Fitting")), manifest)
             with replacing(checkpoint.folder / MANIFEST) as draft:
                 draft.write_text(manifest.model_dump_json(indent=1) + "\n", encoding="utf-8")

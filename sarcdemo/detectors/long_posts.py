@@ -1,4 +1,4 @@
-"""Reads a post that is too long for a model's input, and pools the logits of its parts into one."""
+"""Reads a long post in parts, and pools their logits into one."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -11,6 +11,8 @@ from sarcdemo.runtime.checkpoint import Pooling
 
 if TYPE_CHECKING:
     from sarcdemo.models.text_model import Encoded
+
+SHORT_TOKENS = 128  # a longer input drowns a single sentence, even where it fits
 
 
 class Scorer(Protocol):
@@ -45,6 +47,11 @@ class Reading:
             candidates += [Scored(logit - discount, text) for logit, text in others]
             candidates.append(Scored(last.logit - pooling.ending, last.text))
         return next((each for each in candidates if math.isnan(each.logit)), max(candidates))
+
+
+def is_long(row: "Encoded", by_passage: bool) -> bool:
+    """Whether a text needs windows, or is long enough to be read by passage too."""
+    return row.truncated or (by_passage and len(row.ids) > SHORT_TOKENS)
 
 
 def read_whole(model: Scorer, text: str, by_passage: bool, as_input: Callable[[str], str] = str) -> Reading:

@@ -11,7 +11,7 @@ from sarcdemo.core import DetectorInfo, Post, Prediction, digest
 from sarcdemo.data.context import with_context
 from sarcdemo.data.language import ENGLISH
 from sarcdemo.detectors.english_only import LanguageChecked
-from sarcdemo.detectors.long_posts import read_whole
+from sarcdemo.detectors.long_posts import is_long, read_whole
 from sarcdemo.detectors.passages import WORD
 from sarcdemo.files import validated
 from sarcdemo.models.backbone.kind import BACKBONE
@@ -41,6 +41,7 @@ class TrainedDetector(LanguageChecked):
         self._any_language = any_language
         self._float32 = float32 or KINDS[checkpoint.manifest.kind] is not BACKBONE
         manifest = checkpoint.manifest
+        self._by_passage = bool(manifest.pooling)
         trained_on = tuple(data.dataset for data in manifest.data)
         is_here = manifest.base_model is None or hub.is_cached(manifest.base_model, manifest.base_revision)
         caveat = None if is_here else "Downloads its backbone on first use."
@@ -75,7 +76,9 @@ class TrainedDetector(LanguageChecked):
         model = self._model()
         started = time.perf_counter()
         rows = dict(zip(posts, model.encode([self._input(post) for post in posts]), strict=True))
-        short = {post: row for post, row in rows.items() if not (row.truncated and self._is_long(post))}
+        short = {
+            post: row for post, row in rows.items() if not (is_long(row, self._by_passage) and self._is_long(post))
+        }
         logits = model.logits(list(short.values()))
         seconds = (time.perf_counter() - started) / max(1, len(short))
         answers = {
@@ -104,11 +107,11 @@ class TrainedDetector(LanguageChecked):
         """Read the posts as `judge` does, and keep what the head is given. Only a model with a backbone has that."""
         from sarcdemo.detectors.features import of_long_post, of_short_posts
 
-        model, by_passage = cast("BackboneClassifier", self._model()), bool(self.checkpoint.manifest.pooling)
+        model = cast("BackboneClassifier", self._model())
         short = [post for post in posts if not self._is_long(post)]
         found = dict(zip(short, of_short_posts(model, list(map(self._input, short))) if short else [], strict=True))
         return [
-            found.get(post) or of_long_post(model, post.text, by_passage, partial(self._part_input, post))
+            found.get(post) or of_long_post(model, post.text, self._by_passage, partial(self._part_input, post))
             for post in posts
         ]
 
@@ -116,13 +119,14 @@ class TrainedDetector(LanguageChecked):
         return self.checkpoint.count_seen(posts)
 
     def _is_long(self, post: Post) -> bool:
-        """Whether one input cannot hold all of the post and the start of its context."""
+        """Whether the post, with only the start of its context, is too long to read at once."""
         start = [" ".join(turn.split()[:MIN_CONTEXT_WORDS]) for turn in post.context[-1:]]
-        return self._model().encode([self._input(replace(post, context=tuple(start)))])[0].truncated
+        (row,) = self._model().encode([self._input(replace(post, context=tuple(start)))])
+        return is_long(row, self._by_passage)
 
     def _judge_long(self, post: Post) -> Prediction:
         pooling, started = self.checkpoint.manifest.pooling, time.perf_counter()
-        reading = read_whole(self._model(), post.text, bool(pooling), partial(self._part_input, post))
+        reading = read_whole(self._model(), post.text, self._by_passage, partial(self._part_input, post))
         logit, passage = reading.pooled(pooling)
         seconds = time.perf_counter() - started
         return self._prediction(post, logit, passage=passage, input_tokens=reading.tokens, seconds=seconds)

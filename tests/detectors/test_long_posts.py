@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 import sarcdemo
 from sarcdemo.core import Post, Prediction
 from sarcdemo.detectors import registry
-from sarcdemo.detectors.long_posts import Reading, Scored
+from sarcdemo.detectors.long_posts import SHORT_TOKENS, Reading, Scored
 from sarcdemo.detectors.passages import fill_windows, split_passages
 from sarcdemo.detectors.trained import load_model
 from sarcdemo.predicting import prediction_cache
@@ -67,6 +67,18 @@ def test_a_sarcastic_ending_decides_a_long_post_and_is_shown(fitted):
     assert (stung.passage, stung.cut, stung.notes()) == (STING, False, [])
     weighed = fitted.word_attributions(Post(f"{PLAIN}\n\n{STING}"))
     assert weighed[0] == (f"{PLAIN}\n\n", 0) and "".join(piece for piece, _ in weighed[1:]) == STING
+
+
+def test_an_ending_is_read_apart_even_when_the_post_fits_the_model(tiny_checkpoint, tmp_path):
+    wide = checkpoint.read(tiny_checkpoint).manifest.model | {"max_tokens": 256}
+    fitted = changed(tiny_checkpoint, tmp_path / "fitted", model=wide, pooling=POOLING.model_dump())
+    text = "\n\n".join([*PLAIN.split("\n\n")[:22], STING])
+    (at_once,), (in_parts,) = (
+        changed(tiny_checkpoint, tmp_path / "wide", model=wide).predict([text]),
+        fitted.predict([text]),
+    )
+    assert SHORT_TOKENS < at_once.input_tokens < 256 and (at_once.label, at_once.passage) == ("non-sarcastic", None)
+    assert (in_parts.label, in_parts.passage) == ("sarcastic", STING)
 
 
 def test_without_a_fit_a_long_post_is_judged_by_its_mean_window(tiny_checkpoint):
