@@ -20,7 +20,7 @@ from sarcdemo.settings import settings
 TRIAL_SIZES = (1, 4, 16, 64, 256)  # the first only loads the model
 TRIAL_SECONDS = 0.5
 SECONDS_A_CALL = 1  # an API cannot be timed without paying for it
-LARGE_FILE_ROWS = 5_000  # from here, `general` takes minutes
+LARGE_FILE_ROWS = 5_000  # from here, `general` takes over five minutes
 
 
 @dataclass(frozen=True)

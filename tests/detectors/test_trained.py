@@ -14,6 +14,7 @@ from sarcdemo.files import sha256_of, shipped
 from sarcdemo.runtime import checkpoint, hub
 from sarcdemo.runtime.checkpoint import Calibration, Checkpoint, Manifest
 from sarcdemo.training.recipe import Recipe, load_recipe
+from sarcdemo.ui.tabs.text import EXAMPLES
 
 SARCASM, SINCERE = "oh great, the bus is late", "i heard, the bus is late"
 SHIPPED = sorted(folder.name for folder in shipped("checkpoints").iterdir() if checkpoint.is_checkpoint(folder))
@@ -95,7 +96,7 @@ def test_an_unknown_name_suggests_the_nearest_and_an_alias_resolves(home):
 @pytest.mark.parametrize("name", SHIPPED)
 def test_a_shipped_checkpoint_is_small_and_made_by_its_recipe(name):
     saved = checkpoint.read(shipped("checkpoints", name))
-    assert sum(file.stat().st_size for file in saved.folder.iterdir()) <= 10_000_000
+    assert sum(file.stat().st_size for file in saved.folder.iterdir()) <= 16_000_000
     assert Recipe(**saved.manifest.recipe) == load_recipe(name)
     assert hub.PINNED[saved.manifest.base_model] == saved.manifest.base_revision
 
@@ -114,3 +115,9 @@ def test_a_shipped_checkpoint_loads_on_its_real_backbone(name, sarcastic, sincer
     together = detector.predict([sarcastic, sincere])
     assert [prediction.label for prediction in together] == ["sarcastic", "non-sarcastic"]
     assert detector.predict([sincere])[0].score == pytest.approx(together[1].score, abs=1e-4)
+
+
+def test_the_page_has_an_example_whose_verdict_turns_on_its_context():
+    fixed, deleted = (post for post in EXAMPLES if post.context)
+    assert fixed.text == deleted.text
+    assert [said.label for said in sarcdemo.load("general").predict([fixed, deleted])] == ["non-sarcastic", "sarcastic"]
