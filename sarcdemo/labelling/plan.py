@@ -51,7 +51,7 @@ class Plan:
         lines.append(f"{counted(self.to_predict, 'distinct text')} to predict with {self.request.detector}.")
         lines += [self.route] if self.route else []
         if self.to_predict >= LARGE_FILE_ROWS and (quicker := quicker_than(self.request.detector)):
-            lines.append(f"For a file this large, try {quicker}: it is much quicker, and nearly as accurate.")
+            lines.append(f"For a file this large, try {quicker}: it is much quicker, and a little less accurate.")
         if not self.spending.calls:
             return [*lines, f"Time: {duration(self.seconds)}, by a short trial. Cost: none, it runs on this computer."]
         spending = self.spending

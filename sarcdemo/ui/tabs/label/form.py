@@ -86,9 +86,7 @@ class Form:
             detector = default
             if _is_large(upload):
                 detector = quicker
-                why = (
-                    f"For a file this large we suggest {quicker}: much quicker than {default}, and nearly as accurate."
-                )
+                why = f"For a file this large we suggest {quicker}: much quicker than {default}, if less accurate."
         return self._unplanned() | {
             self._box: gr.Column(visible=True),
             self._detector: gr.Dropdown(choices=offered, value=detector or default, info=why),
