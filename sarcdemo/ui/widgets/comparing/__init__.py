@@ -87,9 +87,10 @@ def compare_post(
     case = flagging.Case(post)
     flagging.CASES.put(case.token, case, case.size(len(cells)))
     yield {"board": str(board.frame(cells, scores, case))}
-    words, download = None, board.download(downloads.Download())
+    words, shown = None, board.download(downloads.Download())
     for arrived in compare.in_rounds(post, turns.in_turn(visitor, cells), DOWNLOAD_POLL_SECONDS):
-        if download != (download := board.download(downloads.running())):
+        if (download := board.download(downloads.running())) != shown:
+            shown = download
             yield download
         for place, verdict in arrived:
             case.verdicts = case.verdicts | {place: verdict}  # a new one, since a flag may be reading the old
