@@ -18,6 +18,15 @@ from sarcdemo.training.recipe import load_recipe
 from sarcdemo.training.run import train_once
 
 UNSEEN = ("isarcasm", "iac-v2", "riloff", "mmsd2-text")
+TRIAL = {
+    "name": "left-out",
+    "keep_out": ["riloff", "iac-v1", "headlines"],
+    "augment": 0.2,
+    "teacher": None,
+    "calibrate": False,
+    "schedule.epochs": 1,
+    "schedule.seed": 0,
+}
 GROUPS = {
     "tweets": {"semeval": 1000, "ghosh": 1000},
     "reddit": {"sarc": 1000, "figlang-reddit": 500},
@@ -31,8 +40,7 @@ GROUPS = {
 def auc_without(group: str) -> list[float]:
     sources = {name: rows for each, sources in GROUPS.items() if each != group for name, rows in sources.items()}
     data = [{"dataset": name, "rows": rows, "context": False, "validation_rows": 20} for name, rows in sources.items()]
-    changes = {"name": "left-out", "data": data, "teacher": None, "calibrate": False, "schedule.epochs": 1}
-    folder = train_once(load_recipe("fast").varied(changes)).folder
+    folder = train_once(load_recipe("fast").varied(TRIAL | {"data": data})).folder
     detector = registry.load(str(folder), Options(any_language=True))
     scores = []
     for name in UNSEEN:

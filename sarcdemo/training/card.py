@@ -42,10 +42,12 @@ def _facts(manifest: Manifest) -> str:
     calibrated_on = "the reviews" if has_new_head else "validation rows"
     calibration = f"calibrated on {calibrated_on}" if manifest.calibration else "not calibrated"
     picture = manifest.model.get("picture_model")
+    elders = dict.fromkeys((manifest.parent, manifest.recipe.get("teacher")))
+    learnt_from = " and ".join(f"`{name}`" for name in elders if name)
     facts = (
         manifest.base_model and f"Base model: `{manifest.base_model}`{revision}.",
         picture and f"Picture encoder: `{picture}`, revision `{manifest.model['picture_revision'][:12]}`.",
-        manifest.parent and f"Learnt from `{manifest.parent}`, whose other datasets are listed too.",
+        learnt_from and f"Learnt from {learnt_from}, whose other datasets are listed too.",
         f"Scores are {calibration}; the threshold is {manifest.threshold:g}.",
         "Only its head differs from its parent's, whose recipe is in `manifest.json`."
         if has_new_head

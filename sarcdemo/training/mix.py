@@ -37,11 +37,13 @@ class Part:
         return self.name if self.source.context else f"{self.name} without context"
 
     def draw(self, epoch: int, seed: int) -> list[Example]:
-        wanted = self.source.rows or len(self.train)
+        wanted = self.source.rows or min(len(self.train), self.source.pool or len(self.train))
         pools = [[row for row in self.train if row.label == label] for label in LABELS]
         pools = [pool for pool in pools if pool] if self.source.balance else [self.train]
         each = max(1, wanted // len(pools))
         orders = [random.Random(f"{seed}/{self.title}").sample(pool, len(pool)) for pool in pools]
+        if self.source.pool:
+            orders = [order[: max(1, self.source.pool // len(pools))] for order in orders]
         return [order[turn % len(order)] for order in orders for turn in range(epoch * each, (epoch + 1) * each)]
 
 

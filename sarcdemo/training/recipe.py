@@ -29,6 +29,7 @@ class DataSource(ReadOptions):
 
     dataset: str  # a name in the catalog, or a labelled file
     rows: PositiveInt | None = None  # drawn for each epoch: fresh ones while they last, then repeats. None: all, once
+    pool: PositiveInt | None = None  # the most distinct rows that all epochs draw, which a teacher must score
     balance: bool = False  # draw half from each class
     context: bool = True  # False: its posts are learnt without the turns before them
     validation_rows: NonNegativeInt | None = None  # None: all. 0: this source has no say in stopping or calibration

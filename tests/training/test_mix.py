@@ -27,6 +27,16 @@ def test_epochs_draw_fresh_balanced_rows(tmp_path):
     assert not set(mix.draw(0)) & set(mix.draw(1))
 
 
+@pytest.mark.parametrize("balance", [False, True])
+def test_a_pool_limits_the_distinct_rows_and_a_smaller_draw_lies_within_it(tmp_path, balance):
+    data = write_labelled(tmp_path / "mine.csv")
+    drawing = {"data.0.balance": balance, "schedule.epochs": 3}
+    mix = gather(toy_recipe("unused", data, **drawing, **{"data.0.rows": 20, "data.0.pool": 30}))
+    assert (len(mix.draw(2)), len(mix.used()), mix.described()[0].rows) == (20, 30, 30)
+    assert set(gather(toy_recipe("unused", data, **drawing, **{"data.0.rows": 6})).used()) < set(mix.used())
+    assert Counter(gather(toy_recipe("unused", data, **drawing, **{"data.0.pool": 30})).draw(1)) == Counter(mix.used())
+
+
 def test_one_label_is_not_enough(tmp_path):
     data = write_labelled(tmp_path / "mine.csv", [(text, "sarcastic") for text, _ in toy_rows()])
     with pytest.raises(InputError, match="same label"):
