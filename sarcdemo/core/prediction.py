@@ -66,7 +66,8 @@ class Prediction:
             return None
         if not (first := self.extras.get("passed_on_by")):
             return f"Answered by {name}."
-        why = f"{first['detector']} {'was not sure' if first['status'] == 'ok' else 'gave no verdict'}"
+        doubt = "cannot read the context" if first.get("context_ignored") else "was not sure"
+        why = f"{first['detector']} {doubt if first['status'] == 'ok' else 'gave no verdict'}"
         return f"Answered by {name}, since {why}." if self.label else f"It went to {name}, since {why}."
 
     def record(self) -> dict[str, Any]:

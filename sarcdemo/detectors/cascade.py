@@ -49,7 +49,7 @@ class Cascade(Detector):
 
     @property
     def fingerprint(self) -> str:
-        return digest({"cascade": [part.fingerprint for part in self.parts()], "band": self.band, "version": 1})
+        return digest({"cascade": [part.fingerprint for part in self.parts()], "band": self.band, "version": 2})
 
     def parts(self) -> Sequence[Detector]:
         return self._first, self._second
@@ -63,6 +63,8 @@ class Cascade(Detector):
         extras: dict[str, Any] = {"answered_by": self.parts()[len(answers) - 1].info.name}
         if len(answers) > 1:
             extras["passed_on_by"] = {"detector": self._first.info.name, "status": first.status, "score": first.score}
+            if self._missed_context(first):
+                extras["passed_on_by"]["context_ignored"] = True
         return replace(last, extras={**last.extras, **extras})
 
     def estimate(self, posts: Sequence[Post]) -> Estimate:
@@ -81,7 +83,13 @@ class Cascade(Detector):
         return None if None in counts else max(count or 0 for count in counts)
 
     def _is_unsettled(self, answer: Prediction) -> bool:
-        return answer.label is None or answer.score is None or self.band[0] <= answer.score <= self.band[1]
+        if answer.label is None or answer.score is None or self._missed_context(answer):
+            return True
+        return self.band[0] <= answer.score <= self.band[1]
+
+    def _missed_context(self, answer: Prediction) -> bool:
+        """Whether the first part ignored turns that the second would read. Then a sure score settles nothing."""
+        return answer.context_ignored and self._second.info.reads_context
 
 
 def build(name: str, options: Options, load: Callable[[str, Options], Detector]) -> Detector:

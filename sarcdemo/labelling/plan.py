@@ -33,6 +33,7 @@ class Plan:
     spending: Estimate
     seconds: float
     route: str | None = None  # how many posts a cascade will pass on
+    has_context: bool = False
 
     @property
     def rows(self) -> int:
@@ -50,7 +51,7 @@ class Plan:
             ]
         lines.append(f"{counted(self.to_predict, 'distinct text')} to predict with {self.request.detector}.")
         lines += [self.route] if self.route else []
-        if self.to_predict >= LARGE_FILE_ROWS and (quicker := quicker_than(self.request.detector)):
+        if self.to_predict >= LARGE_FILE_ROWS and (quicker := quicker_than(self.request.detector, self.has_context)):
             lines.append(f"For a file this large, try {quicker}: it is much quicker, and a little less accurate.")
         if not self.spending.calls:
             return [*lines, f"Time: {duration(self.seconds)}, by a short trial. Cost: none, it runs on this computer."]
@@ -66,9 +67,9 @@ class Plan:
         ]
 
 
-def quicker_than(name: str) -> str | None:
-    """Name the detector to suggest in place of this one for a large file."""
-    return cascade.SHIPPED if name == "general" and cascade.listed() else None
+def quicker_than(name: str, has_context: bool = False) -> str | None:
+    """Name the detector to suggest in place of this one for a large file. A cascade saves nothing on replies."""
+    return cascade.SHIPPED if name == "general" and not has_context and cascade.listed() else None
 
 
 def plan(request: Request) -> Plan:
@@ -95,7 +96,8 @@ def plan(request: Request) -> Plan:
     seconds += work.run_trials()
     settled = request.model_copy(update={"text_column": columns.text, "rows": rows, "sha256": sha256})
     notes = tuple(file.reading.lines())
-    return Plan(settled, notes, blank, without_text - blank, work.posts, work.spending, seconds, work.route())
+    route, has_context = work.route(), bool(columns.context)
+    return Plan(settled, notes, blank, without_text - blank, work.posts, work.spending, seconds, route, has_context)
 
 
 @dataclass
@@ -153,7 +155,7 @@ class _Work:
             return None
         first, second = (load.part.info for load in self._loads)
         amount = "Up to" if first.remote else "About"
-        return f"{amount} {self._loads[1].posts:,} of them will go on to {second.name}, where {first.name} is not sure."
+        return f"{amount} {self._loads[1].posts:,} of them will go on from {first.name} to {second.name}."
 
 
 class _Seen:

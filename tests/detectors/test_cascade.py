@@ -32,11 +32,12 @@ class Dial(Detector):
 
     def answer(self, posts):
         self._asked += [(self.info.name, post.text) for post in posts]
-        words = [post.text.split()[0] for post in posts]
-        return [
-            Prediction("unparsed") if word == "?" else Prediction("ok", label_of(float(word) >= 0.5), float(word))
-            for word in words
-        ]
+        return [self._read(post) for post in posts]
+
+    def _read(self, post):
+        if (word := post.text.split()[0]) == "?":
+            return Prediction("unparsed")
+        return Prediction("ok", label_of(float(word) >= 0.5), float(word), context_ignored=self.ignores_context(post))
 
 
 @pytest.fixture(autouse=True)
@@ -72,6 +73,18 @@ def test_each_part_stores_its_own_answers_and_the_second_reads_only_the_band(ask
     assert asked == [("dial/b", "0.65")]
 
 
+def test_a_reply_goes_on_if_only_the_second_reads_its_context(cli, stub_api):
+    stub_api.reply = "non-sarcastic"
+    posts = [Post("0.9 great", context=("I passed!",)), Post("0.9 great")]
+    for _ in range(2):  # the second time, from stored answers
+        reply, alone = prediction_cache.predict_stored(registry.load(PAID), posts)
+        assert (reply.label, alone.label, len(stub_api.calls)) == ("non-sarcastic", "sarcastic", 1)
+        assert reply.notes() == ["Answered by openai/stub, since dial/a cannot read the context."]
+    assert registry.load("cascade/dial/a+dial/b").predict(posts)[0].extras == {"answered_by": "dial/a"}
+    Path("in.csv").write_text("text,context\n" + "".join(f"0.9 reply {n},How was day {n}?\n" for n in range(9)))
+    assert cli("label", "in.csv", "-o", "out.csv", "-d", PAID, "--estimate", "--json").json()["calls"] == 9
+
+
 def test_a_failure_of_the_second_is_reported_and_asked_again(stub_api):
     detector, posts = registry.load(PAID), [Post("0.9 fine"), Post("0.55 great")]
     stub_api.reply = Fails(400, "The post is too odd.")
@@ -93,7 +106,7 @@ def test_a_paid_cascade_is_estimated_capped_and_resumed(cli, stub_api):
     assert (cli(*command, "--max-dollars", 2).status, len(stub_api.calls), Path("out.csv").exists()) == (1, 3, False)
     assert (cli(*command, "--max-calls", 1).status, len(stub_api.calls)) == (1, 4)
     done = cli(*command, "--yes")
-    assert len(stub_api.calls) == 6 and "About 2 of them will go on to openai/stub" in done.err
+    assert len(stub_api.calls) == 6 and "About 2 of them will go on from dial/a to openai/stub" in done.err
     assert "6 from openai/stub and 18 from dial/a" in done.out
     with Path("out.csv").open(newline="") as file:
         notes = [row["sarcasm_note"] for row in csv.DictReader(file)]

@@ -96,6 +96,7 @@ def test_a_large_file_then_groups_and_a_threshold(start_app, page, tmp_path, cli
     tones, brands = ("wry", "loud", "plain", "plain", "plain"), ("Acme", "<b>Bolt</b>", "Acme")
     rows = [f"A {tones[n % 5]} remark of mine,{brands[n % 3]},0{n % 9 + 1}/03/2024\n" for n in range(LARGE_FILE_ROWS)]
     (tmp_path / "large.csv").write_text("".join(["text,brand,posted\n", *rows]))
+    (tmp_path / "replies.csv").write_text("text,context\n" + "What a treat,It is raining again\n" * LARGE_FILE_ROWS)
     (tmp_path / "small.csv").write_text("".join(["text,brand,posted\n", *rows[:300]]))
     assert cli("label", "small.csv", "-o", "out.csv", "-d", "openai/stub", "--yes").status == 0
     summary = Summary.model_validate(jobs.get(1).result)
@@ -108,10 +109,12 @@ def test_a_large_file_then_groups_and_a_threshold(start_app, page, tmp_path, cli
     upload.locator("input[type=file]").set_input_files(tmp_path / "large.csv")
     expect(tab.get_by_label("Detector")).to_have_value("cascade/fast+general")
     expect(tab).to_contain_text("For a file this large")
-    upload.get_by_role("button", name="Clear").click()
-    expect(upload.get_by_text("Click to Upload")).to_be_visible()
-    upload.locator("input[type=file]").set_input_files(tmp_path / "small.csv")
-    expect(tab.get_by_label("Detector")).to_have_value("general")
+    for name in ("replies.csv", "small.csv"):
+        upload.get_by_role("button", name="Clear").click()
+        expect(upload.get_by_text("Click to Upload")).to_be_visible()
+        upload.locator("input[type=file]").set_input_files(tmp_path / name)
+        expect(tab.get_by_label("Detector")).to_be_visible()
+        expect(tab.get_by_label("Detector")).to_have_value("general")
 
     groups.get_by_label("Group by").select_option("posted")
     expect(groups).to_contain_text("could have the day or the month first")

@@ -8,7 +8,7 @@ from typing import Any
 
 import gradio as gr
 
-from sarcdemo.data import tables
+from sarcdemo.data import posts, tables
 from sarcdemo.detectors import registry
 from sarcdemo.errors import InputError, SarcdemoError
 from sarcdemo.files import validated
@@ -84,7 +84,7 @@ class Form:
         default, why = settings().default_detector, ""
         if (quicker := quicker_than(default)) and detector in (None, default, quicker):
             detector = default
-            if _is_large(upload):
+            if _is_large(upload) and not _has_context(upload):
                 detector = quicker
                 why = f"For a file this large we suggest {quicker}: much quicker than {default}, if less accurate."
         return self._unplanned() | {
@@ -143,6 +143,12 @@ def _request(
 def _is_large(path: str) -> bool:
     with suppress(SarcdemoError):  # the preview says what is wrong with it
         return any(True for _ in islice(tables.read(Path(path)).rows, LARGE_FILE_ROWS - 1, None))
+    return False
+
+
+def _has_context(path: str) -> bool:
+    with suppress(SarcdemoError):
+        return bool(posts.read(Path(path)).reading.columns.context)
     return False
 
 
