@@ -96,7 +96,8 @@ def test_a_large_file_then_groups_and_a_threshold(start_app, page, tmp_path, cli
     tones, brands = ("wry", "loud", "plain", "plain", "plain"), ("Acme", "<b>Bolt</b>", "Acme")
     rows = [f"A {tones[n % 5]} remark of mine,{brands[n % 3]},0{n % 9 + 1}/03/2024\n" for n in range(LARGE_FILE_ROWS)]
     (tmp_path / "large.csv").write_text("".join(["text,brand,posted\n", *rows]))
-    (tmp_path / "replies.csv").write_text("text,context\n" + "What a treat,It is raining again\n" * LARGE_FILE_ROWS)
+    replies = [f"What a treat,It has rained for {n} days\n" for n in range(LARGE_FILE_ROWS)]
+    (tmp_path / "replies.csv").write_text("".join(["text,context\n", *replies]))
     (tmp_path / "small.csv").write_text("".join(["text,brand,posted\n", *rows[:300]]))
     assert cli("label", "small.csv", "-o", "out.csv", "-d", "openai/stub", "--yes").status == 0
     summary = Summary.model_validate(jobs.get(1).result)
